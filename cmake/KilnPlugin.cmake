@@ -1,0 +1,10 @@
+# kiln_add_plugin(NAME SOURCE...) builds kiln-NAME.so, as the target kiln-NAME.
+function(kiln_add_plugin name)
+  add_library(kiln-${name} MODULE ${ARGN})
+  target_link_libraries(kiln-${name} PRIVATE kiln::sdk)
+  target_link_options(kiln-${name} PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
+  set_target_properties(kiln-${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+  if(KILN_PLUGIN_OUTPUT_DIRECTORY)
+    set_target_properties(kiln-${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${KILN_PLUGIN_OUTPUT_DIRECTORY})
+  endif()
+endfunction()

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+find_program(KILN_PYTEST NAMES pytest-3 pytest REQUIRED)
+
+# kiln_add_unit_test(NAME SOURCES file... LIBRARIES target...)
+function(kiln_add_unit_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE GTest::gmock_main ${ARG_LIBRARIES})
+  target_compile_definitions(${name} PRIVATE KILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising test bodies costs minutes and proves nothing.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# Each cli/test_*.py drives the built program as a user would.
+file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
+foreach(suite ${suites})
+  get_filename_component(name ${suite} NAME_WE)
+  add_test(NAME ${name} COMMAND ${KILN_PYTEST} -q -rs -p no:cacheprovider ${suite})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1"
+    TIMEOUT 900)
+endforeach()
