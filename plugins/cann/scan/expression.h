@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "cann/scan/lexer.h"
+
+namespace kiln::cann {
+
+/// An integer type of an LP64 target. A width of 1 is bool.
+struct IntegerType {
+  int width = 32;
+  bool is_signed = true;
+};
+
+struct Integer {
+  std::uint64_t bits = 0;  ///< The value converted to uint64_t, so a negative one is sign-extended.
+  IntegerType type;
+
+  bool negative() const { return type.is_signed && static_cast<std::int64_t>(bits) < 0; }
+  /// Converts as a cast does.
+  Integer to(IntegerType target) const;
+};
+
+/// Why an expression has no value. Whoever knows what the expression is for turns this into an Error.
+struct NotConstant {
+  std::string reason;  ///< Such as "'kFast' is not a known constant".
+};
+
+/// What the names in an expression mean. A name comes whole, such as "::ns::kFast".
+struct Names {
+  /// The value of a constant. Throws NotConstant if there is none.
+  std::function<Integer(const std::string& name)> value;
+  /// The integer type that an alias or an enumeration stands for, if it is one. May be left empty.
+  std::function<std::optional<IntegerType>(const std::string& name)> type;
+};
+
+enum class Arithmetic {
+  language,      ///< C++'s types and promotions.
+  preprocessor,  ///< As in #if: every value has 64 bits.
+};
+
+/// The deepest nesting of brackets, operators or constants that is followed.
+inline constexpr int kMaxNesting = 256;
+
+/// The value of an integer constant expression: literals, names, casts, sizeof of a built-in type and all
+/// operators. Throws NotConstant for anything else, and for overflow. Constants::evaluate knows the names.
+Integer evaluate(TokenRange expression, const Names& names = {},
+                 Arithmetic arithmetic = Arithmetic::language);
+
+/// The built-in or <cstdint> type that `type` spells, such as "const unsigned long" or "std::uint8_t".
+std::optional<IntegerType> builtin_integer_type(TokenRange type);
+
+}  // namespace kiln::cann
