@@ -1,15 +1,15 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "cann/scan/discovery.h"
+
 namespace kiln::cann {
 
-/// One parameter of the entry function that the user wrote.
-struct EntryParameter {
+/// What the wrapper passes for one parameter of the entry function that the user wrote.
+struct WrapperParameter {
   enum class Role {
     operand,  ///< A tensor's address; also the placeholder that a packaged binary keeps for an absent one.
     operand_list,  ///< A dynamic operand: the address of a list of tensors.
@@ -25,18 +25,12 @@ struct EntryParameter {
   std::uint32_t element_bits = 0;
 };
 
-/// A parameter as the source spells it.
-struct SignatureParameter {
-  std::string type;
-  std::string name;  ///< Empty if it has none.
-};
-
 /// For declared operands, inputs first: those, the workspace and the tiling.
-std::vector<EntryParameter> parameters_from_operands(std::vector<EntryParameter> operands);
+std::vector<WrapperParameter> parameters_from_operands(std::vector<WrapperParameter> operands);
 
 /// For a kernel that declares no operands. The last parameter is the tiling if it is named so or if
 /// `has_tiling_struct`; the one before it is the workspace if it is named so. Either may be missing.
-std::vector<EntryParameter> parameters_from_signature(const std::vector<SignatureParameter>& signature,
-                                                      bool has_tiling_struct);
+std::vector<WrapperParameter> parameters_from_signature(const std::vector<EntryParameter>& signature,
+                                                        bool has_tiling_struct);
 
 }  // namespace kiln::cann

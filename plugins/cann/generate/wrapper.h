@@ -59,7 +59,7 @@ struct WrapperSpec {
   /// A bare file name, found through `-I`. The wrapper's own file must have another name.
   std::string source_name;
   std::string entry;
-  std::vector<EntryParameter> parameters;
+  std::vector<WrapperParameter> parameters;
   /// What must exist once in the binary goes into the first object of the first key.
   std::vector<WrapperKey> keys;
   /// The launch passes no tiling and the entry gets null.
