@@ -4,6 +4,8 @@
 //
 // Preprocess with -E (keeping line markers), -D__CHECK_FEATURE_AT_PRECOMPILE and -DASCENDC_TPL_PRE, and
 // with neither TILING_KEY_VAR nor ASCENDC_TPL_KERNEL defined, nor the tiling header included.
+// CANN 8.1 and 9.1 leave the same marks, and CPU debug mode needs no further flag. The real compile needs
+// -DASCENDC_TPL_KERNEL in place of those two, in CPU debug mode too.
 
 #include <cstdint>
 #include <map>

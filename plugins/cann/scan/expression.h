@@ -1,33 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 
+#include "cann/scan/integer.h"
 #include "cann/scan/lexer.h"
 
 namespace kiln::cann {
-
-/// An integer type of an LP64 target. A width of 1 is bool.
-struct IntegerType {
-  int width = 32;
-  bool is_signed = true;
-};
-
-struct Integer {
-  std::uint64_t bits = 0;  ///< The value converted to uint64_t, so a negative one is sign-extended.
-  IntegerType type;
-
-  bool negative() const { return type.is_signed && static_cast<std::int64_t>(bits) < 0; }
-  /// Converts as a cast does.
-  Integer to(IntegerType target) const;
-};
-
-/// Why an expression has no value. Whoever knows what the expression is for turns this into an Error.
-struct NotConstant {
-  std::string reason;  ///< Such as "'kFast' is not a known constant".
-};
 
 /// What the names in an expression mean. A name comes whole, such as "::ns::kFast".
 struct Names {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -27,6 +28,7 @@ struct Token {
   Kind kind = Kind::end;
 
   bool is(std::string_view spelling) const { return text == spelling; }
+  bool is_any(std::initializer_list<std::string_view> spellings) const;
   bool is_identifier() const { return kind == Kind::identifier; }
 };
 
@@ -67,11 +69,17 @@ class Tokens {
 /// The bracket that closes the (, [ or { at `open`, or `last` if none does before it.
 const Token* closing_bracket(const Token* open, const Token* last);
 
+/// The end of the name, such as "::a::b", that starts `range`; its beginning if there is none.
+const Token* end_of_name(TokenRange range);
+
 /// The parts of `range` between separators that are outside all brackets. An empty range has none.
 std::vector<TokenRange> split(TokenRange range, std::string_view separator = ",");
 
 /// The tokens as written, with one space for each gap between them.
 std::string spell(TokenRange range);
+
+/// Spelt in quotes for a message, and cut short if long.
+std::string quote(TokenRange range);
 
 /// The characters of a string literal, without its quotes and with simple escapes undone.
 std::string string_value(const Token& literal);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cann/scan/constants.h"
+#include "cann/scan/lexer.h"
+
+namespace kiln::cann {
+
+/// The preprocessor's output for one core.
+struct Pass {
+  Pass(std::string_view text, const std::vector<std::string>& skipped_paths);
+
+  /// Whether `token` comes from the operator and not from the toolkit or the standard library.
+  bool is_own(const Token& token) const { return !skipped_files[token.file]; }
+
+  Tokens tokens;
+  Constants constants{tokens};
+  std::vector<bool> skipped_files;
+};
+
+/// Removes `prefix` from `text` if it starts with it.
+inline bool remove_prefix(std::string_view& text, std::string_view prefix) {
+  if (text.substr(0, prefix.size()) != prefix) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+}  // namespace kiln::cann
