@@ -26,7 +26,8 @@ std::vector<EntryParameter> parameters(const Tokens& tokens, TokenRange list) {
   int angle_depth = 0;
   for (const TokenRange part : split(list)) {
     if (part.empty()) tokens.fail(*part.first, "a parameter of the entry is empty");
-    for (const Token& token : split(part, "=").front()) {
+    const TokenRange declaration = split(part, "=").front();
+    for (const Token& token : declaration) {
       angle_depth += token.is("<") ? 1 : token.is(">") ? -1 : token.is(">>") ? -2 : 0;
     }
     if (angle_depth > 0) continue;  // The comma separates template arguments.
