@@ -1,0 +1,5 @@
+format: 1
+name: Ascend350
+extends: ascend-c310
+description: Ascend 350
+parts: [Ascend350_354f, Ascend350_355e]

@@ -1,0 +1,13 @@
+format: 1
+name: Ascend610Lite
+extends: ascend-regbase
+description: Ascend 610 Lite
+values:
+  npu_arch: 3102
+  cores: {cube: dav-m310}
+toolchains:
+  ccec:
+    flags:
+      compile: [{drop: [--cce-auto-sync=off]}]
+  cpu-debug:
+    values: {simulator: Ascend610Lite, model: pem_davinci, cce_aicore: 310, chip_macro: __DAV_M310__}

@@ -1,0 +1,64 @@
+# Ascend C. The SoC profiles add each family's back-end flags.
+format: 1
+extends: cce
+flags:
+  compile:
+    - add: [-O2, -x cce, -std=c++17, "--cce-aicore-arch=${arch}", --cce-aicore-only,
+            --cce-disable-kernel-global-attr-check, -DASCENDC_TPL_KERNEL]
+    - {add: [--cce-auto-sync, -mllvm -api-deps-filter], unless: {option: --cce-auto-sync=off}}
+    - when: {release: 8}
+      add: ["-I${host}/tikcpp", "-I${toolkit}/include", "-I${host}/tikcpp/tikcfw", "-I${host}/tikcpp/tikcfw/impl",
+            "-I${host}/tikcpp/tikcfw/interface"]
+    - when: {release: 9}
+      add: ["-I${host}/asc/impl/adv_api", "-I${host}/asc/impl/basic_api", "-I${host}/asc/impl/c_api",
+            "-I${host}/asc/impl/basic_api/reg_compute", "-I${host}/asc/impl/simt_api", "-I${host}/asc/impl/utils",
+            "-I${host}/asc", "-I${host}/asc/include", "-I${host}/asc/include/adv_api",
+            "-I${host}/asc/include/basic_api", "-I${host}/asc/include/aicpu_api", "-I${host}/asc/include/c_api",
+            "-I${host}/asc/include/basic_api/reg_compute", "-I${host}/asc/include/simt_api",
+            "-I${host}/asc/include/utils", "-I${toolkit}/include", "-I${toolkit}/include/ascendc",
+            "-I${host}/ascendc/act", "-I${host}/tikcpp", "-I${host}/tikcpp/tikcfw", "-I${host}/tikcpp/tikcfw/impl",
+            "-I${host}/tikcpp/tikcfw/interface"]
+    - {add: [-D__CHECK_FEATURE_AT_PRECOMPILE, -DASCENDC_TPL_PRE, -include stdio.h], when: {step: discover}}
+    - {add: [-D__GET_CODE_CHANNEL__, -DASCENDC_DUMP=0, -UASCENDC_ACC_DUMP], when: {step: probe}}
+    - {add: [-D__NO_KFC_SERVER__], when: {step: probe, core: vec}}
+    - {add: [-DONE_CORE_DUMP_SIZE=1024], when: {step: compile, release: 9}}
+    - {add: [-DONE_CORE_DUMP_SIZE=1048576], when: {step: compile, release: 8}}
+    - {add: [-DASCENDC_DUMP=0], when: {step: compile, release: 8}, unless: {option: -DASCENDC_DUMP*}}
+    - {add: [-DL2_CACHE_HINT], when: {step: compile}, unless: {sanitizer: true, option: -DASCENDC_DEBUG}}
+    - {add: [-DHIGH_PERFORMANCE=1], when: {binary: packaged}, unless: {option: -DHIGH_P*}}
+    - {add: [-DCONST_TILING], when: {step: compile, binary: static}}
+    - {add: [-D__MIX_CORE_MACRO__=1], when: {kernel_type: [MIX_AIC_1_1, MIX_AIC_1_2]}}
+    - {add: [-D__MIX_CORE_AIC_RATION__=1], when: {kernel_type: MIX_AIC_1_1}}
+    - add: [-D__ASCENDC_ENABLE_SUPER_KERNEL__, -D__SUPER_KERNEL_DYNAMIC_BLOCK_NUM__]
+      when: {step: compile, binary: relocatable}
+    - {add: [-mllvm -cce-aicore-long-call, -mllvm -cce-aicore-jump-expand=true], when: {sanitizer: true}}
+    - {add: [-DASCENDC_OOM=1], when: {debug: oom}}
+    - {drop: [-O*], add: [-O0], when: {step: compile, debug: ccec_O0}}
+  options:
+    - {drop: [-DASCENDC_DUMP, -DASCENDC_DUMP=*], when: {step: probe}}
+    - {set: [-g], when: {step: compile, debug: [ccec_g, coverage]}}
+  merge:
+    - add: [-m aicorelinux, -r, -Ttext=0, -static]
+    - {add: [-x], unless: {debug: [ccec_g, coverage], option: [-g, -g2, -g3, -ggdb*, -gdwarf*]}}
+    - &keep_relocations {set: [-q], when: {release: 9}}
+    - &for_coverage {set: [-q], when: {debug: coverage}}
+  link:
+    - add: [-m aicorelinux, -Ttext=0, -static]
+    - *keep_relocations
+    - *for_coverage
+  # Single-source files hold host code too. The compiler finds the toolkit's headers itself.
+  asc:
+    - add: [-x asc, -std=c++17, -O3, -DNDEBUG, -fPIC, "--npu-arch=dav-${npu_arch}"]
+    - {add: [-g, --cce-enable-sanitizer], when: {sanitizer: true}}
+    - &unoptimised {drop: [-O*, -DNDEBUG], add: [-O0], when: {debug: ccec_O0}}
+  aicpu:
+    - add: [-x aicpu, -std=c++17, -O2, -fvisibility=default, -fvisibility-inlines-hidden,
+            -D_GLIBCXX_USE_CXX11_ABI=0, -D_FORTIFY_SOURCE=2, -D_GNU_SOURCE, "-I${host}/asc/include/aicpu_api",
+            "--cce-aicpu-L${host}/lib64/device/lib64", --cce-aicpu-laicpu_api,
+            "--cce-aicpu-toolkit-path=${toolkit}/toolkit/toolchain/hcc/bin",
+            "--cce-aicpu-sysroot=${toolkit}/toolkit/toolchain/hcc/sysroot",
+            "-isystem ${toolkit}/toolkit/toolchain/hcc/aarch64-target-linux-gnu/include",
+            "-isystem ${toolkit}/toolkit/toolchain/hcc/aarch64-target-linux-gnu/include/c++/7.3.0",
+            "-isystem ${toolkit}/toolkit/toolchain/hcc/aarch64-target-linux-gnu/include/c++/7.3.0/aarch64-target-linux-gnu",
+            "-isystem ${toolkit}/toolkit/toolchain/hcc/aarch64-target-linux-gnu/include/c++/7.3.0/backward"]
+    - *unoptimised

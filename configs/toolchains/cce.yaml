@@ -1,0 +1,93 @@
+# What bisheng and ccec share: they are one Clang-based compiler under two names.
+format: 1
+parallel_jobs_variables: [TILINGKEY_PARALLEL_JOB]
+conditions:
+  release: [8, 9]
+  step: [discover, probe, compile]
+  core: [cube, vec]
+  kernel_type: []
+  binary: [dynamic, static, untyped, relocatable, packaged]
+  sanitizer: [true, false]
+  debug: [ccec_g, ccec_O0, oom, dump_cce, coverage]
+  debug_level: [0, 1, 2, 3, 4]
+flags:
+  options:
+    - drop: [-sanitizer]
+    - {drop: [-O*], when: {debug: ccec_O0}}
+  stubs: [-m aicorelinux, -r, -Ttext=0]
+notable: [unsupported API]
+ladders:
+  default:
+    - &optimise {requires: [-O0, -g], replace: {-O0: -O2}, drop: [-g]}
+    - set: [-mllvm -disable-machine-licm]
+      replace: {-mllvm -cce-aicore-jump-expand=false: -mllvm -cce-aicore-jump-expand=true}
+    - &spill_less {set: [-mllvm -disable-lsr, -fno-unroll-loops]}
+retry:
+  - name: killed
+    match: ["unable to execute command: Killed", terminated by signal 9, terminated with signal 9]
+    kind: killed
+  - name: jump-range
+    match: [out of jump/jumpc imm range]
+    kind: backend
+    hint: the kernel's branches are too far apart; make it smaller
+    try: [{set: [-mllvm -cce-aicore-jump-expand=true]}, *optimise, *spill_less]
+  - name: stack-frame
+    match: ["stack frame size * exceeds limit (32768)"]
+    kind: backend
+    hint: 32 KiB is the most that the runtime gives a kernel unasked; use fewer or smaller local variables
+    try: [*optimise, &hoist_less {set: [-mllvm -disable-machine-licm]}, *spill_less]
+  - name: small-stack-frame
+    match: ["stack frame size * exceeds limit"]
+    kind: backend
+    hint: use fewer or smaller local variables
+    try:
+      - set: [-mllvm -cce-aicore-function-stack-size=0x8000, -mllvm -cce-aicore-stack-size=0x8000]
+      - *optimise
+      - *hoist_less
+      - *spill_less
+  - name: forbidden-spill
+    match: [exceeded vf stack size (0)]
+    kind: backend
+    hint: a vector function spills registers, which --cce-disable-vf-stack-reserved-ubuf forbids
+  - name: vector-stack
+    match: [exceeded vf stack size]
+    kind: backend
+    hint: a vector function spills too many registers; split it, or give it more of the unified buffer with
+      -mllvm -cce-vf-stack-size=N
+    try: default
+  - name: cxx-headers
+    match: ["'cstdint' file not found"]
+    kind: missing_header
+    hint: the compiler picked a host GCC without C++ headers; install them or set CPLUS_INCLUDE_PATH
+  - name: missing-header
+    match: ["error: * file not found"]
+    kind: missing_header
+  - name: environment
+    match: [cannot find ASCEND_HOME_PATH]
+    kind: toolchain
+    hint: source the toolkit's set_env.sh
+  - name: option
+    match: ["error: unsupported option", "error: unknown argument", Unknown command line argument,
+            "error: invalid value", "error: invalid argument", Unsupported NPU architecture,
+            cannot compile ASC file and CCE file together, -Woption-ignored]
+    kind: toolchain
+  - name: thunk-range
+    match: [too large for range extension thunk]
+    kind: link
+    hint: add -Xaicore-start -mcmodel=large -mllvm -cce-aicore-relax -Xaicore-end to the kernel's options
+  - name: link
+    match: ["ld.lld: error:"]
+    kind: link
+  - name: source
+    match: [":*: error:", "error: the range of * parameter", does not support the given target feature,
+            no matching function for call, not allowed in template parameter, "error: use of undeclared",
+            "error: expected"]
+    kind: source
+  - name: crash
+    match: [failed due to signal, terminated by signal, stack smashing detected, failed with exit code 139]
+    kind: crash
+    try: default
+  - name: backend
+    stages: [compile]
+    kind: backend
+    try: default

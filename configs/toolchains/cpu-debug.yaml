@@ -1,0 +1,55 @@
+# The toolkit's CPU debug mode. CANN 8 uses the host's compiler, and CANN 9 uses bisheng.
+format: 1
+extends: gnu
+parallel_jobs_variables: [TILINGKEY_PARALLEL_JOB]
+conditions:
+  release: [8, 9]
+  step: [discover, compile]
+  binary: [dynamic, static]
+  sanitizer: [true, false]
+  debug: [ccec_g, ccec_O0, oom, dump_cce, coverage]
+  debug_level: [0, 1, 2, 3, 4]
+values:
+  # The toolkit's closed libraries, per release. Without this one, kiln does not link.
+  runtime_library: {8: tikcpp_debug, 9: cpudebug}
+flags:
+  compile:
+    - add: [-std=c++17, -g, -fPIC, -D_GLIBCXX_USE_CXX11_ABI=0, -DASCENDC_CPU_DEBUG=1, -DASCENDC_TPL_KERNEL,
+            "-isystem ${toolkit}/tools/tikicpulib/lib/include", "-isystem ${host}/include"]
+    # compiler/tikcpp/tikcfw holds only links to these folders.
+    - when: {release: 8}
+      add: [-Wno-narrowing, -D__CCE_KT_TEST__=1, -DASCENDC_DEBUG=1, "-D__CCE_AICORE__=${cce_aicore}",
+            "-D${chip_macro}", "-isystem ${host}/ascendc/include/basic_api",
+            "-isystem ${host}/ascendc/include/basic_api/impl", "-isystem ${host}/ascendc/include/basic_api/interface",
+            "-isystem ${host}/ascendc/include/highlevel_api", "-isystem ${host}/ascendc/include/highlevel_api/lib",
+            "-isystem ${host}/ascendc/include/highlevel_api/impl",
+            "-isystem ${host}/ascendc/include/highlevel_api/lib/matmul", "-isystem ${host}/tikcpp/tikcfw"]
+    - when: {release: 9}
+      add: [--run-mode=cpu, "-D__NPU_ARCH__=${npu_arch}", "-isystem ${host}/asc/impl/adv_api",
+            "-isystem ${host}/asc/impl/basic_api", "-isystem ${host}/asc/impl/c_api",
+            "-isystem ${host}/asc/impl/micro_api", "-isystem ${host}/asc/impl/simt_api",
+            "-isystem ${host}/asc/impl/utils", "-isystem ${host}/asc/include", "-isystem ${host}/asc/include/adv_api",
+            "-isystem ${host}/asc/include/adv_api/matmul", "-isystem ${host}/asc/include/aicpu_api",
+            "-isystem ${host}/asc/include/basic_api", "-isystem ${host}/asc/include/c_api",
+            "-isystem ${host}/asc/include/interface", "-isystem ${host}/asc/include/micro_api",
+            "-isystem ${host}/asc/include/simt_api", "-isystem ${host}/asc/include/tiling",
+            "-isystem ${host}/asc/include/utils", "-isystem ${host}/tikcpp/tikcfw"]
+    - {add: [-D__CHECK_FEATURE_AT_PRECOMPILE, -DASCENDC_TPL_PRE], when: {step: discover}}
+    - {add: [-DCONST_TILING], when: {step: compile, binary: static}}
+    - &sanitize {add: [-fsanitize=address], when: {sanitizer: true}}
+  options:
+    - drop: [-sanitizer, --cce-*, -mllvm *]
+  merge: [-r, -nostdlib]
+  link:
+    - add: [-shared, "-Wl,--disable-new-dtags", "-Wl,--no-as-needed",
+            "-L${toolkit}/tools/tikicpulib/lib", "-Wl,-rpath,${toolkit}/tools/tikicpulib/lib",
+            "-L${toolkit}/tools/tikicpulib/lib/${simulator}", "-Wl,-rpath,${toolkit}/tools/tikicpulib/lib/${simulator}",
+            "-L${toolkit}/tools/simulator/${simulator}/lib", "-Wl,-rpath,${toolkit}/tools/simulator/${simulator}/lib",
+            "-L${toolkit}/lib64", "-Wl,-rpath,${toolkit}/lib64", -lc_sec, "-l${model}"]
+    - when: {release: 8}
+      add: [-ltikcpp_debug, -ltikicpulib_stubreg, -ltikicpulib_cceprint, -ltikicpulib_npuchk]
+    - when: {release: 9}
+      add: [--run-mode=cpu, -pthread, -lascendc_acl_stub, -lcpudebug_cceprint, -lcpudebug_npuchk, -lcpudebug_stubreg,
+            -lcpudebug, -lstdc++, -lruntime, -lregister, -lerror_manager, -lprofapi, -lge_common_base, -lunified_dlog,
+            -lmmpa, -ldl, -lascend_dump]
+    - *sanitize
