@@ -1,1 +1,2 @@
 add_subdirectory(cann/scan)
+add_subdirectory(cann/generate)

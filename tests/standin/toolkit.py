@@ -145,7 +145,8 @@ class Toolkit:
         for arch in SANITIZED_ARCHS:
             self._write(f"tools/mssanitizer/lib64/libsanitizer_stub_{arch}.a", EMPTY_ARCHIVE)
         self._link("lib64", "lib64")
-        for name in ("c_sec", "runtime", "ascendcl"):
+        for name in ("c_sec", "runtime", "ascendcl", "register", "error_manager", "profapi", "ge_common_base",
+                     "unified_dlog", "mmpa", "ascend_dump"):
             self._write(self.host / f"lib64/lib{name}.so", EMPTY_ARCHIVE)
         family, per_chip = ("cpudebug", "cpudebug") if self.release == "9.1" else ("tikicpulib", "tikcpp_debug")
         for name in (f"{family}_stubreg", f"{family}_cceprint", f"{family}_npuchk", "ascendc_acl_stub"):

@@ -22,6 +22,7 @@ struct HostTilingField {
 struct HostTilingStruct {
   std::string name;
   std::vector<HostTilingField> fields;
+  bool measured = false;  ///< A key that is built uses it, so it counts towards the operator's tiling size.
   Location where;
 };
 
@@ -33,7 +34,7 @@ struct HostTilingFile {
 
 /// The host-side structs of one operator.
 struct HostTiling {
-  /// Those that the operator's keys use, each after those nested in it.
+  /// All that are registered for the operator, each after those nested in it.
   std::vector<HostTilingStruct> structs;
   std::string default_struct;
   /// The keys that have a struct of their own.
