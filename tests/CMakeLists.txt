@@ -13,6 +13,10 @@ function(kiln_add_unit_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+kiln_add_unit_test(scan_test
+  SOURCES unit/scan_discovery_test.cpp unit/scan_expression_test.cpp
+  LIBRARIES kiln_cann_scan)
+
 # Each cli/test_*.py drives the built program as a user would.
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
 foreach(suite ${suites})

@@ -53,6 +53,7 @@ bool is_declared_name(const Token& token) {
   const Token& before = (&token)[-1];
   if (!token.is_identifier() || !(&token)[1].is_any({"=", "{", "(", "[", ";", ",", ")", ">", ":"}))
     return false;
+  if (before.is("&")) return (&token)[1].is("=");
   return before.is_identifier() &&
          !before.is_any({"return", "case", "else", "do", "sizeof", "goto", "throw"});
 }
@@ -269,6 +270,8 @@ class Symbols::Collector {
       alias(rest.last[-1], rest);
     } else if (range.first->is("typedef")) {
       alias(rest.last[-1], {rest.first, rest.last - 1});
+    } else if (contains({range.first, range.first + 2}, {"for", "if", "while", "switch"})) {
+      declare_others(range);
     } else {
       variables(range);
     }
