@@ -125,12 +125,12 @@ class Toolkit:
         self._link("include", "include")
         self._link("compiler/tikcpp", "tikcpp")
         for name, folder in {"kernel_operator.h": self.headers,
+                             "matmul_intf.h": self.headers / "lib",
                              "cce_builtins.h": self.host / "ccec_compiler/include",
                              "kernel_tiling.h": common / "kernel_tiling",
                              "template_argument.h": common / "ascendc/host_api/tiling",
                              "stub_def.h": self.root / "tools/tikicpulib/lib/include"}.items():
             self._write(folder / name, (HERE / "include" / name).read_text())
-        self._write(self.headers / "lib/matmul_intf.h", '#include "kernel_operator.h"\n')
         self._write(common / "standin_release.h", f"#define STANDIN_RELEASE {self.release[0]}\n")
         self._write(common / "version" / ("asc_devkit_version.h" if self.release == "9.1" else "cann_version.h"))
         folders = ["tikcpp/tikcfw/impl", "tikcpp/tikcfw/interface"]

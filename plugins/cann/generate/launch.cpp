@@ -16,7 +16,9 @@ constexpr const char* kSetFftsAddress = R"(  icache_preload(1);
   if (kiln_ffts_addr != nullptr) set_ffts_base_addr((uint64_t)kiln_ffts_addr);
 )";
 
-constexpr const char* kClearMatmulWorkspace = R"(#ifdef __MIX_CORE_MACRO__
+// Only a source that includes the matmul library has this function, or any need of it.
+constexpr const char* kClearMatmulWorkspace =
+    R"(#if defined(__MIX_CORE_MACRO__) && (defined(REGIST_MATMUL_OBJ) || defined(LIB_MATMUL_KERNEL_KFC_H))
   if constexpr (g_coreType == AscendC::AIC) matmul::clearWorkspace(kiln_workspace);
 #endif
 )";

@@ -97,9 +97,6 @@ static inline GM_ADDR GetUserWorkspace(GM_ADDR) {
   ++standin_trace.user_workspace_calls;
   return (GM_ADDR)(standin_trace.system_workspace + RESERVED_WORKSPACE);
 }
-static inline void clearWorkspace(GM_ADDR workspace) {
-  standin_trace.cleared_workspace = (uint64_t)workspace;
-}
 template <int index>
 static inline void SetHcclContext(GM_ADDR context) {
   standin_trace.hccl_contexts[index] = (uint64_t)context;
@@ -122,7 +119,6 @@ static inline void OOMCheckTensorListRange(__gm__ T* list, int element) {
 }
 #endif
 }  // namespace AscendC
-namespace matmul = AscendC;
 
 #if defined(__DAV_CUBE__)
 constexpr int32_t g_coreType = AscendC::AIC;
