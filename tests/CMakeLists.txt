@@ -16,6 +16,7 @@ endfunction()
 kiln_add_unit_test(scan_test
   SOURCES unit/scan_discovery_test.cpp unit/scan_expression_test.cpp
   LIBRARIES kiln_cann_scan)
+kiln_add_unit_test(generate_test SOURCES unit/generate_test.cpp LIBRARIES kiln_cann_generate)
 
 # Each cli/test_*.py drives the built program as a user would.
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)

@@ -7,3 +7,4 @@ endfunction()
 
 kiln_add_fuzzer(constants kiln_cann_scan)
 kiln_add_fuzzer(discovery kiln_cann_scan)
+kiln_add_fuzzer(host_tiling kiln_cann_generate)

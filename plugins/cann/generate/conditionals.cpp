@@ -25,15 +25,23 @@ class Preprocessor {
   explicit Preprocessor(const HostTilingFile& file) : file_(file), tokens_(file.text, file.name) {}
 
   ActiveText run() {
+    result_.file_name = file_.name;
     result_.text = file_.text;
     if (result_.text.compare(0, kByteOrderMark.size(), kByteOrderMark) == 0) {
       blank(std::string_view(file_.text).substr(0, kByteOrderMark.size()));
     }
+    std::string_view initialized;
     for (const Token& token : tokens_.all()) {
       if (token.kind == Token::Kind::directive) {
         obey(token);
       } else if (!active()) {
         skip(token);
+      } else if (token.is_identifier() && (&token)[1].is("=")) {
+        initialized = token.text;
+      } else if (token.is(";")) {
+        initialized = {};
+      } else if (!initialized.empty()) {
+        inherit_doubt(initialized, token);
       }
     }
     if (!open_.empty()) tokens_.fail(*open_.back().start, "this conditional has no #endif");
@@ -52,6 +60,11 @@ class Preprocessor {
   void note_skipped(std::string_view name) {
     if (const Token* guess = open_.back().guess)
       result_.skipped_names.emplace(name, tokens_.location(*guess));
+  }
+
+  void inherit_doubt(std::string_view name, const Token& used) {
+    const auto skipped = result_.skipped_names.find(used.text);
+    if (skipped != result_.skipped_names.end()) result_.skipped_names.emplace(name, skipped->second);
   }
 
   void skip(const Token& token) {
@@ -101,6 +114,7 @@ class Preprocessor {
   }
 
   void define(TokenRange definition) {
+    for (const Token& token : definition) inherit_doubt(definition[0].text, token);
     guessed_ = false;
     const std::optional<Integer> value = value_of({definition.first + 1, definition.last});
     macros_[std::string(definition[0].text)] = guessed_ ? std::nullopt : value;

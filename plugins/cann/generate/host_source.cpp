@@ -17,28 +17,50 @@ constexpr std::string_view kStruct = "TILING_DATA_FIELD_DEF_STRUCT";
 
 constexpr std::uint64_t kMaxArrayLength = 1 << 24;
 
+std::string with_line_marker(const ActiveText& file) {
+  std::string text = "\n\n;\n# 1 \"";
+  for (const char c : file.file_name) {
+    if (c == '"' || c == '\\') text += '\\';
+    text += c == '\n' ? ' ' : c;
+  }
+  return text + "\"\n" + file.text;
+}
+
 /// The file last, and all others before it as if it included them.
 std::string with_others_first(const std::vector<ActiveText>& files, std::size_t index) {
   std::string text;
   for (const ActiveText& file : files) {
-    if (&file != &files[index]) text += file.text + "\n\n";
+    if (&file != &files[index]) text += with_line_marker(file);
   }
-  return text + files[index].text;
-}
-
-/// The number for the first line of `text` that gives the first line of its tail `own` the number 1.
-int first_line(const std::string& text, const std::string& own) {
-  return 1 - static_cast<int>(
-                 std::count(text.begin(), text.end() - static_cast<std::ptrdiff_t>(own.size()), '\n'));
+  return text + with_line_marker(files[index]);
 }
 
 }  // namespace
 
-HostSource::HostSource(const std::vector<ActiveText>& files, std::size_t index, const std::string& file_name)
+ActiveText HostSource::prepare(const HostTilingFile& file) {
+  // These macros need no ';', and without one they would seem to start the next declaration.
+  ActiveText active = obey_conditionals(file);
+  const Tokens tokens(active.text, file.name);
+  std::string text;
+  const char* copied = active.text.data();
+  bool in_registration = false;
+  for (const Token& token : tokens.all()) {
+    in_registration |= token.is(kRegister);
+    if (!token.is(kEnd) && !(in_registration && token.is(")"))) continue;
+    const char* end = token.text.data() + token.text.size();
+    text.append(copied, end).append(";");
+    copied = end;
+    in_registration = false;
+  }
+  active.text = text.append(copied);
+  return active;
+}
+
+HostSource::HostSource(const std::vector<ActiveText>& files, std::size_t index)
     : files_(files),
       own_(files[index]),
       text_(with_others_first(files, index)),
-      tokens_(text_, file_name, first_line(text_, own_.text)),
+      tokens_(text_, own_.file_name),
       constants_(tokens_) {
   const char* own_start = text_.data() + text_.size() - own_.text.size();
   const Token* token = std::find_if(tokens_.begin(), tokens_.end(), [&](const Token& candidate) {

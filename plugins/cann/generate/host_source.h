@@ -27,8 +27,11 @@ class HostSource {
     Location where;
   };
 
+  /// Makes `file` ready to be one of the constructor's `files`.
+  static ActiveText prepare(const HostTilingFile& file);
+
   /// Reads `files[index]`, whose constants may come from any of `files`. They must outlive this.
-  HostSource(const std::vector<ActiveText>& files, std::size_t index, const std::string& file_name);
+  HostSource(const std::vector<ActiveText>& files, std::size_t index);
 
   const std::vector<Definition>& definitions() const { return definitions_; }
   const std::vector<Registration>& registrations() const { return registrations_; }

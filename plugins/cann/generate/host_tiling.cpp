@@ -58,10 +58,10 @@ class Reader {
     check_files(files);
     for (const HostTilingFile& file : files) {
       file_names_.push_back(file.name);
-      texts_.push_back(obey_conditionals(file));
+      texts_.push_back(HostSource::prepare(file));
     }
     for (std::size_t index = 0; index < files.size(); ++index) {
-      HostSource& source = sources_.emplace_back(texts_, index, files[index].name);
+      HostSource& source = sources_.emplace_back(texts_, index);
       for (const auto& definition : source.definitions()) {
         definitions_[definition.name].emplace_back(&source, &definition);
       }
