@@ -1,2 +1,5 @@
-add_subdirectory(cann/scan)
-add_subdirectory(cann/generate)
+add_subdirectory(cann)
+add_subdirectory(bisheng)
+add_subdirectory(ccec)
+add_subdirectory(cpu_debug)
+add_subdirectory(npu_smi)

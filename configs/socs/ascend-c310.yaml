@@ -11,6 +11,9 @@ values:
   other_kernel_types: warn
   binary_metadata: true
   dump_assembly: true
+  tiling_access:
+    skip_constructors: true
+    staging_call: "copy_gm_to_ubuf_align_v2(buffer, source, 0, 1, blocks * 32, 0, 0, false, 0, 0, 0)"
   dump_cores: 108
   jit_default: false
   # The notation is explained in ascend-v220.yaml.

@@ -9,6 +9,8 @@ values:
   other_kernel_types: ignore
   unknown_kernel_types: ignore
   untyped: {magic: ELF_AICUBE}
+  tiling_access:
+    staging_call: "copy_gm_to_ubuf_align_v2(buffer, source, 0, 1, blocks * 32, 0, 0, false, 0, 0, 0)"
   workspace_offset: true
   intercore_sync: true
 flags:

@@ -14,7 +14,8 @@ values:
   intercore_sync: true
   jit_default: false
   sanitizer: true
-  sanitizer_stubs: [dav-c220-vec, dav-c220-cube]
+  sanitizer_stubs: [tools/mssanitizer/lib64/libsanitizer_stub_dav-c220-vec.a,
+                    tools/mssanitizer/lib64/libsanitizer_stub_dav-c220-cube.a]
   # An instruction's 32 bits from the top: '.' is any bit, and '*' fills the gap. The first list to match wins.
   opcodes:
     cube: &opcodes

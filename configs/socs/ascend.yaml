@@ -34,38 +34,38 @@ values:
   # Declarations in these files are the toolkit's own, not the kernel's.
   toolkit_sources: [bisheng_compiler, ccec_compiler, tikcpp/tikcfw, ascendc/include/, /asc/impl/, /asc/include/,
                     tikicpulib, gnu/bits, include/c++, kernel_tiling/kernel_tiling.h]
-  # Each is "NUMBER DT_TAG C++-TYPE".
+  # The number, the macro, the C++ type and the width in bits.
   dtypes:
-    float32: 0 FLOAT float
-    float16: 1 FLOAT16 half
-    int8: 2 INT8 int8_t
-    int32: 3 INT32 int32_t
-    uint8: 4 UINT8 uint8_t
-    int16: 6 INT16 int16_t
-    uint16: 7 UINT16 uint16_t
-    uint32: 8 UINT32 uint32_t
-    int64: 9 INT64 int64_t
-    uint64: 10 UINT64 uint64_t
-    double: 11 DOUBLE double
-    bool: 12 BOOL bool
-    string: 13 STRING unknown
-    complex64: 16 COMPLEX64 complex64
-    complex128: 17 COMPLEX128 unknown
-    qint8: 18 QINT8 unknown
-    qint16: 19 QINT16 unknown
-    qint32: 20 QINT32 unknown
-    quint8: 21 QUINT8 unknown
-    quint16: 22 QUINT16 unknown
-    bfloat16: 27 BF16 bfloat16_t
-    int4: 29 INT4 int4b_t
-    uint1: 30 UINT1 uint1b_t
-    int2: 31 INT2 int2b_t
-    complex32: 33 COMPLEX32 complex32
-    hifloat8: 34 HIFLOAT8 hifloat8_t
-    float8_e5m2: 35 FLOAT8_E5M2 fp8_e5m2_t
-    float8_e4m3fn: 36 FLOAT8_E4M3FN fp8_e4m3fn_t
-    float8_e8m0: 37 FLOAT8_E8M0 fp8_e8m0_t
-    float4_e2m1: 40 FLOAT4_E2M1 fp4x2_e2m1_t
-    float4_e1m2: 41 FLOAT4_E1M2 fp4x2_e1m2_t
+    float32: 0 DT_FLOAT float 32
+    float16: 1 DT_FLOAT16 half 16
+    int8: 2 DT_INT8 int8_t 8
+    int32: 3 DT_INT32 int32_t 32
+    uint8: 4 DT_UINT8 uint8_t 8
+    int16: 6 DT_INT16 int16_t 16
+    uint16: 7 DT_UINT16 uint16_t 16
+    uint32: 8 DT_UINT32 uint32_t 32
+    int64: 9 DT_INT64 int64_t 64
+    uint64: 10 DT_UINT64 uint64_t 64
+    double: 11 DT_DOUBLE double 64
+    bool: 12 DT_BOOL bool 8
+    string: 13 DT_STRING unknown 0
+    complex64: 16 DT_COMPLEX64 complex64 64
+    complex128: 17 DT_COMPLEX128 unknown 0
+    qint8: 18 DT_QINT8 unknown 0
+    qint16: 19 DT_QINT16 unknown 0
+    qint32: 20 DT_QINT32 unknown 0
+    quint8: 21 DT_QUINT8 unknown 0
+    quint16: 22 DT_QUINT16 unknown 0
+    bfloat16: 27 DT_BF16 bfloat16_t 16
+    int4: 29 DT_INT4 int4b_t 4
+    uint1: 30 DT_UINT1 uint1b_t 1
+    int2: 31 DT_INT2 int2b_t 2
+    complex32: 33 DT_COMPLEX32 complex32 32
+    hifloat8: 34 DT_HIFLOAT8 hifloat8_t 8
+    float8_e5m2: 35 DT_FLOAT8_E5M2 fp8_e5m2_t 8
+    float8_e4m3fn: 36 DT_FLOAT8_E4M3FN fp8_e4m3fn_t 8
+    float8_e8m0: 37 DT_FLOAT8_E8M0 fp8_e8m0_t 8
+    float4_e2m1: 40 DT_FLOAT4_E2M1 fp4x2_e2m1_t 4
+    float4_e1m2: 41 DT_FLOAT4_E1M2 fp4x2_e1m2_t 4
   formats: {NCHW: 0, NHWC: 1, ND: 2, NC1HWC0: 3, FRACTAL_Z: 4, NC1HWC0_C04: 12, FRACTAL_Z_C04: 13, HWCN: 16,
             NDHWC: 27, FRACTAL_NZ: 29, NCDHW: 30, DHWCN: 31, NDC1HWC0: 32, FRACTAL_Z_3D: 33, NC: 35, NCL: 47}

@@ -12,6 +12,6 @@ toolchains:
   ccec:
     flags:
       merge: [{replace: {-n: -z separate-code}}]
-      link: [{replace: {-n: -z separate-code}}]
+      link: [{drop: [-n], add: [-z separate-code]}]
   cpu-debug:
     values: {simulator: Ascend310B1, model: pem_davinci, cce_aicore: 300, chip_macro: __DAV_M300__}

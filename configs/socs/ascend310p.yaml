@@ -6,8 +6,10 @@ parts: [Ascend310P1, Ascend310P3, Ascend310P5, Ascend310P7, Ascend310P3Vir01, As
         Ascend310P3Vir04, Ascend310P3Vir08]
 aliases: [300I, 300I Duo, 300I Pro, 310I Pro, dav-2002, "2002"]
 values:
+  tiling_access: {const_data: false}
   sanitizer: true
-  sanitizer_stubs: [dav-m200, dav-m200-vec]
+  sanitizer_stubs: [tools/mssanitizer/lib64/libsanitizer_stub_dav-m200.a,
+                    tools/mssanitizer/lib64/libsanitizer_stub_dav-m200-vec.a]
 ladders: &ladders
   default:
     - {requires: [-O0, -g], replace: {-O0: -O2}, drop: [-g]}
@@ -16,7 +18,7 @@ ladders: &ladders
     - set: [-mllvm -disable-lsr, -fno-unroll-loops]
 toolchains:
   ccec:
-    values: {sanitizer_stubs: [dav-m200]}
+    values: {sanitizer_stubs: [tools/mssanitizer/lib64/libsanitizer_stub_dav-m200.a]}
     flags:
       compile: [-mllvm -cce-aicore-record-overflow=false]
     ladders: *ladders

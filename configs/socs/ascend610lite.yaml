@@ -5,6 +5,8 @@ description: Ascend 610 Lite
 values:
   npu_arch: 3102
   cores: {cube: dav-m310}
+  tiling_access:
+    staging_call: "copy_gm_to_ubuf_align(buffer, source, 0, 1, bytes, 0, 0, 0, 0)"
 toolchains:
   ccec:
     flags:

@@ -10,6 +10,7 @@ values:
   npu_arch: 1001
   cores: {cube: dav-c100}
   overflow_status: true
+  tiling_access: {block_copy: false}
 flags:
   compile:
     - add: &flags [-mllvm -cce-aicore-function-stack-size=16000, -mllvm -cce-aicore-record-overflow=false]

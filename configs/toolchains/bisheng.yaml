@@ -4,7 +4,7 @@ extends: cce
 flags:
   compile:
     - add: [-O2, -x cce, -std=c++17, "--cce-aicore-arch=${arch}", --cce-aicore-only,
-            --cce-disable-kernel-global-attr-check, -DASCENDC_TPL_KERNEL]
+            --cce-disable-kernel-global-attr-check]
     - {add: [--cce-auto-sync, -mllvm -api-deps-filter], unless: {option: --cce-auto-sync=off}}
     - when: {release: 8}
       add: ["-I${host}/tikcpp", "-I${toolkit}/include", "-I${host}/tikcpp/tikcfw", "-I${host}/tikcpp/tikcfw/impl",
@@ -19,6 +19,7 @@ flags:
             "-I${host}/ascendc/act", "-I${host}/tikcpp", "-I${host}/tikcpp/tikcfw", "-I${host}/tikcpp/tikcfw/impl",
             "-I${host}/tikcpp/tikcfw/interface"]
     - {add: [-D__CHECK_FEATURE_AT_PRECOMPILE, -DASCENDC_TPL_PRE, -include stdio.h], when: {step: discover}}
+    - {add: [-DASCENDC_TPL_KERNEL], unless: {step: discover}}
     - {add: [-D__GET_CODE_CHANNEL__, -DASCENDC_DUMP=0, -UASCENDC_ACC_DUMP], when: {step: probe}}
     - {add: [-D__NO_KFC_SERVER__], when: {step: probe, core: vec}}
     - {add: [-DONE_CORE_DUMP_SIZE=1024], when: {step: compile, release: 9}}
@@ -39,9 +40,9 @@ flags:
     - {set: [-g], when: {step: compile, debug: [ccec_g, coverage]}}
   merge:
     - add: [-m aicorelinux, -r, -Ttext=0, -static]
-    - {add: [-x], unless: {debug: [ccec_g, coverage], option: [-g, -g2, -g3, -ggdb*, -gdwarf*]}}
     - &keep_relocations {set: [-q], when: {release: 9}}
     - &for_coverage {set: [-q], when: {debug: coverage}}
+    - {add: [-x], unless: {debug: [ccec_g, coverage], option: [-g, -g2, -g3, -ggdb*, -gdwarf*]}}
   link:
     - add: [-m aicorelinux, -Ttext=0, -static]
     - *keep_relocations

@@ -11,4 +11,7 @@ flags:
     - set: [-mllvm -cce-aicore-jump-expand=true, --cce-enable-sanitizer, -g, -mllvm -cce-aicore-long-call]
       when: {sanitizer: true}
   merge: [-m aicorelinux, -r, -Ttext=0, -static, -n]
-  link: [-m aicorelinux, -Ttext=0, -static, -n]
+  link:
+    - add: [-m aicorelinux, -Ttext=0, -static]
+    - {add: [-n], unless: {binary: globals}}
+    - {add: [-z max-page-size=4096, -z separate-loadable-segments, -z norelro], when: {binary: globals}}

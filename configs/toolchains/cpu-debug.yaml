@@ -10,11 +10,13 @@ conditions:
   debug: [ccec_g, ccec_O0, oom, dump_cce, coverage]
   debug_level: [0, 1, 2, 3, 4]
 values:
-  # The toolkit's closed libraries, per release. Without this one, kiln does not link.
-  runtime_library: {8: tikcpp_debug, 9: cpudebug}
+  # Per release, one of the toolkit's closed libraries. If it is missing, kiln does not link.
+  closed_library:
+    8: tools/tikicpulib/lib/libtikicpulib_stubreg.so
+    9: tools/tikicpulib/lib/libcpudebug_stubreg.so
 flags:
   compile:
-    - add: [-std=c++17, -g, -fPIC, -D_GLIBCXX_USE_CXX11_ABI=0, -DASCENDC_CPU_DEBUG=1, -DASCENDC_TPL_KERNEL,
+    - add: [-std=c++17, -g, -fPIC, -fvisibility-inlines-hidden, -D_GLIBCXX_USE_CXX11_ABI=0, -DASCENDC_CPU_DEBUG=1,
             "-isystem ${toolkit}/tools/tikicpulib/lib/include", "-isystem ${host}/include"]
     # compiler/tikcpp/tikcfw holds only links to these folders.
     - when: {release: 8}
@@ -35,11 +37,14 @@ flags:
             "-isystem ${host}/asc/include/simt_api", "-isystem ${host}/asc/include/tiling",
             "-isystem ${host}/asc/include/utils", "-isystem ${host}/tikcpp/tikcfw"]
     - {add: [-D__CHECK_FEATURE_AT_PRECOMPILE, -DASCENDC_TPL_PRE], when: {step: discover}}
+    - {add: [-DASCENDC_TPL_KERNEL], when: {step: compile}}
     - {add: [-DCONST_TILING], when: {step: compile, binary: static}}
     - &sanitize {add: [-fsanitize=address], when: {sanitizer: true}}
   options:
     - drop: [-sanitizer, --cce-*, -mllvm *]
-  merge: [-r, -nostdlib]
+  # An inline function may test the tiling key, so each key keeps its own copy. Data stay shared.
+  isolate: [--localize-hidden, --remove-section=.group]
+  merge: [-r, -nostdlib, "-Wl,-z,muldefs"]
   link:
     - add: [-shared, "-Wl,--disable-new-dtags", "-Wl,--no-as-needed",
             "-L${toolkit}/tools/tikicpulib/lib", "-Wl,-rpath,${toolkit}/tools/tikicpulib/lib",

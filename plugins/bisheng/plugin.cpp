@@ -1,0 +1,81 @@
+// The toolchain `bisheng`: Ascend C kernels, single-source files and AI CPU sources.
+
+#include "bisheng/kernel_recipe.h"
+#include "cann/package.h"
+#include "cann/text.h"
+
+namespace kiln::cann {
+namespace {
+
+/// One compile, to a host object that embeds the device code and that the user links into a program.
+class SingleSourceRecipe : public CannRecipe {
+ public:
+  explicit SingleSourceRecipe(Binary binary) : CannRecipe(std::move(binary)) {
+    if (binary_.packaged()) binary_.refuse("a package holds only Ascend C kernels");
+    if (is_aicpu() && binary_.settings.sanitizer) binary_.refuse("there is no sanitizer for AI CPU sources");
+    check_sanitizer(binary_);
+  }
+
+  void compile(Steps& steps) override {
+    const Args line = Commands(binary_).compiler_line(is_aicpu() ? "aicpu" : "asc", {});
+    const Path object = work_file(binary_.name + ".o");
+    steps.run(compiler_job("", compiler_, line, binary_.unit.source, object));
+    steps.publish(object, object.name);
+  }
+
+ private:
+  bool is_aicpu() const { return binary_.settings.language == Language::aicpu; }
+
+  Path compiler_ = binary_.target.toolkit.program("bisheng");
+};
+
+class Bisheng : public CannToolchain {
+ public:
+  using CannToolchain::CannToolchain;
+
+  std::vector<std::unique_ptr<Recipe>> recipes(const Unit& unit) const override {
+    Binary kernel(target_, unit);
+    std::vector<std::unique_ptr<Recipe>> recipes;
+    if (kernel.settings.language != Language::ascendc) {
+      recipes.push_back(std::make_unique<SingleSourceRecipe>(kernel));
+      return recipes;
+    }
+    const bool wants_twins = kernel.settings.relocatable;
+    if (wants_twins && kernel.is_static())
+      kernel.refuse("a relocatable binary serves any shape; remove 'static_shape'");
+    if (wants_twins && !target_.chip.has("super_kernel")) {
+      kernel.warnings.push_back(target_.chip.name +
+                                " has no super kernels, so it gets no relocatable binary");
+    }
+    for (Binary& binary : combinations_of(kernel)) {
+      recipes.push_back(std::make_unique<KernelRecipe>(binary));
+      if (!wants_twins || !target_.chip.has("super_kernel")) continue;
+      binary.name += "_relocatable";
+      binary.relocatable = true;
+      recipes.push_back(std::make_unique<KernelRecipe>(binary));
+    }
+    return recipes;
+  }
+
+  std::vector<std::string> layouts() const override { return {"opp"}; }
+
+  std::map<std::string, std::string> index(const std::string& layout,
+                                           const std::string& output_folder) const override {
+    if (layout.empty()) return {};
+    return index_package(output_folder, lower_case(target_.chip.name));
+  }
+};
+
+class Plugin : public ToolchainPlugin {
+ public:
+  std::vector<Setting> settings() const override { return declare_settings(); }
+
+  std::unique_ptr<Toolchain> open(const Profile& profile, const Environment& environment) const override {
+    return std::make_unique<Bisheng>(profile, environment);
+  }
+};
+
+}  // namespace
+}  // namespace kiln::cann
+
+KILN_PLUGIN(ToolchainPlugin, kiln::cann::Plugin);

@@ -1,0 +1,31 @@
+add_subdirectory(scan)
+add_subdirectory(generate)
+
+find_package(nlohmann_json REQUIRED)
+find_path(KILN_LIBELF_INCLUDE_DIR gelf.h REQUIRED)
+find_library(KILN_LIBELF NAMES elf REQUIRED)
+find_path(KILN_OPENSSL_INCLUDE_DIR openssl/sha.h REQUIRED)
+# Loading the shared libcrypto for one digest would add a millisecond to every build.
+find_library(KILN_LIBCRYPTO NAMES libcrypto.a crypto REQUIRED)
+
+# What the Ascend toolchains share.
+add_library(kiln_cann STATIC
+  binary.cpp
+  build_log.cpp
+  chip.cpp
+  commands.cpp
+  device_tools.cpp
+  elf_file.cpp
+  kernel_source.cpp
+  opcodes.cpp
+  operands.cpp
+  package.cpp
+  settings.cpp
+  sha256.cpp
+  sidecar.cpp
+  toolkit.cpp
+  variants.cpp)
+target_include_directories(kiln_cann SYSTEM PRIVATE ${KILN_LIBELF_INCLUDE_DIR} ${KILN_OPENSSL_INCLUDE_DIR})
+target_link_libraries(kiln_cann
+  PUBLIC kiln_cann_generate
+  PRIVATE nlohmann_json::nlohmann_json ${KILN_LIBELF} ${KILN_LIBCRYPTO})

@@ -1,0 +1,103 @@
+#include "cann/binary.h"
+
+#include <filesystem>
+#include <set>
+
+#include "cann/sha256.h"
+#include "cann/text.h"
+
+namespace kiln::cann {
+namespace {
+
+void check_kernel(const Binary& kernel) {
+  const Settings& settings = kernel.settings;
+  const Chip& chip = kernel.target.chip;
+  if (!is_c_identifier(kernel.name)) {
+    kernel.refuse("its name starts its symbols, so it must consist of letters, digits and '_'");
+  }
+  if (chip.values.at("since_release").number() > static_cast<unsigned>(kernel.target.toolkit.release())) {
+    kernel.refuse("Ascend C for " + chip.name + " needs CANN " + chip.values["since_release"].text() +
+                  ", but the toolkit is " + kernel.target.toolkit.summary());
+  }
+  if (settings.kernel_type) chip.type(settings.kernel_type);
+  for (const DeclaredKey& key : settings.keys) {
+    if (key.kernel_type) chip.type(key.kernel_type);
+  }
+  for (const Value& header : settings.tiling_header.items()) kernel.existing_file(header);
+  if (settings.tiling_library) kernel.existing_file(settings.tiling_library);
+  if (settings.static_shape) kernel.existing_file(settings.static_shape->tiling_data);
+}
+
+void check_package(const Binary& binary) {
+  if (binary.operands.empty()) {
+    binary.refuse("the runtime finds a packaged binary by its operands; declare 'inputs' and 'outputs'");
+  }
+  if (binary.is_static()) binary.refuse("a package holds binaries for any shape; remove 'static_shape'");
+  if (binary.settings.op_type.find('_') != std::string::npos) {
+    binary.refuse(
+        "in a package an operator's type ends at the first '_'; set 'op_type' to one such as AddCustom");
+  }
+}
+
+/// Stays the same when other combinations come and go. It has the 32 digits that the vendor's tools expect.
+std::string hash_of(const Binary& binary) {
+  constexpr std::size_t kDigits = 32;
+  return sha256(binary.unit.name + " " + join(binary.operands.macros(), " ")).substr(0, kDigits);
+}
+
+}  // namespace
+
+Binary::Binary(const Target& target, const Unit& unit)
+    : target(target), unit(unit), settings(unit, target.environment), name(unit.name) {}
+
+std::string Binary::output_name(const std::string& extension) const {
+  return (packaged() ? settings.op_file + "/" : "") + name + extension;
+}
+
+Path Binary::existing_file(const Value& value) const {
+  Path path = unit.locate(value);
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(unit.absolute(path), ignored)) {
+    value.fail("there is no file " + unit.absolute(path));
+  }
+  return path;
+}
+
+void Binary::refuse(const std::string& reason) const {
+  throw Error(ErrorKind::configuration, unit.where, "cannot build " + unit.name + ": " + reason);
+}
+
+std::vector<Binary> combinations_of(const Binary& kernel) {
+  check_kernel(kernel);
+  const Value& keys = kernel.unit.settings;
+  std::vector<Operands> combinations =
+      read_operands(keys["inputs"], keys["outputs"], kernel.target.tensor_types);
+  std::vector<Binary> binaries;
+  std::set<std::string> lookup_keys;
+  for (Operands& operands : combinations) {
+    if (kernel.packaged() && !lookup_keys.insert(operands.lookup_key()).second) continue;
+    Binary& binary = binaries.emplace_back(kernel);
+    binary.operands = std::move(operands);
+    binary.has_siblings = combinations.size() > 1;
+    if (binary.packaged()) {
+      check_package(binary);
+      binary.name = binary.settings.op_type;
+    }
+    if (binary.packaged() || binary.has_siblings) binary.name += "_" + hash_of(binary);
+  }
+  if (binaries.size() < combinations.size()) {
+    binaries.front().warnings.push_back(
+        "the runtime cannot tell apart combinations that differ only in optional operands, so the package "
+        "has "
+        "the first of each: " +
+        std::to_string(binaries.size()) + " of " + std::to_string(combinations.size()));
+  }
+  return binaries;
+}
+
+CannRecipe::CannRecipe(Binary binary) : binary_(std::move(binary)) {
+  const std::string& folder = binary_.target.environment["ASCENDC_BUILD_LOG_DIR"];
+  if (!folder.empty()) log_.emplace(folder + "/" + lower_case(binary_.target.chip.name) + "/" + binary_.name);
+}
+
+}  // namespace kiln::cann

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cann/build_log.h"
+#include "cann/chip.h"
+#include "cann/operands.h"
+#include "cann/settings.h"
+#include "cann/toolkit.h"
+#include "kiln/toolchain.h"
+
+namespace kiln::cann {
+
+/// A toolkit and a chip: what all binaries of one toolchain share.
+struct Target {
+  Target(const Profile& profile, const Environment& environment)
+      : profile(profile),
+        environment(environment),
+        chip(profile),
+        tensor_types(profile.values()),
+        toolkit(Toolkit::find(environment)) {}
+
+  const Profile& profile;
+  const Environment& environment;
+  Chip chip;
+  TensorTypes tensor_types;
+  Toolkit toolkit;
+};
+
+/// One binary to build: a kernel, with one combination of operand types.
+struct Binary {
+  /// The kernel's only binary, whatever operands it declares.
+  Binary(const Target& target, const Unit& unit);
+
+  bool is_static() const { return settings.static_shape.has_value(); }
+  /// Whether it goes into an operator package.
+  bool packaged() const { return !unit.layout.empty(); }
+  /// The name of one of its files in the SoC's folder.
+  std::string output_name(const std::string& extension) const;
+  /// The same for an intermediate file that the user wants to keep.
+  std::string kept_name(const Path& file) const { return "kernel_meta/" + name + "/" + file.name; }
+  /// The file that a key of the kernel names. Throws at `value` if it is not there.
+  Path existing_file(const Value& value) const;
+  /// Throws a configuration Error at the kernel's declaration.
+  [[noreturn]] void refuse(const std::string& reason) const;
+
+  const Target& target;
+  const Unit& unit;
+  Settings settings;
+  std::string name;
+  Operands operands;
+  bool has_siblings = false;  ///< The kernel has other combinations.
+  bool relocatable = false;   ///< This is the twin from which super kernels are made.
+  std::vector<std::string> warnings;
+};
+
+/// One Binary for each combination of the operands of `kernel`, an Ascend C kernel. Checks all that can be
+/// checked before a tool has run.
+std::vector<Binary> combinations_of(const Binary& kernel);
+
+/// What the toolchains of CANN have in common.
+class CannToolchain : public Toolchain {
+ public:
+  CannToolchain(const Profile& profile, const Environment& environment) : target_(profile, environment) {}
+
+  std::string toolkit() const override { return target_.toolkit.root(); }
+  std::string summary() const override { return target_.toolkit.summary(); }
+
+ protected:
+  Target target_;
+};
+
+/// And what their recipes have.
+class CannRecipe : public Recipe {
+ public:
+  explicit CannRecipe(Binary binary);
+
+  std::string name() const override { return binary_.name; }
+  Observer* observer() override { return log_ ? &*log_ : nullptr; }
+
+ protected:
+  const Binary binary_;
+
+ private:
+  std::optional<BuildLog> log_;
+};
+
+}  // namespace kiln::cann

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cann/binary.h"
+
+namespace kiln::cann {
+
+/// Turns the profile's flag lists into one binary's command lines.
+class Commands {
+ public:
+  /// What sets one line apart from the binary's others, as conditions of the profile.
+  struct Occasion {
+    std::string step = "compile";
+    Core core = Core::cube;
+    std::string kernel_type = "none";
+  };
+
+  explicit Commands(const Binary& binary);
+
+  /// Adds a value to the condition `binary`.
+  void qualify(const std::string& word) { facts_.conditions.emplace("binary", word); }
+  /// Adds a flag such as -DNAME=1 to each compiler line, unless the user defines that macro.
+  void define(const std::string& flag);
+
+  /// The flag list `list` alone.
+  Args flags(std::string_view list) const;
+  /// The flag list `list` with the macros and the user's options. The user's come after the profile's flags
+  /// and before its include folders, so that they win in both.
+  Args compiler_line(std::string_view list, const Occasion& occasion) const;
+
+ private:
+  const Binary& binary_;
+  Facts facts_;
+  Args macros_;
+};
+
+/// A job that runs `line` on `source`, to an object unless `output` ends in .i or .s.
+Job compiler_job(std::string variant, Path compiler, Args line, const Path& source, const Path& output);
+
+}  // namespace kiln::cann

@@ -1,0 +1,151 @@
+#include "cann/operands.h"
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "cann/text.h"
+
+namespace kiln::cann {
+namespace {
+
+Operand::Param read_param(const Value& operand) {
+  if (!operand["param"]) return Operand::Param::required;
+  return static_cast<Operand::Param>(operand["param"].choice({"required", "optional", "dynamic"}));
+}
+
+template <typename Entry>
+[[noreturn]] void fail_unknown(const Value& word, const std::string& what, const std::vector<Entry>& table) {
+  std::vector<std::string_view> names;
+  names.reserve(table.size());
+  for (const Entry& entry : table) names.push_back(entry.name);
+  word.fail("unknown " + what + " '" + word.text() + "'" + suggest(word.text(), names));
+}
+
+const DataType& find_dtype(const Value& word, const TensorTypes& types) {
+  const std::string_view name = without_prefix(without_prefix(word.text(), "ge::"), "DT_");
+  for (const DataType& dtype : types.dtypes) {
+    const bool is_cxx_name = dtype.bits != 0 && name == dtype.cxx;
+    if (same_key(name, dtype.name) || same_key(name, without_prefix(dtype.macro, "DT_")) || is_cxx_name) {
+      return dtype;
+    }
+  }
+  fail_unknown(word, "dtype", types.dtypes);
+}
+
+const Format& find_format(const Value& word, const TensorTypes& types) {
+  const std::string_view name = without_prefix(without_prefix(word.text(), "ge::"), "FORMAT_");
+  for (const Format& format : types.formats) {
+    if (same_key(name, format.name)) return format;
+  }
+  fail_unknown(word, "format", types.formats);
+}
+
+/// The length that all lists of several dtypes or formats share.
+std::size_t count_positions(const Value& inputs, const Value& outputs) {
+  const Value* longest = nullptr;
+  for (const Value* list : {&inputs, &outputs}) {
+    for (const Value& operand : list->items()) {
+      for (const Value* choices : {&operand["dtype"], &operand["format"]}) {
+        if (choices->items().size() <= 1) continue;
+        if (longest == nullptr) longest = choices;
+        if (choices->items().size() != longest->items().size()) {
+          choices->fail("this list has " + std::to_string(choices->items().size()) +
+                        " entries, but the one at " + longest->where().str() + " has " +
+                        std::to_string(longest->items().size()) +
+                        "; each position is one binary, so give one value or as many as there");
+        }
+      }
+    }
+  }
+  return longest == nullptr ? 1 : longest->items().size();
+}
+
+std::vector<Operand> read_position(const Value& list, std::size_t position, const TensorTypes& types) {
+  const auto pick = [&](const Value& choices) -> const Value& {
+    return choices.items()[choices.items().size() == 1 ? 0 : position];
+  };
+  const Value plain_format("ND");
+  std::vector<Operand> operands;
+  for (const Value& fields : list.items()) {
+    Operand& operand = operands.emplace_back(Operand{fields["name"].text(), read_param(fields)});
+    if (!fields["dtype"]) continue;
+    operand.dtype = &find_dtype(pick(fields["dtype"]), types);
+    operand.format = &find_format(fields["format"] ? pick(fields["format"]) : plain_format, types);
+  }
+  return operands;
+}
+
+}  // namespace
+
+TensorTypes::TensorTypes(const Value& profile_values) {
+  for (const Value& row : profile_values.at("dtypes").fields()) {
+    DataType& dtype = dtypes.emplace_back(DataType{row.key()});
+    if (!(std::istringstream(row.text()) >> dtype.number >> dtype.macro >> dtype.cxx >> dtype.bits)) {
+      row.fail("expected a number, a macro, a C++ type and a width in bits, as in '1 DT_FLOAT16 half 16'");
+    }
+  }
+  for (const Value& row : profile_values.at("formats").fields()) formats.push_back({row.key(), row.number()});
+}
+
+std::vector<Operand> Operands::all() const {
+  std::vector<Operand> both = inputs;
+  both.insert(both.end(), outputs.begin(), outputs.end());
+  return both;
+}
+
+std::vector<std::string> Operands::macros() const {
+  std::vector<std::string> flags;
+  std::set<std::string> seen;
+  for (const Operand& operand : all()) {
+    std::string name = upper_case(operand.name);
+    if (!seen.insert(name).second) name += "_REF";
+    if (operand.dtype == nullptr) continue;
+    flags.push_back("-DDTYPE_" + name + "=" + operand.dtype->cxx);
+    flags.push_back("-DORIG_DTYPE_" + name + "=" + operand.dtype->macro);
+    flags.push_back("-DFORMAT_" + name + "=" + operand.format->macro());
+  }
+  return flags;
+}
+
+std::string Operands::lookup_key() const {
+  std::string key;
+  for (const Operand& operand : all()) {
+    if (operand.param == Operand::Param::optional) continue;
+    key += "/" + std::to_string(operand.dtype->number) + "," + std::to_string(operand.format->number);
+  }
+  return key;
+}
+
+bool any_is(const std::vector<Operand>& operands, Operand::Param param) {
+  return std::any_of(operands.begin(), operands.end(),
+                     [&](const Operand& operand) { return operand.param == param; });
+}
+
+void check_operands(const Value& list) {
+  std::set<std::string> names;
+  for (const Value& operand : list.items()) {
+    operand.expect_keys({"name", "dtype", "format", "param"});
+    const Value& name = operand.at("name");
+    if (!names.insert(upper_case(read_identifier(name))).second) {
+      name.fail("there is already an operand named '" + name.text() + "'");
+    }
+    if (read_param(operand) != Operand::Param::optional) operand.at("dtype");
+    for (const Value* choices : {&operand["dtype"], &operand["format"]}) {
+      if (*choices && choices->texts().empty()) choices->fail("'" + choices->key() + "' must not be empty");
+    }
+  }
+}
+
+std::vector<Operands> read_operands(const Value& inputs, const Value& outputs, const TensorTypes& types) {
+  std::vector<Operands> combinations;
+  std::set<std::vector<std::string>> seen;
+  const std::size_t positions = count_positions(inputs, outputs);
+  for (std::size_t position = 0; position < positions; ++position) {
+    Operands operands{read_position(inputs, position, types), read_position(outputs, position, types)};
+    if (seen.insert(operands.macros()).second) combinations.push_back(std::move(operands));
+  }
+  return combinations;
+}
+
+}  // namespace kiln::cann

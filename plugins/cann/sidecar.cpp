@@ -1,0 +1,173 @@
+#include "cann/sidecar.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cann/elf_file.h"
+#include "cann/generate/tiling_header.h"
+#include "cann/package.h"
+#include "cann/sha256.h"
+#include "cann/text.h"
+
+namespace kiln::cann {
+namespace {
+
+using nlohmann::json;
+
+const char* word_for(bool value) {
+  return value ? "true" : "false";
+}
+
+/// Nothing if the key's result does not depend on the mode.
+std::optional<bool> is_deterministic(const Binary& binary, const Description& description,
+                                     const Variant& variant) {
+  if (variant.key.deterministic || !description.marked_deterministic) return variant.key.deterministic;
+  return binary.settings.deterministic;
+}
+
+void add_cores(json& sidecar, const Chip& chip, const KernelType& whole) {
+  sidecar["coreType"] = whole.core_type;
+  sidecar["magic"] = "RT_DEV_BINARY_MAGIC_" + whole.magic;
+  if (!whole.unit.empty()) sidecar["core_type"] = whole.unit;
+  if (chip.has("intercore_sync")) sidecar["intercoreSync"] = whole.mixed ? 1 : 0;
+  if (chip.split_cores() && whole.mixed) sidecar["taskRation"] = whole.ratio();
+}
+
+void add_kernel_list(json& sidecar, const Binary& binary, const Description& description) {
+  const Chip& chip = binary.target.chip;
+  const bool describes_each_key = description.variants.typed && !sidecar.contains("core_type");
+  if (describes_each_key) sidecar["taskRation"] = "tilingKey";
+  for (const Variant& variant : description.variants.all) {
+    json entry = {{"kernelName", binary.name + "_" + std::to_string(variant.key.value)}};
+    if (describes_each_key) {
+      entry["tilingKey"] = variant.key.value;
+      entry["taskRation"] = variant.type->ratio();
+      entry["kernelType"] = chip.split_cores() ? "MIX_AIC" : variant.type->core_type;
+      if (chip.split_cores()) entry["crossCoreSync"] = variant.type->mixed ? 1 : 0;
+    }
+    if (const auto mode = is_deterministic(binary, description, variant))
+      entry["deterministic"] = word_for(*mode);
+    sidecar["kernelList"].push_back(std::move(entry));
+  }
+  sidecar["compileInfo"] = json::object();
+}
+
+/// What the vendor's super-kernel compiler reads of its parts.
+void add_super_kernel_part(json& sidecar, const Binary& binary, const Description& description) {
+  const Chip& chip = binary.target.chip;
+  json names;
+  for (const Variant& variant : description.variants.all) {
+    json& entry = names[std::to_string(variant.key.value)];
+    entry["kernel_type"] = "KERNEL_TYPE_" + variant.type->name;
+    for (const Core core : variant.type->cores) {
+      entry[variant.type->mixed ? chip.archs.at(core) : "AiCore"] = symbol_name(binary, variant, core);
+    }
+  }
+  const KernelType& whole = description.variants.whole_type(chip);
+  sidecar["sub_operator_op_type"] = binary.settings.op_type;
+  sidecar["sub_operator_params"] = description.launch_parameters;
+  sidecar["sub_operator_kernel_type"] = "KERNEL_TYPE_" + (whole.mixed ? "MIX_AIC_1_2" : whole.name);
+  sidecar["sub_operator_kernel_name"]["dynamic_func_names"] = std::move(names);
+  sidecar["sub_operator_early_start_set_flag"] = false;
+  sidecar["sub_operator_early_start_wait_flag"] = false;
+  sidecar["sub_operator_call_dcci_before_kernel_start"] = true;
+  sidecar["sub_operator_call_dcci_after_kernel_end"] = true;
+  sidecar["sub_operator_call_dcci_disable_on_kernel"] = false;
+}
+
+void add_operands(json& sidecar, const Binary& binary, const Description& description) {
+  if (any_is(binary.operands.all(), Operand::Param::dynamic))
+    sidecar["dynamicParamMode"] = "folded_with_desc";
+  if (binary.packaged()) {
+    sidecar["filePath"] = lower_case(binary.target.chip.name) + "/" + binary.output_name(".json");
+    sidecar["optionalInputMode"] = "gen_placeholder";
+    if (any_is(binary.operands.outputs, Operand::Param::optional))
+      sidecar["optionalOutputMode"] = "gen_placeholder";
+  }
+  if (!binary.packaged() && !binary.has_siblings) return;
+
+  std::optional<bool> mode;
+  for (const Variant& variant : description.variants.all) {
+    const auto own = is_deterministic(binary, description, variant);
+    if (own) mode = mode.value_or(true) && *own;
+  }
+  json& support = sidecar["supportInfo"] = json::parse(support_info(binary, mode));
+  for (const char* name : {"dynamicParamMode", "optionalInputMode", "optionalOutputMode"}) {
+    if (sidecar.contains(name)) support[name] = sidecar[name];
+  }
+}
+
+/// All but what must be read from the binary.
+json outline(const Binary& binary, const Description& description) {
+  const std::optional<StaticShape>& shape = binary.settings.static_shape;
+  json sidecar = {{"binFileName", binary.name},
+                  {"binFileSuffix", ".o"},
+                  {"kernelName", description.kernel_name.empty() ? binary.name : description.kernel_name},
+                  {"blockDim", shape ? shape->block_dim : -1},
+                  {"memoryStamping", json::array()},
+                  {"opParaSize", 0}};
+  sidecar["parameters"] = json::array_t(description.entry_parameters);
+  add_cores(sidecar, binary.target.chip, description.variants.whole_type(binary.target.chip));
+  if (!description.is_ascendc) return sidecar;
+
+  sidecar["workspace"] = {{"num", 1}, {"size", {shape ? shape->workspace_size : -1}}, {"type", {0}}};
+  if (binary.target.toolkit.release() >= 9) {
+    sidecar["supportSuperKernel"] = 1;
+    sidecar["platformInfo"]["deterministicLevel"] = binary.settings.deterministic ? 1 : 0;
+  }
+  if (description.marked_deterministic) sidecar["deterministic"] = word_for(binary.settings.deterministic);
+  if (description.kernel_name.empty()) add_kernel_list(sidecar, binary, description);
+  if (binary.relocatable) add_super_kernel_part(sidecar, binary, description);
+  add_operands(sidecar, binary, description);
+  return sidecar;
+}
+
+std::uint64_t largest_tiling_struct(const ElfFile& elf) {
+  std::uint64_t size = 0;
+  for (const ElfFile::Section& section : elf.sections) {
+    if (section.name.rfind(kTilingSizeSectionPrefix, 0) == 0)
+      size = std::max(size, section.first_word().value_or(0));
+  }
+  return size;
+}
+
+/// `request` has all that the result depends on, beside the two files.
+std::string complete(const json& request, const std::string& image, const std::string& measured) {
+  json sidecar = request["sidecar"];
+  const std::string name = sidecar["binFileName"];
+  const ElfFile elf(image, "the binary of " + name);
+  for (const json& symbol : request["symbols"]) {
+    if (elf.global_definitions.count(symbol) != 0) continue;
+    throw Error(ErrorKind::link, "the binary of " + name + " does not define " + symbol.get<std::string>() +
+                                     ", so it could not be launched; check 'entry' and that no #if hides it");
+  }
+  if (request.contains("tiling")) {
+    constexpr std::uint64_t kWord = 8;
+    std::uint64_t size = std::max(request["tiling"].get<std::uint64_t>(), largest_tiling_struct({measured, name}));
+    // The oom checks find the size of each buffer behind the tiling data.
+    if (request.contains("buffers"))
+      size = ((size + kWord - 1) / kWord + request["buffers"].get<std::uint64_t>()) * kWord;
+    sidecar["opParaSize"] = size + kWord;
+  }
+  sidecar["sha256"] = sha256(image);
+  return sidecar.dump(2) + "\n";
+}
+
+}  // namespace
+
+void publish_with_sidecar(Steps& steps, const Binary& binary, const Description& description,
+                          const Path& file, const Path& measured) {
+  json request = {{"sidecar", outline(binary, description)}, {"symbols", description.symbols}};
+  if (description.is_ascendc) request["tiling"] = description.least_tiling_size;
+  if (binary.settings.debugs("oom")) request["buffers"] = description.address_parameters;
+  Task task{"sidecar", {file}, request.dump(), work_file("sidecar.json")};
+  if (!(measured == file)) task.inputs.push_back(measured);
+  task.run = [request = std::move(request)](const std::vector<std::string>& contents) {
+    return complete(request, contents.front(), contents.back());
+  };
+  const Path sidecar = task.output;
+  steps.run(std::move(task));
+  steps.publish(file, binary.output_name(".o"));
+  steps.publish(sidecar, binary.output_name(".json"));
+}
+
+}  // namespace kiln::cann

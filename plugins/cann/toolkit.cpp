@@ -1,0 +1,115 @@
+#include "cann/toolkit.h"
+
+#include <sys/utsname.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+namespace kiln::cann {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+/// This machine's folder, else another machine's, whose headers are the same. Empty if there is none.
+std::string find_host_name(const fs::path& root) {
+  utsname system{};
+  ::uname(&system);
+  for (const std::string machine : {static_cast<const char*>(system.machine), "x86_64", "aarch64"}) {
+    if (is_there(root / (machine + "-linux"))) return machine + "-linux";
+  }
+  return {};
+}
+
+bool is_toolkit(const fs::path& root) {
+  return !find_host_name(root).empty() || is_there(root / "compiler/version.info");
+}
+
+/// The value of a `name=value` line.
+std::string read_field(const fs::path& file, const std::string& name) {
+  std::ifstream lines(file);
+  for (std::string line; lines >> line;) {
+    if (line.rfind(name + "=", 0) == 0) return line.substr(name.size() + 1);
+  }
+  return {};
+}
+
+std::optional<fs::path> install_of(const fs::path& program) {
+  std::error_code ignored;
+  for (fs::path folder = fs::canonical(program, ignored).parent_path(); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    if (is_toolkit(folder)) return folder;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Toolkit Toolkit::find(const Environment& environment) {
+  for (const std::string variable : {"ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"}) {
+    const std::string& root = environment[variable];
+    if (root.empty()) continue;
+    if (is_toolkit(root)) return {root, "named by " + variable};
+    throw Error(ErrorKind::toolchain,
+                variable + " is '" + root +
+                    "', which is no CANN toolkit: it holds neither a folder such as "
+                    "x86_64-linux nor compiler/version.info; source the toolkit's set_env.sh");
+  }
+  for (const std::string compiler : {"bisheng", "ccec"}) {
+    const auto program = environment.find_program(compiler);
+    if (const auto root = program ? install_of(*program) : std::nullopt) {
+      return {root->string(), "its " + compiler + " is first on PATH"};
+    }
+  }
+  for (const char* root : {"/usr/local/Ascend/cann", "/usr/local/Ascend/ascend-toolkit/latest"}) {
+    if (is_toolkit(root)) return {root, "the default place"};
+  }
+  throw Error(
+      ErrorKind::toolchain,
+      "no CANN toolkit was found through ASCEND_HOME_PATH, on PATH or below /usr/local/Ascend; source "
+      "the toolkit's set_env.sh, or build for the SoC 'host', which needs none");
+}
+
+Toolkit::Toolkit(const std::string& root, std::string reason)
+    : root_((fs::absolute(root) / "").lexically_normal().parent_path().string()),
+      reason_(std::move(reason)),
+      host_name_(find_host_name(root_)),
+      host_folder_(host_name_.empty() ? root_ : root_ + "/" + host_name_),
+      version_(read_field(host_folder_ + "/ascend_toolkit_install.info", "version")) {
+  if (version_.empty()) version_ = read_field(root_ + "/compiler/version.info", "version_dir");
+  // Late releases of CANN 8 already have the layout of 9.
+  const bool has_new_layout = is_there(host_folder_ + "/asc");
+  if (!has_new_layout && std::strtol(version_.c_str(), nullptr, 10) < 9) release_ = 8;
+}
+
+std::string Toolkit::summary() const {
+  return "CANN " + (version_.empty() ? "of unknown version" : version_) + " at " + root_ + " (" + reason_ +
+         ")";
+}
+
+std::optional<Path> Toolkit::file(const std::string& name) const {
+  if (!is_there(root_ + "/" + name)) return std::nullopt;
+  return Path{Root::toolkit, name};
+}
+
+Path Toolkit::program(const std::string& name) const {
+  const std::string usual = (fs::path(host_name_) / "ccec_compiler/bin/").string();
+  for (const std::string folder : {usual.c_str(), "tools/bisheng_compiler/bin/", "tools/ccec_compiler/bin/",
+                                   "compiler/ccec_compiler/bin/", "bin/"}) {
+    if (const auto found = file(folder + name)) return *found;
+  }
+  throw Error(ErrorKind::toolchain, summary() + " has no " + usual + name +
+                                        "; kiln takes every tool from one install, so repair it or point "
+                                        "ASCEND_HOME_PATH at another");
+}
+
+std::optional<Path> Toolkit::version_header() const {
+  return file(release_ == 8 ? "include/version/cann_version.h" : "include/version/asc_devkit_version.h");
+}
+
+}  // namespace kiln::cann

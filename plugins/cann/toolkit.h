@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kiln/environment.h"
+#include "kiln/job.h"
+
+namespace kiln::cann {
+
+/// One CANN install. Every tool and header of a build comes from it.
+class Toolkit {
+ public:
+  /// The install that the environment names, else the one whose compiler is on PATH, else the default one.
+  static Toolkit find(const Environment& environment);
+
+  const std::string& root() const { return root_; }
+  /// The absolute path of the folder for this machine, such as <root>/x86_64-linux.
+  const std::string& host_folder() const { return host_folder_; }
+  /// Which layout and flags it has: 8 or 9.
+  int release() const { return release_; }
+  /// Its version, where it is, and why it was chosen.
+  std::string summary() const;
+
+  /// The file at `name` below the root, if it is there.
+  std::optional<Path> file(const std::string& name) const;
+  /// A program of the device compiler, such as "ld.lld". Throws if the install lacks it.
+  Path program(const std::string& name) const;
+  /// The header that every Ascend C compile includes first, if the install has it.
+  std::optional<Path> version_header() const;
+
+ private:
+  Toolkit(const std::string& root, std::string reason);
+
+  std::string root_;
+  std::string reason_;
+  std::string host_name_;
+  std::string host_folder_;
+  std::string version_;
+  int release_ = 9;
+};
+
+}  // namespace kiln::cann

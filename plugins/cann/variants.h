@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cann/binary.h"
+#include "cann/scan/discovery.h"
+
+namespace kiln::cann {
+
+/// A tiling key with its kernel type settled.
+struct Variant {
+  TilingKey key;
+  const KernelType* type = nullptr;
+};
+
+/// The keys of one binary.
+struct Variants {
+  std::vector<Variant> all;
+  /// Their types were declared, and not probed or left to the chip.
+  bool typed = false;
+
+  /// The type of the binary as a whole: a mixed one unless all keys need the same single kind of core.
+  const KernelType& whole_type(const Chip& chip) const;
+};
+
+/// Gives each of `keys` its declared type, or else the chip's `untyped`. Throws for a type that the chip
+/// cannot run, and warns through `steps` of one that it passes over.
+Variants settle_types(const Chip& chip, const std::vector<DeclaredType>& defaults,
+                      const std::vector<TilingKey>& keys, Steps& steps);
+
+/// The symbol by which the runtime launches `variant` on `core`.
+std::string symbol_name(const Binary& binary, const Variant& variant, Core core);
+
+}  // namespace kiln::cann
