@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cann/scan/lexer.h"
+
+namespace kiln::cann {
+
+/// The dtypes or the formats of one operand, without their DT_ or FORMAT_ prefix.
+struct Choices {
+  std::vector<std::string> names;
+  /// DataTypeList and FormatList combine freely with the rest; the others pair up by position.
+  bool is_free = false;
+  /// The input whose choice this one repeats.
+  std::string follows;
+
+  bool empty() const { return names.empty() && follows.empty(); }
+};
+
+struct OperandDef {
+  std::string name;
+  bool is_output = false;
+  std::string param = "required";
+  Choices dtypes;
+  Choices formats;
+};
+
+/// An OpAICoreConfig, or the part of an OpDef that one can override.
+struct CoreConfig {
+  std::vector<OperandDef> operands;
+  std::string op_file;
+  std::string entry;
+};
+
+struct AttributeDef {
+  std::string name;
+  std::string type;  ///< As kiln.yaml spells it; empty if it could not be told.
+};
+
+struct OpDef {
+  std::string type;
+  Location where;
+  CoreConfig common;
+  std::vector<std::pair<std::string, CoreConfig>> socs;
+  std::vector<AttributeDef> attributes;
+  std::vector<std::string> hccl_groups;
+  /// What was not understood, each with its place.
+  std::vector<std::string> doubts;
+};
+
+/// The classes derived from OpDef in raw source. Their constructors are read, not run.
+std::vector<OpDef> read_op_defs(const Tokens& source);
+
+}  // namespace kiln::cann

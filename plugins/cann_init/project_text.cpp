@@ -1,0 +1,189 @@
+#include "cann_init/project_text.h"
+
+#include <yaml-cpp/emitter.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <utility>
+
+namespace kiln::cann {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// A key of kiln.yaml. Its value is YAML: one line, or one line for each item of a list.
+struct Field {
+  std::string key;
+  std::string value;
+  bool is_default = false;
+  Words items = {};
+};
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+std::string list(const Words& words) {
+  YAML::Emitter out;
+  out << YAML::Flow << YAML::BeginSeq;
+  for (const std::string& word : words) out << word;
+  out << YAML::EndSeq;
+  return out.c_str();
+}
+
+std::string scalar(const std::string& word) {
+  const std::string text = list({word});
+  return text.substr(1, text.size() - 2);
+}
+
+std::string one_or_list(const Words& words) {
+  return words.size() == 1 ? scalar(words[0]) : list(words);
+}
+
+/// In a path or an option, a single $ may start a variable.
+std::string literal(std::string text) {
+  for (std::size_t at = 0; (at = text.find('$', at)) != std::string::npos; at += 2) text.insert(at, "$");
+  return text;
+}
+
+Field literal_list(const std::string& key, Words words) {
+  std::transform(words.begin(), words.end(), words.begin(), literal);
+  return {key, list(words), words.empty()};
+}
+
+Field block_list(const std::string& key, const Words& items) {
+  return {key, items.empty() ? "[]" : "", items.empty(), items};
+}
+
+Field operands(const std::vector<OperandDef>& all, bool outputs) {
+  Words items;
+  for (const OperandDef& operand : all) {
+    if (operand.is_output != outputs) continue;
+    Words dtypes = operand.dtypes.names;
+    std::transform(dtypes.begin(), dtypes.end(), dtypes.begin(), lower_case);
+    items.push_back(
+        "{name: " + scalar(operand.name) + (operand.param == "required" ? "" : ", param: " + operand.param) +
+        ", dtype: " + one_or_list(dtypes) + ", format: " + one_or_list(operand.formats.names) + "}");
+  }
+  return block_list(outputs ? "outputs" : "inputs", items);
+}
+
+std::vector<Field> soc_fields(const SocDraft& soc) {
+  return {{"source", scalar(literal(soc.source))},
+          {"entry", scalar(soc.entry)},
+          {"op_file", scalar(soc.op_file), soc.op_file == soc.entry},
+          literal_list("options", soc.options),
+          literal_list("tiling_keys", soc.tiling_keys),
+          {"relocatable", soc.relocatable ? "true" : "false", !soc.relocatable},
+          operands(soc.operands, false),
+          operands(soc.operands, true)};
+}
+
+class ProjectWriter {
+ public:
+  ProjectImporter::Draft write(const std::vector<KernelDraft>& kernels) {
+    draft_.text =
+        "# Drafted by `kiln init`. Paths are relative to this file.\n"
+        "# Tiling keys and kernel types are not listed: kiln finds them in each source.\n";
+    Words socs;
+    for (const KernelDraft& kernel : kernels) {
+      for (const std::string& soc : soc_names(kernel)) {
+        if (std::count(socs.begin(), socs.end(), soc) == 0) socs.push_back(soc);
+      }
+    }
+    if (socs.empty()) doubt("", "add 'socs', or pass --soc");
+    if (!socs.empty())
+      draft_.text += "socs: " + list(socs) + "  # All that an operator supports; --soc overrides.\n";
+    draft_.text += "kernels:";
+    for (const KernelDraft& kernel : kernels) add_kernel(kernel);
+    return std::move(draft_);
+  }
+
+ private:
+  static Words soc_names(const KernelDraft& kernel) {
+    Words names;
+    for (const SocDraft& soc : kernel.socs) {
+      if (!soc.soc.empty()) names.push_back(soc.soc);
+    }
+    return names;
+  }
+
+  void comment(const std::string& indent, std::string text) {
+    std::replace_if(
+        text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    draft_.text += indent + "# " + text + "\n";
+  }
+
+  void doubt(const std::string& indent, const std::string& text) {
+    comment(indent, "TODO: " + text);
+    ++draft_.doubts;
+  }
+
+  void add(const std::string& indent, const Field& field) {
+    draft_.text += indent + field.key + ":" + (field.value.empty() ? "" : " ") + field.value + "\n";
+    for (const std::string& item : field.items) draft_.text += indent + "  - " + item + "\n";
+  }
+
+  std::string unique_name(const std::string& op_type) {
+    std::string name = op_type;
+    for (int number = 2; !names_.insert(lower_case(name)).second; ++number)
+      name = op_type + "_" + std::to_string(number);
+    return name;
+  }
+
+  void add_kernel(const KernelDraft& kernel) {
+    draft_.text += "\n";
+    comment("  ", "From " + kernel.origin);
+    for (const std::string& text : kernel.doubts) doubt("  ", text);
+    if (kernel.socs.empty()) return;
+    ++draft_.kernels;
+    const std::string name = unique_name(kernel.op_type);
+    if (name != kernel.op_type) doubt("  ", "an earlier kernel has the same operator type; keep one of them");
+    add("  - ", {"name", scalar(name)});
+
+    Words attributes;
+    for (const auto& [attribute, type] : kernel.attributes) {
+      attributes.push_back("{name: " + scalar(attribute) + ", type: " + type + "}");
+    }
+    const std::vector<Field> own = soc_fields(kernel.socs.front());
+    std::vector<Field> fields = {{"op_type", scalar(kernel.op_type), name == kernel.op_type},
+                                 literal_list("socs", soc_names(kernel))};
+    fields.insert(fields.end(), own.begin(), own.end());
+    fields.insert(fields.end(),
+                  {block_list("attrs", attributes), literal_list("hccl_groups", kernel.hccl_groups),
+                   literal_list("include_dirs", kernel.include_dirs),
+                   literal_list("tiling_header", kernel.tiling_headers)});
+    for (const Field& field : fields) {
+      if (!field.is_default) add("    ", field);
+    }
+    add_differences(kernel, own);
+  }
+
+  /// The first SoC's settings are the kernel's; the others state what differs.
+  void add_differences(const KernelDraft& kernel, const std::vector<Field>& own) {
+    bool has_any = false;
+    for (const SocDraft& soc : kernel.socs) {
+      const std::vector<Field> fields = soc_fields(soc);
+      bool differs = false;
+      for (std::size_t i = 0; i != fields.size(); ++i) {
+        if (fields[i].value == own[i].value && fields[i].items == own[i].items) continue;
+        if (!std::exchange(has_any, true)) add("    ", {"per_soc"});
+        if (!std::exchange(differs, true)) add("      ", {scalar(soc.soc)});
+        add("        ", fields[i]);
+      }
+    }
+  }
+
+  ProjectImporter::Draft draft_;
+  std::set<std::string> names_;
+};
+
+}  // namespace
+
+ProjectImporter::Draft write_project(const std::vector<KernelDraft>& kernels) {
+  return ProjectWriter().write(kernels);
+}
+
+}  // namespace kiln::cann

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "cann_init/kernel_draft.h"
+#include "kiln/project_importer.h"
+
+namespace kiln::cann {
+
+ProjectImporter::Draft write_project(const std::vector<KernelDraft>& kernels);
+
+}  // namespace kiln::cann

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cann_init/source_tree.h"
+
+namespace kiln::cann {
+
+/// The files below `folder` that register host-side tiling structs for `op_type`, after those that declare
+/// the structs and array lengths which they use.
+std::vector<fs::path> find_tiling_files(SourceTree& tree, const fs::path& folder, const std::string& op_type);
+
+}  // namespace kiln::cann
