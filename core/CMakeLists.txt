@@ -7,3 +7,94 @@ add_library(kiln_sdk STATIC
 add_library(kiln::sdk ALIAS kiln_sdk)
 target_include_directories(kiln_sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(kiln_sdk PUBLIC cxx_std_17)
+
+find_package(Boost 1.70 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+# The whole engine. The program links it statically, because it starts once for every launcher call.
+add_library(kiln_core STATIC
+  src/cache/file_table.cpp
+  src/cache/footprint.cpp
+  src/cache/footprint_builder.cpp
+  src/cache/journal.cpp
+  src/cache/key_lock.cpp
+  src/cache/ledger.cpp
+  src/cache/source_scan.cpp
+  src/cache/store.cpp
+  src/cache/upkeep.cpp
+  src/exec/chain.cpp
+  src/exec/compiler_line.cpp
+  src/exec/conditions.cpp
+  src/exec/executor.cpp
+  src/exec/failure_advice.cpp
+  src/exec/job_run.cpp
+  src/exec/jobserver.cpp
+  src/exec/resources.cpp
+  src/exec/retry.cpp
+  src/exec/slots.cpp
+  src/exec/step.cpp
+  src/exec/step_key.cpp
+  src/exec/step_runner.cpp
+  src/exec/tool_probe.cpp
+  src/pipeline/build.cpp
+  src/pipeline/plan.cpp
+  src/pipeline/progress.cpp
+  src/pipeline/project_check.cpp
+  src/pipeline/publish.cpp
+  src/pipeline/recipe_steps.cpp
+  src/pipeline/selection.cpp
+  src/pipeline/targets.cpp
+  src/plugin/plugins.cpp
+  src/profile/edit_template.cpp
+  src/profile/soc_catalog.cpp
+  src/profile/soc_names.cpp
+  src/profile/toolchain_profile.cpp
+  src/project/kernel_keys.cpp
+  src/project/project.cpp
+  src/runtime/engine.cpp
+  src/runtime/session.cpp
+  src/runtime/settings.cpp
+  src/support/digest.cpp
+  src/support/file.cpp
+  src/support/flags.cpp
+  src/support/install.cpp
+  src/support/process.cpp
+  src/support/roots.cpp
+  src/support/shared_library.cpp
+  src/support/text.cpp
+  src/support/variables.cpp
+  src/support/yaml.cpp)
+target_include_directories(kiln_core PUBLIC src)
+target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::headers yaml-cpp ${CMAKE_DL_LIBS})
+
+# What programs embed. It exports the public API and nothing else.
+add_library(kiln SHARED $<TARGET_OBJECTS:kiln_core> $<TARGET_OBJECTS:kiln_sdk>)
+add_library(kiln::kiln ALIAS kiln)
+target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_compile_features(kiln PUBLIC cxx_std_17)
+target_link_libraries(kiln PRIVATE kiln_core)
+target_link_options(kiln PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
+set_target_properties(kiln PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+add_executable(kiln_cli
+  cli/build.cpp
+  cli/cache.cpp
+  cli/console.cpp
+  cli/explain.cpp
+  cli/json_output.cpp
+  cli/main.cpp
+  cli/parser.cpp
+  cli/plan.cpp
+  cli/request_options.cpp
+  cli/socs.cpp)
+set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln)
+target_include_directories(kiln_cli PRIVATE .)
+target_compile_definitions(kiln_cli PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kiln_cli PRIVATE kiln_core CLI11::CLI11 nlohmann_json::nlohmann_json)
+# spdlog and fmt are compiled in: as shared libraries they would add a millisecond to every start.
+set_source_files_properties(cli/console.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")

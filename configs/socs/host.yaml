@@ -1,0 +1,4 @@
+format: 1
+name: host
+description: This machine, with its own C++ compiler
+toolchain: host

@@ -1,0 +1,11 @@
+format: 1
+extends: gnu
+conditions:
+  sanitizer: [true, false]
+flags:
+  compile:
+    - add: [-std=c++17, -O2, -fPIC]
+    - {add: ["-fsanitize=address,undefined", -fno-omit-frame-pointer, -g], when: {sanitizer: true}}
+  link:
+    - add: [-shared]
+    - {add: ["-fsanitize=address,undefined"], when: {sanitizer: true}}

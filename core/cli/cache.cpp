@@ -1,0 +1,91 @@
+#include "cache/ledger.h"
+#include "cache/upkeep.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "runtime/settings.h"
+#include "support/text.h"
+
+namespace kiln::cli {
+namespace {
+
+std::unique_ptr<Store> the_store() {
+  std::unique_ptr<Store> store = open_store(Options(), {});
+  if (!store)
+    throw Error(ErrorKind::configuration, "there is no cache, as neither KILN_CACHE_DIR nor HOME is set");
+  return store;
+}
+
+int show_stats(bool as_json) {
+  const std::unique_ptr<Store> store = the_store();
+  const Ledger ledger = read_ledger(*store);
+  const Usage usage = measure(*store);
+  const std::uint64_t cap = store->settings().max_size;
+  const std::initializer_list<std::pair<std::string, std::uint64_t>> counts = {
+      {"entries", usage.entries},
+      {"hits", ledger.hits},
+      {"misses", ledger.misses},
+      {"uncacheable", ledger.uncacheable},
+      {"passed_through", ledger.passed_through}};
+  if (as_json) {
+    print("{\"size\": " + std::to_string(usage.size) + ", \"max_size\": " + std::to_string(cap));
+    for (const auto& [name, count] : counts) print(", \"" + name + "\": " + std::to_string(count));
+    print("}\n");
+    return kDone;
+  }
+  print("folder: " + store->settings().folder + "\nsize: " + format_size(usage.size) +
+        (cap == 0 ? "" : " of " + format_size(cap)) + "\n");
+  for (const auto& [name, count] : counts)
+    print(join(split(name, "_"), " ") + ": " + std::to_string(count) + "\n");
+  return kDone;
+}
+
+int trim_cache(const std::string& size) {
+  const std::unique_ptr<Store> store = the_store();
+  const std::uint64_t cap = store->settings().max_size == 0 ? UINT64_MAX : store->settings().max_size;
+  const std::optional<std::uint64_t> wanted = size.empty() ? cap : parse_size(size);
+  if (!wanted)
+    throw Error(ErrorKind::configuration, "expected a size such as 500M or 5G, found '" + size + "'");
+  const Usage left = trim(*store, *wanted);
+  print("kept " + format_size(left.size) + "\n");
+  return kDone;
+}
+
+int clear_cache(const Cancellation& /*cancellation*/) {
+  const std::unique_ptr<Store> store = the_store();
+  trim(*store, 0);
+  update_ledger(*store, [](Ledger& ledger) { ledger = {ledger.size}; });
+  if (measure(*store).entries != 0)
+    throw Error(ErrorKind::io,
+                "some entries are still in " + store->settings().folder + "; is it read-only, or in use?");
+  print("cleared " + store->settings().folder + "\n");
+  return kDone;
+}
+
+int verify_cache(const Cancellation& /*cancellation*/) {
+  const Verification result = verify(*the_store());
+  print("checked " + count_of(result.checked, "file") + "; " + std::to_string(result.damaged) + " damaged" +
+        (result.damaged == 0 ? "\n" : " and removed\n"));
+  return result.damaged == 0 ? kDone : kBuildFailed;
+}
+
+}  // namespace
+
+Command cache_command() {
+  const auto json = std::make_shared<bool>(false);
+  const auto size = std::make_shared<std::string>();
+  Command command{"cache", "Manage the cache"};
+  command.subcommands = {
+      {"stats",
+       "Show its size and how often it helped",
+       {{"--json", "", "Print JSON", json.get()}},
+       [json](const Cancellation&) { return show_stats(*json); }},
+      {"trim",
+       "Remove the least recently used results",
+       {{"--max-size", "SIZE", "How much to keep (default: KILN_CACHE_MAX_SIZE)", size.get()}},
+       [size](const Cancellation&) { return trim_cache(*size); }},
+      {"clear", "Remove every result", {}, clear_cache},
+      {"verify", "Check every file, and remove the damaged ones", {}, verify_cache}};
+  return command;
+}
+
+}  // namespace kiln::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "kiln/cancellation.h"
+
+namespace kiln::cli {
+
+inline constexpr int kDone = 0;
+inline constexpr int kBuildFailed = 1;
+inline constexpr int kBadUsage = 2;
+
+struct Option {
+  std::string names;  ///< Such as "-o,--output"; with no dash, a positional argument.
+  std::string value;  ///< What the help calls its value; empty for a switch.
+  std::string help;
+  std::variant<bool*, unsigned*, std::string*, std::vector<std::string>*> target;
+  std::vector<std::string> choices;
+};
+
+/// A subcommand. Only parser.cpp knows the parsing library.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+  /// Returns the exit status, or throws Error. It owns what the options point at.
+  std::function<int(const Cancellation&)> run;
+  std::vector<Command> subcommands;
+};
+
+Command build_command();
+Command plan_command();
+Command socs_command();
+Command explain_command();
+Command cache_command();
+
+/// All of them, in the order of the help.
+std::vector<Command> commands();
+
+/// Parses the arguments and runs the command that they name.
+int dispatch(int argc, char** argv, const Cancellation& cancellation);
+
+}  // namespace kiln::cli

@@ -1,0 +1,31 @@
+#include "cache/journal.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "runtime/settings.h"
+
+namespace kiln::cli {
+namespace {
+
+int explain(const std::string& file) {
+  const Project project = Project::load(file);
+  const std::unique_ptr<Store> store = open_store(Options(), {});
+  const Journal journal(store.get(), project.file());
+  if (!journal.existed())
+    throw Error(ErrorKind::configuration, "the cache has no record of a build of " + project.file());
+  if (journal.last_reasons().empty())
+    print("Nothing was rebuilt: every step of the last build came from the cache.\n");
+  for (const Journal::Reason& reason : journal.last_reasons()) print(reason.step + ": " + reason.text + "\n");
+  return kDone;
+}
+
+}  // namespace
+
+Command explain_command() {
+  const auto file = std::make_shared<std::string>("kiln.yaml");
+  return {"explain",
+          "Say why each step of a project's last build had to run",
+          {{"FILE", "", "The project file, or its folder (default: kiln.yaml)", file.get()}},
+          [file](const Cancellation&) { return explain(*file); }};
+}
+
+}  // namespace kiln::cli

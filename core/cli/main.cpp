@@ -1,0 +1,59 @@
+#include <csignal>
+#include <cstdio>
+
+#include "cli/command.h"
+#include "cli/console.h"
+
+namespace kiln::cli {
+namespace {
+
+const Cancellation cancellation;
+volatile std::sig_atomic_t received_signal = 0;
+
+void on_signal(int signal) {
+  received_signal = signal;
+  cancellation.request();
+}
+
+/// Tools run in their own process groups, so kiln must live long enough to end them.
+void catch_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
+    const bool keep_ignoring = std::signal(signal, on_signal) == SIG_IGN && signal == SIGHUP;
+    if (keep_ignoring) std::signal(signal, SIG_IGN);
+  }
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past a file size limit then fails like one to a full disk.
+}
+
+int run(int argc, char** argv) {
+  try {
+    return dispatch(argc, argv, cancellation);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::cancelled) print_error(error);
+    return error.kind() == ErrorKind::configuration ? kBadUsage : kBuildFailed;
+  } catch (const std::exception& error) {
+    print_error(Error(ErrorKind::io, error.what()));
+    return kBuildFailed;
+  }
+}
+
+}  // namespace
+
+std::vector<Command> commands() {
+  return {build_command(), plan_command(), socs_command(), explain_command(), cache_command()};
+}
+
+}  // namespace kiln::cli
+
+int main(int argc, char** argv) {
+  using namespace kiln::cli;
+  catch_signals();
+  const int status = run(argc, argv);
+  const bool written = std::fflush(stdout) == 0;
+  if (received_signal != 0) {
+    // Dying by the signal tells a calling shell or make to stop as well.
+    std::signal(received_signal, SIG_DFL);
+    std::raise(received_signal);
+  }
+  return written || status != kDone ? status : kBuildFailed;
+}

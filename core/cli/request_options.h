@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "kiln/session.h"
+
+namespace kiln::cli {
+
+/// The options that `build` and `plan` share.
+struct RequestOptions {
+  std::string file = "kiln.yaml";
+  BuildRequest request;
+  unsigned jobs = 0;
+  std::string cache_mode;
+  bool verbose = false;
+
+  std::vector<Option> declare();
+  /// `console` outlives the session.
+  Session open_session(Console& console) const;
+};
+
+/// "Add (host): compile key 3".
+std::string label_of(const StepName& step);
+
+}  // namespace kiln::cli

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "cache/store.h"
+#include "kiln/cancellation.h"
+
+namespace kiln {
+
+/// Keeps other threads and processes from making the same result. The kernel drops it when its owner
+/// dies. Where locks do not work it is granted to everyone, which only costs duplicate work.
+class KeyLock {
+ public:
+  KeyLock() = default;
+
+  /// Nothing if another holds the key.
+  static std::optional<KeyLock> try_acquire(const Store& store, const Digest& key);
+  static KeyLock acquire(const Store& store, const Digest& key, const Cancellation& cancellation);
+
+ private:
+  explicit KeyLock(Fd file) : file_(std::move(file)) {}
+
+  Fd file_;
+};
+
+/// Locks one byte through an open file description. False only if another holds it.
+bool try_lock_byte(const Fd& file, std::uint64_t offset);
+
+}  // namespace kiln

@@ -1,0 +1,100 @@
+#include "cache/store.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+namespace kiln {
+
+Store::Store(Settings settings)
+    : settings_(std::move(settings)), root_(join_path(settings_.folder, kFormat)) {}
+
+std::string Store::folder_of(Shelf shelf) const {
+  constexpr std::array<std::string_view, 4> kNames = {"manifests", "blobs", "identities", "journals"};
+  return join_path(root_, kNames.at(static_cast<std::size_t>(shelf)));
+}
+
+std::string Store::path_of(Shelf shelf, const Digest& name) const {
+  // One digit gives 16 subfolders: enough for a million files, and cheap to create and to walk.
+  const std::string hex = name.hex();
+  return folder_of(shelf).append({'/', hex[0], '/'}).append(hex);
+}
+
+Fd Store::open_shared(std::string_view name) const {
+  const auto open = [&] { return Fd::open(join_path(root_, name), O_RDWR | O_CREAT, file_mode()); };
+  if (Fd file = open(); file || errno != ENOENT) return file;
+  try {
+    make_folders(root_, settings_.group_access ? 0770 : 0700);
+  } catch (const Error&) {
+    return Fd();
+  }
+  return open();
+}
+
+void Store::add(const std::string& description, Entry entry, std::uint64_t peak_memory) {
+  constexpr std::size_t kMostEntries = 16;
+  const Digest key = Digest::of(description);
+  Manifest manifest = load<Manifest>(Shelf::manifests, key).value_or(Manifest{description});
+  std::vector<Entry>& entries = manifest.entries;
+  const auto superseded = [&](const Entry& old) {
+    return old.footprint == entry.footprint && old.pinned == entry.pinned &&
+           old.preprocessed == entry.preprocessed && old.retry_policy == entry.retry_policy;
+  };
+  entries.erase(std::remove_if(entries.begin(), entries.end(), superseded), entries.end());
+  entries.insert(entries.begin(), std::move(entry));
+  entries.resize(std::min(entries.size(), kMostEntries));
+  manifest.peak_memory = peak_memory;
+  save(Shelf::manifests, key, manifest);
+}
+
+std::optional<std::string> Store::read_blob(const Digest& digest) const {
+  std::optional<std::string> contents = try_read_file(path_of(Shelf::blobs, digest));
+  if (contents && Digest::of(*contents) != digest) return std::nullopt;
+  return contents;
+}
+
+bool Store::write_blob(const Digest& digest, std::string_view contents) {
+  const std::string path = path_of(Shelf::blobs, digest);
+  const Fd present = Fd::open(path, O_RDONLY);
+  // The new time keeps a concurrent trim from taking it before its manifest is written.
+  if (present && Digest::of_stream(present.get()) == digest && ::futimens(present.get(), nullptr) == 0)
+    return true;
+  return write(path, contents);
+}
+
+std::optional<std::string> Store::read_sealed(const std::string& path, bool touch) {
+  const Fd file = Fd::open(path, O_RDONLY);
+  std::optional<std::string> bytes = file.read_all();
+  if (!bytes || bytes->size() < sizeof(Digest)) return std::nullopt;
+  const std::size_t size = bytes->size() - sizeof(Digest);
+  const std::optional<Digest> seal = decode<Digest>(std::string_view(*bytes).substr(size));
+  bytes->resize(size);
+  if (seal != Digest::of(*bytes)) return std::nullopt;
+  if (touch) ::futimens(file.get(), nullptr);
+  return bytes;
+}
+
+bool Store::write_sealed(const std::string& path, std::string bytes) {
+  bytes += encode(Digest::of(bytes));
+  return write(path, bytes);
+}
+
+bool Store::write(const std::string& path, std::string_view bytes) {
+  struct stat old {};
+  ::stat(path.c_str(), &old);
+  try {
+    write_file(path, bytes, file_mode());
+  } catch (const Error& error) {
+    if (!warned_.exchange(true) && settings_.warn) {
+      settings_.warn(std::string("results are not being cached: ") + error.what());
+    }
+    return false;
+  }
+  growth_ += static_cast<std::int64_t>(bytes.size()) - old.st_size;
+  return true;
+}
+
+}  // namespace kiln

@@ -1,0 +1,80 @@
+#include "exec/failure_advice.h"
+
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+bool names(std::string_view line, std::string_view word) {
+  word.remove_prefix(std::min(word.size(), word.find_first_not_of('-')));
+  for (std::size_t at = line.find(word); word.size() > 1 && at != std::string_view::npos;
+       at = line.find(word, at + 1)) {
+    const char after = at + word.size() < line.size() ? line[at + word.size()] : ' ';
+    const bool starts_a_flag = at > 1 && line[at - 1] == '-' && !is_identifier_char(line[at - 2]);
+    if (starts_a_flag && !is_identifier_char(after) && after != '-') return true;
+  }
+  return false;
+}
+
+std::string version_of(const Step& step, const RunContext& context) {
+  const Command command{
+      {step.scope->roots.absolute(step.job()->program), "--version"}, "", std::chrono::seconds(5)};
+  const ProcessResult answer = run_process(command, context.environment, context.cancellation);
+  const std::vector<std::string_view> lines = split(answer.out, "\n");
+  const std::string_view version = answer.succeeded() && !lines.empty() ? lines[0] : "version unknown";
+  return "the tool is " + command.argv[0] + " (" + std::string(version) + ")";
+}
+
+void explain_rejected_flags(const Step& step, std::string_view line, std::vector<std::string>& notes) {
+  const Args& args = step.job()->args;
+  for (const Flag& flag : flags_of(args, step.scope->roots)) {
+    const Arg& word = args[flag.first + flag.size - 1];
+    if (!word.origin.file || !starts_with(word.text, "-") ||
+        !names(line, word.text.substr(0, word.text.find('='))))
+      continue;
+    notes.push_back("'" + flag.text + "' comes from " + word.origin.str());
+    notes.push_back("to drop a profile's flag, put a YAML file in a folder on KILN_PROFILE_PATH: {name: " +
+                    step.scope->soc + ", flags: {" +
+                    std::string(to_string(step.stage == Stage::discover ? Stage::compile : step.stage)) +
+                    ": [{drop: [\"" + flag.text + "\"]}]}}");
+  }
+}
+
+std::string keep_reproducer(const Step& step, const JobRunner& runner) {
+  const Job& job = *step.job();
+  const Roots& roots = step.scope->roots;
+  const std::string stem = roots.absolute(step.outputs.at(0).path) + ".crash";
+  write_file(stem + ".sh",
+             "#!/bin/sh\ncd " + shell_quote(roots[Root::project]) + " && exec " +
+                 shell_line(command_of(job.program, job.args, roots)) + "\n",
+             0777);
+  const auto text =
+      job.dependencies == Dependencies::compiler ? runner.preprocess(step, job.args) : std::nullopt;
+  if (text) write_file(stem + ".i", *text);
+  return "a reproducer is kept in " + stem + ".sh" + (text ? ", with the preprocessed source beside it" : "");
+}
+
+}  // namespace
+
+std::vector<std::string> advise(const Step& step, const Diagnosis& diagnosis, const std::string& tried,
+                                const JobRunner& runner, const RunContext& context) {
+  std::vector<std::string> notes;
+  if (diagnosis.kind == ErrorKind::crash) notes.emplace_back("this is a compiler crash");
+  if (diagnosis.kind == ErrorKind::killed)
+    notes.emplace_back("the tool was killed, most likely for want of memory");
+  if (diagnosis.kind == ErrorKind::timeout)
+    notes.emplace_back("a kernel's 'timeout' key sets the limit, in seconds");
+  if (diagnosis.rule != nullptr && diagnosis.rule->kind == diagnosis.kind && !diagnosis.rule->hint.empty()) {
+    notes.push_back(diagnosis.rule->hint);
+  }
+  if (!tried.empty()) notes.push_back("it also failed after retries that " + tried);
+  // A foreign build shows the tool's own output, and has no folder for kiln's files.
+  if (step.scope->roots[Root::work].empty()) return notes;
+  if (diagnosis.kind == ErrorKind::toolchain) explain_rejected_flags(step, diagnosis.line, notes);
+  if (diagnosis.kind == ErrorKind::crash) notes.push_back(keep_reproducer(step, runner));
+  if (diagnosis.kind == ErrorKind::toolchain || diagnosis.kind == ErrorKind::crash)
+    notes.push_back(version_of(step, context));
+  return notes;
+}
+
+}  // namespace kiln

@@ -1,0 +1,194 @@
+#include "exec/job_run.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+
+#include "exec/compiler_line.h"
+#include "exec/failure_advice.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+/// The temporary name must not show in what users read, or in what is replayed from the cache.
+void use_final_names(std::string& text, const std::vector<AtomicFile>& outputs) {
+  for (const AtomicFile& output : outputs) {
+    const std::string_view temporary = name_of(output.temporary());
+    for (std::size_t at = 0; (at = text.find(temporary, at)) != std::string::npos;) {
+      text.replace(at, temporary.size(), name_of(output.path()));
+    }
+  }
+}
+
+const AtomicFile* find_empty(const std::vector<AtomicFile>& outputs) {
+  for (const AtomicFile& output : outputs) {
+    std::error_code error;
+    if (std::filesystem::file_size(output.temporary(), error) == 0 || error) return &output;
+  }
+  return nullptr;
+}
+
+/// A file in which a job can have something written for kiln alone.
+AtomicFile scratch_file(const Step& step, std::string_view extension) {
+  const std::string beside = step.scope->roots.absolute(step.outputs.at(0).path);
+  make_folders(std::string(parent_of(beside)));
+  return AtomicFile(beside + std::string(extension));
+}
+
+/// The job's own depfile, if it names one.
+const AtomicFile* own_depfile(const JobRun& run) {
+  std::size_t output = 0;
+  for (std::size_t i = 0; i < run.args.size(); ++i) {
+    const Arg& arg = run.args[i];
+    if (arg.kind != Arg::Kind::output && arg.kind != Arg::Kind::text_output) continue;
+    if (arg.text == "-MF" || (i > 0 && run.args[i - 1].text == "-MF")) return &run.outputs[output];
+    ++output;
+  }
+  return nullptr;
+}
+
+Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const ProcessResult& process) {
+  if (process.timed_out) {
+    const auto seconds = std::chrono::ceil<std::chrono::seconds>(step.scope->time_limit).count();
+    return {nullptr, ErrorKind::timeout, "ended at its time limit of " + std::to_string(seconds) + " s"};
+  }
+  // A wrapper script reports its child's signal as a shell does.
+  const int signal = process.exit_status > 128 && process.exit_status < 160 ? process.exit_status - 128 : 0;
+  std::string output = process.out + process.err;
+  if (signal != 0) output += "\nterminated by signal " + std::to_string(signal) + "\n";
+  Diagnosis diagnosis = diagnose(policy, step.stage, output);
+  if (signal == SIGKILL) {
+    diagnosis.kind = ErrorKind::killed;
+  } else if (signal != 0 && diagnosis.rule == nullptr) {
+    diagnosis.kind = ErrorKind::crash;
+  }
+  if (diagnosis.line.empty())
+    diagnosis.line = "exit status " + std::to_string(process.exit_status) + ", with no message";
+  return diagnosis;
+}
+
+}  // namespace
+
+bool JobRunner::takes_depfile_flags(const Step& step) {
+  const Job& job = *step.job();
+  const bool wanted = job.dependencies == Dependencies::compiler || job.dependencies == Dependencies::linker;
+  const std::lock_guard lock(mutex_);
+  return wanted && context_.store != nullptr &&
+         refuse_depfiles_.count(encode(job.dependencies) + job.program.name) == 0;
+}
+
+ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
+  const Job& job = *step.job();
+  const Roots& roots = step.scope->roots;
+  run.outputs.clear();
+  Args args = run.args;
+  for (Arg& arg : args) {
+    if (arg.kind != Arg::Kind::output && arg.kind != Arg::Kind::text_output) continue;
+    const AtomicFile& output = run.outputs.emplace_back(roots.absolute(arg.path));
+    if (arg.path.root == Root::work) make_folders(std::string(parent_of(output.path())));
+    arg.path.name = join_path(parent_of(arg.path.name), name_of(output.temporary()));
+  }
+
+  std::optional<AtomicFile> added;
+  const AtomicFile* depfile = job.dependencies == Dependencies::compiler ? own_depfile(run) : nullptr;
+  const bool links = job.dependencies == Dependencies::linker;
+  if (depfile == nullptr && takes_depfile_flags(step)) {
+    depfile = &added.emplace(scratch_file(step, ".d"));
+    append(args, links ? Args{"-Xlinker", "--dependency-file=" + depfile->temporary()}
+                       : Args{"-MD", "-MF", depfile->temporary()});
+  }
+
+  ProcessResult process = context_.run(command_of(job.program, args, roots), *step.scope);
+  run.ticket->measured(process.peak_memory);
+  const std::string complaint = process.succeeded() ? "" : first_error(process.err + process.out);
+  const bool refused = links ? contains(process.err, "--dependency-file")
+                             : contains(complaint, "-MD") || contains(complaint, "-MF");
+  if (added && refused && !process.succeeded()) {
+    std::unique_lock lock(mutex_);
+    refuse_depfiles_.insert(encode(job.dependencies) + job.program.name);
+    lock.unlock();
+    return run_once(step, run);
+  }
+  const std::optional<std::string> listed =
+      depfile != nullptr ? try_read_file(depfile->temporary()) : std::nullopt;
+  run.files_read = listed && !listed->empty() ? std::optional(parse_depfile(*listed)) : std::nullopt;
+  use_final_names(process.out, run.outputs);
+  use_final_names(process.err, run.outputs);
+  return process;
+}
+
+JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
+  const Job& job = *step.job();
+  const Roots& roots = step.scope->roots;
+  JobRun run;
+  Attempt attempt{job.args};
+  std::optional<RetryPolicy> policy;
+  std::optional<std::pair<Diagnosis, ProcessResult>> first_failure;
+  int lone_kills = 0;
+  for (;;) {
+    if (!run.ticket) run.ticket = context_.admission.admit(memory, context_.cancellation);
+    run.args = attempt.args;
+    run.started = context_.store != nullptr ? file_time_after(context_.started) : 0;
+    run.result.start = std::chrono::steady_clock::now();
+    ProcessResult process = run_once(step, run);
+    if (process.succeeded()) {
+      if (const AtomicFile* empty = find_empty(run.outputs)) {
+        const std::string said = first_error(process.out + process.err);
+        const std::string line =
+            "exit status 0, but " + std::string(name_of(empty->path())) + " is missing or empty";
+        fail(step, {nullptr, ErrorKind::toolchain, said.empty() ? line : line + ": " + said},
+             std::move(process), "");
+      }
+      run.result = {false,        std::move(process.out), std::move(process.err), "", run.result.start,
+                    process.time, process.peak_memory};
+      if (!first_failure) return run;
+      run.result.notice = "built only after a retry that " + describe_change(job.args, run.args, roots) +
+                          ". The first attempt said: " + first_failure->first.line;
+      run.retry_policy = policy->digest(roots);
+      return run;
+    }
+
+    if (!policy) policy = step.scope->retry_policy();
+    const Diagnosis diagnosis = diagnose_process(*policy, step, process);
+    if (diagnosis.kind == ErrorKind::killed) {
+      // Even alone it gets a second chance, as the memory may have gone to another program.
+      if (!run.ticket->killed()) ++lone_kills;
+      run.ticket.reset();
+      if (lone_kills < 2 && policy->mode != RetryPolicy::Mode::never) continue;
+    }
+    const bool may_edit = step.stage == Stage::compile && run.ticket && diagnosis.kind != ErrorKind::timeout;
+    std::optional<Attempt> next = may_edit ? next_attempt(*policy, diagnosis, attempt, roots) : std::nullopt;
+    if (!first_failure || !may_edit) first_failure.emplace(diagnosis, std::move(process));
+    if (!next)
+      fail(step, first_failure->first, std::move(first_failure->second),
+           describe_change(job.args, run.args, roots));
+    attempt = std::move(*next);
+  }
+}
+
+void JobRunner::fail(const Step& step, const Diagnosis& diagnosis, ProcessResult process,
+                     const std::string& tried) const {
+  const Job& job = *step.job();
+  std::string message = diagnosis.line;
+  for (const std::string& note : advise(step, diagnosis, tried, *this, context_))
+    message += "\nnote: " + note;
+  const Error error(diagnosis.kind, message, process.out + process.err,
+                    command_of(job.program, job.args, step.scope->roots));
+  throw JobError(error, std::move(process));
+}
+
+std::optional<std::string> JobRunner::preprocess(const Step& step, const Args& args,
+                                                 const Args& extra) const {
+  const AtomicFile text = scratch_file(step, ".i");
+  Args line = without_outputs(args);
+  append(line, extra);
+  append(line, {"-E", "-o", text.temporary()});
+  if (!context_.run(command_of(step.job()->program, line, step.scope->roots), *step.scope).succeeded())
+    return std::nullopt;
+  return try_read_file(text.temporary());
+}
+
+}  // namespace kiln

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "exec/run_context.h"
+#include "support/file.h"
+
+namespace kiln {
+
+/// A job that failed for good.
+class JobError : public Error {
+ public:
+  JobError(const Error& error, ProcessResult process) : Error(error), process_(std::move(process)) {}
+
+  const ProcessResult& process() const { return process_; }
+
+ private:
+  ProcessResult process_;
+};
+
+/// A job that succeeded. Its outputs still have their temporary names.
+struct JobRun {
+  std::unique_ptr<Admission::Ticket> ticket;
+  Args args;  ///< As they were in the attempt that worked.
+  FileTime started = 0;
+  std::vector<AtomicFile> outputs;
+  std::optional<std::vector<std::string>> files_read;  ///< Nothing if the tool wrote no depfile.
+  StepResult result;
+  Digest retry_policy;  ///< Set if it took a retry.
+};
+
+/// Runs jobs as processes, with their retries. It knows nothing of the cache.
+class JobRunner {
+ public:
+  explicit JobRunner(RunContext& context) : context_(context) {}
+
+  /// `memory` is the job's peak when it last ran, or 0. Throws JobError.
+  JobRun run(const Step& step, std::uint64_t memory);
+
+  /// What the job's compiler prints for -E and `extra`; nothing if it fails.
+  std::optional<std::string> preprocess(const Step& step, const Args& args, const Args& extra = {}) const;
+
+ private:
+  ProcessResult run_once(const Step& step, JobRun& run);
+  bool takes_depfile_flags(const Step& step);
+  [[noreturn]] void fail(const Step& step, const Diagnosis& diagnosis, ProcessResult process,
+                         const std::string& tried) const;
+
+  RunContext& context_;
+  std::mutex mutex_;
+  std::set<std::string> refuse_depfiles_;
+};
+
+}  // namespace kiln

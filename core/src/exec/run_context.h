@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+
+#include "cache/file_table.h"
+#include "cache/footprint.h"
+#include "cache/journal.h"
+#include "cache/store.h"
+#include "exec/slots.h"
+#include "exec/step.h"
+#include "kiln/cancellation.h"
+#include "kiln/environment.h"
+#include "support/process.h"
+
+namespace kiln {
+
+/// What outlives a run: one set serves all the requests of a Session.
+struct Services {
+  const Environment& environment;
+  Admission& admission;
+  Store* store = nullptr;  ///< Null when there is no cache.
+  bool rebuild = false;    ///< Store results, but use none.
+};
+
+/// What the steps of one run share. The disk is looked at once in a run.
+struct RunContext : Services {
+  /// `project` names the journal; with none, nothing is remembered.
+  RunContext(const Services& services, Cancellation cancellation, const std::string& project)
+      : Services(services), cancellation(std::move(cancellation)), files(store), journal(store, project) {}
+
+  Disk disk(const Scope& scope) { return {files, scope.roots, environment}; }
+
+  /// Runs a command on this machine, in the scope's folder and under its time limit.
+  ProcessResult run(std::vector<std::string> argv, const Scope& scope) const {
+    return run_process({std::move(argv), scope.roots[Root::project], scope.time_limit}, environment,
+                       cancellation);
+  }
+
+  const std::chrono::system_clock::time_point started = std::chrono::system_clock::now();
+  const Cancellation cancellation;
+  FileTable files;
+  Journal journal;
+};
+
+}  // namespace kiln

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "exec/retry.h"
+#include "kiln/toolchain.h"
+#include "support/digest.h"
+#include "support/roots.h"
+
+namespace kiln {
+
+std::string_view to_string(Stage stage);
+
+/// What the steps of one binary have in common.
+struct Scope {
+  std::string binary;
+  std::string soc;
+  Roots roots;
+  std::chrono::milliseconds time_limit = std::chrono::minutes(30);
+  /// Called only when a failure, or a result that needed a retry, calls for it.
+  std::function<RetryPolicy()> retry_policy = [] { return RetryPolicy(); };
+  /// The file that holds the code of its Tasks.
+  std::string task_code;
+
+  std::string label() const { return soc.empty() ? binary : binary + " (" + soc + ")"; }
+};
+
+struct Step;
+
+/// A file that a step makes. After a hit it stays in the cache until something needs its bytes.
+struct Artifact {
+  Path path;
+  Step* maker = nullptr;  ///< Its mutex guards the rest.
+  bool is_text = false;   ///< Its digest, and its form in the cache, have placeholders for the roots.
+  bool executable = false;
+  bool on_disk = false;
+  Digest digest;
+};
+
+struct StepResult {
+  bool cached = false;
+  std::string out;
+  std::string err;
+  std::string notice;  ///< What a retry changed; empty if there was none.
+  std::chrono::steady_clock::time_point start;
+  std::chrono::milliseconds time{};
+  std::uint64_t peak_memory = 0;
+};
+
+struct Step {
+  /// A file whose text is already known.
+  struct Text {
+    std::string contents;
+  };
+
+  const Scope* scope = nullptr;
+  Stage stage = Stage::compile;
+  std::variant<Job, Task, Text> work;
+  /// Every file that it names as an input, with the artifact if another step makes it.
+  std::vector<std::pair<const Path*, Artifact*>> inputs;
+  std::vector<Artifact> outputs;
+  std::string label;  ///< Such as "Add (host): compile key 3".
+  Digest id;          ///< Of the label.
+  std::mutex mutex;
+  std::optional<StepResult> result;
+
+  const Job* job() const { return std::get_if<Job>(&work); }
+  std::string_view variant() const;
+  /// Sets the work, and from it the label, the id, the outputs and the inputs' paths.
+  void prepare(const Scope& of, Stage in, std::variant<Job, Task> what);
+};
+
+/// The program and its arguments, with each output under its final name.
+std::vector<std::string> command_of(const Path& program, const Args& args, const Roots& roots);
+
+}  // namespace kiln

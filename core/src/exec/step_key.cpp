@@ -1,0 +1,169 @@
+#include "exec/step_key.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+// A description is a series of items, each a kind and its text, ended by a NUL.
+constexpr char kFlag = 'a';
+constexpr char kFile = 'f';  // The name, then the digest's bytes in hexadecimal.
+constexpr char kVariable = 'v';
+constexpr char kOther = 'o';
+constexpr std::size_t kDigestLength = 32;
+
+/// What GCC, Clang, their linkers and the dynamic loader read.
+constexpr std::array<std::string_view, 24> kToolVariables = {"CPATH",
+                                                             "C_INCLUDE_PATH",
+                                                             "CPLUS_INCLUDE_PATH",
+                                                             "OBJC_INCLUDE_PATH",
+                                                             "LIBRARY_PATH",
+                                                             "COMPILER_PATH",
+                                                             "GCC_EXEC_PREFIX",
+                                                             "GCC_COMPARE_DEBUG",
+                                                             "GCC_COLORS",
+                                                             "GCC_URLS",
+                                                             "GCC_EXTRA_DIAGNOSTIC_OUTPUT",
+                                                             "CCC_OVERRIDE_OPTIONS",
+                                                             "SDKROOT",
+                                                             "SOURCE_DATE_EPOCH",
+                                                             "LANG",
+                                                             "LANGUAGE",
+                                                             "LC_ALL",
+                                                             "LC_CTYPE",
+                                                             "LC_MESSAGES",
+                                                             "LD_LIBRARY_PATH",
+                                                             "LD_RUN_PATH",
+                                                             "LDEMULATION",
+                                                             "GNUTARGET",
+                                                             "CLANG_NO_DEFAULT_CONFIG"};
+
+void add_path(std::string& text, const Path& path) {
+  constexpr std::array<std::string_view, 5> kRootNames = {"", "./", "${toolkit}/", "${work}/",
+                                                          "${checkout}/"};
+  text.append(kRootNames.at(static_cast<std::size_t>(path.root))).append(path.name);
+}
+
+void add_item(std::string& text, char kind, std::string_view item) {
+  text.append(1, kind).append(item).append(1, '\0');
+}
+
+void add_file(std::string& text, const Path& path, const Digest& digest) {
+  text += kFile;
+  add_path(text, path);
+  text.append(digest.hex()).append(1, '\0');
+}
+
+std::string_view shown(std::string_view item) {
+  item = item.substr(1, item.size() - 1 - (item[0] == kFile ? kDigestLength : 0));
+  for (const std::string_view obvious : {"./", "${work}/"}) {
+    if (starts_with(item, obvious)) item.remove_prefix(obvious.size());
+  }
+  return item;
+}
+
+std::string listed(const std::set<std::string_view>& names) {
+  constexpr std::ptrdiff_t kMostShown = 4;
+  const std::vector<std::string_view> all(names.begin(), names.end());
+  if (all.size() <= kMostShown) return join(all, ", ");
+  return join(std::vector(all.begin(), all.begin() + kMostShown), ", ") + " and " +
+         std::to_string(all.size() - kMostShown) + " more";
+}
+
+}  // namespace
+
+std::string magic_of(const std::string& file) {
+  std::string magic(4, '\0');
+  const ssize_t count = ::read(Fd::open(file, O_RDONLY).get(), magic.data(), magic.size());
+  magic.resize(static_cast<std::size_t>(std::max<ssize_t>(0, count)));
+  return magic;
+}
+
+KeyWriter::KeyWriter(RunContext& context) : context_(context) {
+  for (const std::string_view name : kToolVariables) {
+    const auto found = context.environment.variables.find(name);
+    if (found != context.environment.variables.end())
+      tool_variables_.push_back(found->first + "=" + found->second);
+  }
+}
+
+std::string KeyWriter::describe_tool(const Job& job, const Scope& scope) {
+  std::string text;
+  text.reserve(1024);
+  const std::string program = scope.roots.absolute(job.program);
+  const Digest digest = context_.files.look(program).digest;
+  add_file(text, job.program, digest);
+  const auto add_variable = [&](const std::string& assignment) {
+    add_item(text, kVariable, contains(assignment, "/") ? scope.roots.abstract(assignment) : assignment);
+  };
+  for (const std::string& assignment : tool_variables_) add_variable(assignment);
+  for (const std::string& name : job.environment) add_variable(name + "=" + context_.environment[name]);
+  // A script finds the real tool on PATH.
+  if (is_script_.get(digest, [&] { return starts_with(magic_of(program), "#!"); })) {
+    add_variable("PATH=" + context_.environment["PATH"]);
+  }
+  return text;
+}
+
+std::string KeyWriter::describe(const Step& step, const std::vector<Digest>& inputs) {
+  std::string text;
+  if (const Job* job = step.job()) {
+    text = describe_tool(*job, *step.scope);
+    add_item(text, kOther, std::to_string(static_cast<int>(job->dependencies)));
+    for (const Arg& arg : job->args) {
+      text.append(1, kFlag).append(arg.text);
+      if (arg.kind != Arg::Kind::literal) add_path(text, arg.path);
+      text += '\0';
+    }
+    for (const Artifact& output : step.outputs) add_item(text, kOther, output.is_text ? "text" : "bytes");
+  } else {
+    const Task& task = std::get<Task>(step.work);
+    add_file(text, {Root::none, std::string(name_of(step.scope->task_code))},
+             context_.files.look(step.scope->task_code).digest);
+    add_item(text, kOther, task.variant);
+    add_item(text, kOther, task.output.name);
+    add_item(text, kOther, Digest::of(task.parameters).hex());
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) add_file(text, *step.inputs[i].first, inputs[i]);
+  return text;
+}
+
+std::string describe_difference(std::string_view old_description, std::string_view description) {
+  const auto items_of = [](std::string_view text) {
+    const std::vector<std::string_view> items = split(text, std::string_view("\0", 1));
+    return std::set(items.begin(), items.end());
+  };
+  const std::set<std::string_view> before = items_of(old_description);
+  const std::set<std::string_view> after = items_of(description);
+  const auto only_in = [](const auto& items, const auto& others, char kind) {
+    std::set<std::string_view> names;
+    for (const std::string_view item : items) {
+      if (item[0] != kind || others.count(item) != 0) continue;
+      names.insert(kind == kVariable ? shown(item).substr(0, item.find('=') - 1) : shown(item));
+    }
+    return names;
+  };
+  const std::set<std::string_view> added = only_in(after, before, kFlag);
+  const std::set<std::string_view> removed = only_in(before, after, kFlag);
+  std::set<std::string_view> files = only_in(after, before, kFile);
+  for (const std::string_view flag : added) files.erase(flag);
+  std::set<std::string_view> variables = only_in(after, before, kVariable);
+  variables.merge(only_in(before, after, kVariable));
+
+  std::vector<std::string> parts;
+  if (!files.empty()) parts.push_back(listed(files) + " changed");
+  if (!added.empty()) parts.push_back("the command gained " + listed(added));
+  if (!removed.empty()) parts.push_back("the command lost " + listed(removed));
+  if (!variables.empty()) parts.push_back("the variable " + listed(variables) + " changed");
+  if (parts.empty()) return before == after ? "the order of its flags changed" : "its settings changed";
+  return join(parts, "; ");
+}
+
+}  // namespace kiln

@@ -1,0 +1,254 @@
+#include "exec/step_runner.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cache/key_lock.h"
+
+namespace kiln {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Shelf = Store::Shelf;
+
+Digest digest_of(const Artifact& artifact, const std::string& bytes) {
+  return artifact.is_text ? Digest::of(artifact.maker->scope->roots.abstract(bytes)) : Digest::of(bytes);
+}
+
+std::string absolute(const Artifact& artifact) {
+  return artifact.maker->scope->roots.absolute(artifact.path);
+}
+
+[[noreturn]] void throw_overwritten(const Artifact& artifact) {
+  throw Error(
+      ErrorKind::io,
+      absolute(artifact) + " was changed by another program; is a different build using this output folder?");
+}
+
+}  // namespace
+
+StepRunner::StepRunner(RunContext& context)
+    : context_(context), keys_(context), jobs_(context), conditions_(context, keys_, jobs_) {}
+
+std::vector<Digest> StepRunner::input_digests(const Step& step, FileTable::Age age) {
+  std::vector<Digest> digests;
+  digests.reserve(step.inputs.size());
+  for (const auto& [path, artifact] : step.inputs) {
+    if (artifact == nullptr) {
+      digests.push_back(context_.files.look(step.scope->roots.absolute(*path), age).digest);
+      continue;
+    }
+    const std::lock_guard lock(artifact->maker->mutex);
+    digests.push_back(artifact->digest);
+  }
+  return digests;
+}
+
+std::optional<std::string> StepRunner::stored_contents(const Artifact& artifact) const {
+  if (const auto* text = std::get_if<Step::Text>(&artifact.maker->work)) return text->contents;
+  std::optional<std::string> bytes =
+      context_.store != nullptr ? context_.store->read_blob(artifact.digest) : std::nullopt;
+  if (bytes && artifact.is_text) return artifact.maker->scope->roots.concrete(*bytes);
+  return bytes;
+}
+
+std::string StepRunner::contents_locked(Artifact& artifact) {
+  if (!artifact.on_disk) {
+    if (std::optional<std::string> bytes = stored_contents(artifact)) return std::move(*bytes);
+    if (artifact.maker->job() != nullptr) --hits_;
+    execute_locked(*artifact.maker, IfBusy::wait);
+  }
+  std::optional<std::string> bytes = try_read_file(absolute(artifact));
+  if (!bytes || digest_of(artifact, *bytes) != artifact.digest) bytes = stored_contents(artifact);
+  if (!bytes) throw_overwritten(artifact);
+  return std::move(*bytes);
+}
+
+std::string StepRunner::contents(Artifact& artifact) {
+  const std::lock_guard lock(artifact.maker->mutex);
+  return contents_locked(artifact);
+}
+
+void StepRunner::restore(Artifact& artifact, const std::string& bytes) const {
+  // A foreign build goes by time stamps, so its files are always written.
+  if (artifact.path.root != Root::work || try_read_file(absolute(artifact)) != bytes) {
+    write_file(absolute(artifact), bytes, artifact.executable ? 0777 : 0666);
+  }
+  artifact.on_disk = true;
+}
+
+void StepRunner::restore_inputs(const Step& step) {
+  for (const auto& [path, artifact] : step.inputs) {
+    if (artifact == nullptr) continue;
+    const std::lock_guard lock(artifact->maker->mutex);
+    if (!artifact->on_disk) restore(*artifact, contents_locked(*artifact));
+  }
+}
+
+std::optional<AtomicFile> StepRunner::stage_copy(Artifact& artifact, const std::string& destination) {
+  const std::lock_guard lock(artifact.maker->mutex);
+  if (context_.files.look(destination, FileTable::Age::now).digest == artifact.digest) return std::nullopt;
+  const std::string bytes = contents_locked(artifact);
+  if (artifact.is_text && try_read_file(destination) == bytes) return std::nullopt;
+  AtomicFile copy(destination);
+  copy.write(bytes, artifact.executable ? 0777 : 0666);
+  return copy;
+}
+
+bool StepRunner::use_stored(Step& step, const Manifest& manifest, const Digest& key, bool restore_outputs) {
+  const Roots& roots = step.scope->roots;
+  for (const Entry& entry : manifest.entries) {
+    if (entry.outputs.size() != step.outputs.size()) continue;
+    if (conditions_.first_unmet(step, entry, [&] { restore_inputs(step); })) continue;
+    bool whole = true;
+    for (std::size_t i = 0; whole && i < step.outputs.size(); ++i) {
+      Artifact& output = step.outputs[i];
+      output.digest = entry.outputs[i].blob;
+      output.executable = entry.outputs[i].executable;
+      if (!restore_outputs && output.path.root == Root::work) continue;
+      const std::optional<std::string> bytes = stored_contents(output);
+      whole = bytes.has_value();
+      if (whole) restore(output, *bytes);
+    }
+    if (!whole) continue;
+    step.result = {true, roots.concrete(entry.out), roots.concrete(entry.err), roots.concrete(entry.notice),
+                   Clock::now()};
+    context_.journal.update({step.id, key, entry.footprint});
+    if (step.job() != nullptr) ++hits_;
+    return true;
+  }
+  return false;
+}
+
+bool StepRunner::replay(Step& step) {
+  const std::lock_guard lock(step.mutex);
+  if (const auto* text = std::get_if<Step::Text>(&step.work)) {
+    step.outputs.at(0).digest = Digest::of(text->contents);
+    return true;
+  }
+  if (context_.store == nullptr || context_.rebuild) return false;
+  const Digest key = Digest::of(keys_.describe(step, input_digests(step, FileTable::Age::this_run)));
+  const std::optional<Manifest> manifest = context_.store->load<Manifest>(Shelf::manifests, key);
+  return manifest && use_stored(step, *manifest, key, false);
+}
+
+bool StepRunner::execute(Step& step, IfBusy if_busy) {
+  const std::lock_guard lock(step.mutex);
+  return execute_locked(step, if_busy);
+}
+
+bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
+  restore_inputs(step);
+  if (context_.store == nullptr) {
+    run_and_store(step, "", {}, 0);
+    return true;
+  }
+  Store& store = *context_.store;
+  const std::vector<Digest> inputs = input_digests(step, FileTable::Age::now);
+  const std::string description = keys_.describe(step, inputs);
+  const Digest key = Digest::of(description);
+  const std::optional<KeyLock> lock = if_busy == IfBusy::wait
+                                          ? KeyLock::acquire(store, key, context_.cancellation)
+                                          : KeyLock::try_acquire(store, key);
+  if (!lock) return false;
+
+  const std::optional<Manifest> manifest = store.load<Manifest>(Shelf::manifests, key);
+  if (manifest && !context_.rebuild && use_stored(step, *manifest, key, true)) return true;
+  context_.journal.explain(step.label, reason_to_run(step, description, manifest));
+  const std::uint64_t memory = context_.journal.find(step.id).peak_memory;
+  run_and_store(step, description, inputs, memory == 0 && manifest ? manifest->peak_memory : memory);
+  if (store.growth() > static_cast<std::int64_t>(store.settings().max_size / 10)) settle(store, {});
+  return true;
+}
+
+std::string StepRunner::reason_to_run(const Step& step, const std::string& description,
+                                      const std::optional<Manifest>& manifest) {
+  if (context_.rebuild) return "the cache mode is 'force'";
+  const Journal::Record last = context_.journal.find(step.id);
+  if (last.key && last.key != Digest::of(description)) {
+    const std::optional<Manifest> old = context_.store->load<Manifest>(Shelf::manifests, last.key);
+    if (old) return describe_difference(old->description, description);
+  }
+  if (!manifest || manifest->entries.empty())
+    return last.key ? "its result is not in the cache" : "it was not built before";
+  const auto used_last = std::find_if(manifest->entries.begin(), manifest->entries.end(),
+                                      [&](const Entry& entry) { return entry.footprint == last.footprint; });
+  const Entry& entry = used_last != manifest->entries.end() ? *used_last : manifest->entries.front();
+  return conditions_.first_unmet(step, entry, [] {}).value_or("the stored result is damaged");
+}
+
+void StepRunner::check_inputs_unchanged(const Step& step, const std::vector<Digest>& inputs,
+                                        FileTime started) {
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto& [path, artifact] = step.inputs[i];
+    const std::string file = step.scope->roots.absolute(*path);
+    if (artifact != nullptr) {
+      if (digest_of(*artifact, try_read_file(file).value_or("")) != inputs[i]) throw_overwritten(*artifact);
+      continue;
+    }
+    const FileState now = context_.files.look(file, FileTable::Age::now);
+    if (now.digest != inputs[i] || now.changed >= started)
+      throw Uncacheable{path->name + " changed while the tool ran"};
+  }
+}
+
+void StepRunner::run_and_store(Step& step, const std::string& description, const std::vector<Digest>& inputs,
+                               std::uint64_t memory) {
+  const Roots& roots = step.scope->roots;
+  JobRun run;
+  if (const Task* task = std::get_if<Task>(&step.work)) {
+    run.started = file_time_after(context_.started);
+    run.result.start = Clock::now();
+    std::vector<std::string> texts;
+    for (const Path& path : task->inputs) texts.push_back(read_file(roots.absolute(path)));
+    run.outputs.emplace_back(roots.absolute(task->output)).write(task->run(texts));
+    run.result.time = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - run.result.start);
+  } else {
+    run = jobs_.run(step, memory);
+  }
+
+  Entry entry;
+  std::vector<std::string> blobs;
+  for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+    Artifact& output = step.outputs[i];
+    std::string bytes = read_file(run.outputs[i].temporary());
+    blobs.push_back(output.is_text ? roots.abstract(bytes) : std::move(bytes));
+    output.digest = Digest::of(blobs.back());
+    output.executable = ::access(run.outputs[i].temporary().c_str(), X_OK) == 0;
+    entry.outputs.push_back({output.digest, output.executable});
+    run.outputs[i].commit();
+    output.on_disk = true;
+  }
+  step.result = run.result;
+  if (context_.store == nullptr) return;
+
+  try {
+    check_inputs_unchanged(step, inputs, run.started);
+    if (step.job() != nullptr) conditions_.record(step, run, blobs, entry);
+    for (std::size_t i = 0; i < blobs.size(); ++i) {
+      if (!context_.store->write_blob(entry.outputs[i].blob, blobs[i]))
+        throw Uncacheable{"the cache cannot be written"};
+    }
+    entry.out = roots.abstract(run.result.out);
+    entry.err = roots.abstract(run.result.err);
+    entry.notice = roots.abstract(run.result.notice);
+    context_.store->add(description, entry, run.result.peak_memory);
+    if (step.job() != nullptr) ++misses_;
+  } catch (const Uncacheable& refusal) {
+    context_.journal.explain(step.label, "it cannot be cached: " + refusal.reason);
+    ++uncacheable_;
+  }
+  const auto milliseconds = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(run.result.time.count()));
+  context_.journal.update(
+      {step.id, Digest::of(description), entry.footprint, milliseconds, run.result.peak_memory});
+}
+
+void StepRunner::finish() {
+  if (context_.store == nullptr) return;
+  context_.files.save();
+  context_.journal.save();
+  settle(*context_.store, {0, hits_, misses_, uncacheable_});
+}
+
+}  // namespace kiln

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "cache/ledger.h"
+#include "exec/conditions.h"
+#include "exec/job_run.h"
+#include "exec/run_context.h"
+#include "exec/step_key.h"
+
+namespace kiln {
+
+/// Gets a step's result, from the cache or by running it. Its inputs' steps are already done. Thread-safe.
+class StepRunner {
+ public:
+  explicit StepRunner(RunContext& context);
+
+  /// Finishes the step if the cache has its result. No output in the work folder is restored yet.
+  bool replay(Step& step);
+
+  enum class IfBusy { give_up, wait };
+  /// Finishes the step, or throws Error. False if it gave up because another is making the same result.
+  bool execute(Step& step, IfBusy if_busy);
+
+  /// The bytes of a finished step's output. If the cache has lost them, the step runs again.
+  std::string contents(Artifact& artifact);
+  /// Makes `destination` a copy of an output. One that is already up to date is not touched.
+  std::optional<AtomicFile> stage_copy(Artifact& artifact, const std::string& destination);
+
+  /// Saves what this run learnt, and keeps the cache under its cap.
+  void finish();
+
+ private:
+  std::vector<Digest> input_digests(const Step& step, FileTable::Age age);
+  std::string contents_locked(Artifact& artifact);
+  std::optional<std::string> stored_contents(const Artifact& artifact) const;
+  void restore(Artifact& artifact, const std::string& bytes) const;
+  void restore_inputs(const Step& step);
+  bool use_stored(Step& step, const Manifest& manifest, const Digest& key, bool restore_outputs);
+  bool execute_locked(Step& step, IfBusy if_busy);
+  std::string reason_to_run(const Step& step, const std::string& description,
+                            const std::optional<Manifest>& manifest);
+  void run_and_store(Step& step, const std::string& description, const std::vector<Digest>& inputs,
+                     std::uint64_t memory);
+  void check_inputs_unchanged(const Step& step, const std::vector<Digest>& inputs, FileTime started);
+
+  RunContext& context_;
+  KeyWriter keys_;
+  JobRunner jobs_;
+  Conditions conditions_;
+  std::atomic<std::uint64_t> hits_{0};
+  std::atomic<std::uint64_t> misses_{0};
+  std::atomic<std::uint64_t> uncacheable_{0};
+};
+
+}  // namespace kiln

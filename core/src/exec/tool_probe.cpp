@@ -1,0 +1,135 @@
+#include "exec/tool_probe.h"
+
+#include <filesystem>
+
+#include "exec/compiler_line.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+std::string source_extension(const Job& job) {
+  for (const Arg& arg : job.args) {
+    if (arg.kind == Arg::Kind::source) return std::filesystem::path(arg.path.name).extension();
+  }
+  return ".o";
+}
+
+std::string_view unquoted(std::string_view word) {
+  return word.size() > 1 && word.front() == '"' && word.back() == '"' ? word.substr(1, word.size() - 2)
+                                                                      : word;
+}
+
+/// The program of a line such as ` "/a b/clang" -cc1 ...`.
+std::string_view program_of(std::string_view line) {
+  line = trim(line);
+  return starts_with(line, "\"") ? line.substr(1, line.find('"', 1) - 1) : line.substr(0, line.find(' '));
+}
+
+}  // namespace
+
+void ToolProbe::add_program(const Scope& scope, const std::string& program, ToolFacts& facts) const {
+  const std::optional<std::string> file = context_.environment.find_program(program);
+  facts.files.push_back(contains(program, "/") ? scope.roots.parse(program) : Path{Root::none, program});
+  if (!file || magic_of(*file) != "\177ELF") return;
+  // The dynamic loader lists the libraries and exits; a static program just prints its version.
+  Environment tracing = context_.environment;
+  tracing.variables["LD_TRACE_LOADED_OBJECTS"] = "1";
+  tracing.variables.erase("LD_PRELOAD");
+  const std::string listing = run_process({{*file, "--version"}}, tracing, context_.cancellation).out;
+  for (const std::string_view line : split(listing, "\n")) {
+    const std::size_t arrow = line.find("=> /");
+    if (arrow == std::string_view::npos) continue;
+    facts.files.push_back(scope.roots.parse(line.substr(arrow + 3, line.rfind(" (") - arrow - 3)));
+  }
+}
+
+void ToolProbe::read_driver_report(const Step& step, std::string_view report, ToolFacts& facts) const {
+  const Roots& roots = step.scope->roots;
+  bool in_search_list = false;
+  for (const std::string_view line : split(report, "\n")) {
+    if (starts_with(line, "#include ") || starts_with(line, "End of search list")) {
+      in_search_list = starts_with(line, "#");
+    } else if (in_search_list) {
+      facts.search_folders.push_back(roots.parse(trim(line)));
+    } else if (starts_with(line, "ignoring nonexistent directory ")) {
+      facts.search_folders.push_back(roots.parse(unquoted(line.substr(line.find('"')))));
+    } else if (starts_with(line, "Selected GCC installation: ") ||
+               starts_with(line, "Configuration file: ")) {
+      const std::string_view path = line.substr(line.find(": ") + 2);
+      // Clang takes its C++ library from the newest GCC that it finds.
+      facts.files.push_back(roots.parse(starts_with(line, "Selected") ? parent_of(path) : path));
+    } else if (starts_with(line, " /") || starts_with(line, " \"/")) {
+      add_program(*step.scope, std::string(program_of(line)), facts);
+      for (const std::string_view word : split(line, " ")) {
+        if (starts_with(unquoted(word), "-L"))
+          facts.search_folders.push_back(roots.parse(unquoted(word).substr(2)));
+      }
+    }
+  }
+}
+
+ToolFacts ToolProbe::ask(const Step& step, const std::vector<std::string>& flags,
+                         const std::string& extension) const {
+  const Job& job = *step.job();
+  const Scope& scope = *step.scope;
+  const std::string program = scope.roots.absolute(job.program);
+  ToolFacts facts;
+  add_program(scope, program, facts);
+  if (job.dependencies == Dependencies::declared) return facts;
+
+  Environment untranslated = context_.environment;
+  untranslated.variables["LC_ALL"] = "C";
+  const auto ask_driver = [&](const std::vector<std::string>& question) {
+    Command command{{program}, scope.roots[Root::project]};
+    command.argv.insert(command.argv.end(), flags.begin(), flags.end());
+    command.argv.insert(command.argv.end(), question.begin(), question.end());
+    return run_process(command, untranslated, context_.cancellation);
+  };
+  const bool links = job.dependencies == Dependencies::linker;
+  const AtomicFile empty(scope.roots.absolute(step.outputs.at(0).path) + extension);
+  empty.write("");
+  const std::string report =
+      links ? ask_driver({"-###", empty.temporary()}).err : ask_driver({"-E", "-v", empty.temporary()}).err;
+  read_driver_report(step, report, facts);
+  if (contains(report, "COLLECT_GCC=")) {
+    // GCC names neither its assembler nor its linker in that report.
+    const std::string helper(trim(ask_driver({links ? "-print-prog-name=ld" : "-print-prog-name=as"}).out));
+    if (!helper.empty()) add_program(scope, helper, facts);
+  }
+  return facts;
+}
+
+const ToolFacts& ToolProbe::facts_for(const Step& step) {
+  const Job& job = *step.job();
+  const Scope& scope = *step.scope;
+  const std::string extension = source_extension(job);
+  const std::vector<std::string> flags =
+      job.dependencies == Dependencies::declared ? std::vector<std::string>() : driver_flags(job.args);
+  RecordWriter question;
+  question(std::string("probe"), keys_.describe_tool(job, scope),
+           scope.roots.abstract(context_.environment["PATH"]), job.dependencies, flags, extension);
+
+  return known_.get(question.bytes + scope.roots[Root::toolkit], [&] {
+    Store& store = *context_.store;
+    const Disk disk = context_.disk(scope);
+    const auto manifest = store.load<Manifest>(Store::Shelf::manifests, Digest::of(question.bytes));
+    for (const Entry& entry : manifest && !context_.rebuild ? manifest->entries : std::vector<Entry>()) {
+      const std::optional<Footprint> footprint =
+          decode<Footprint>(store.read_blob(entry.footprint).value_or(""));
+      std::optional<ToolFacts> facts = decode<ToolFacts>(entry.out);
+      if (footprint && facts && !first_change(*footprint, disk)) return std::move(*facts);
+    }
+
+    ToolFacts facts = ask(step, flags, extension);
+    Footprint footprint;
+    for (const Path& path : facts.files) footprint.files.push_back({path, disk.look(path).digest});
+    const std::string bytes = encode(footprint);
+    Entry entry{Digest::of(bytes)};
+    entry.out = encode(facts);
+    if (store.write_blob(entry.footprint, bytes)) store.add(question.bytes, std::move(entry), 0);
+    return facts;
+  });
+}
+
+}  // namespace kiln

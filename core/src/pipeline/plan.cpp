@@ -1,0 +1,53 @@
+#include "pipeline/pipeline.h"
+#include "pipeline/recipe_steps.h"
+#include "support/waiting.h"
+
+namespace kiln {
+namespace {
+
+Plan::Step describe(const Step& step) {
+  const Roots& roots = step.scope->roots;
+  Plan::Step planned{name_of(*step.scope, &step)};
+  if (const Job* job = step.job()) {
+    planned.command.push_back({roots.absolute(job->program)});
+    for (const Arg& arg : job->args) planned.command.push_back({spell(arg, roots), arg.origin.str()});
+  }
+  for (const auto& input : step.inputs) planned.inputs.push_back(roots.absolute(*input.first));
+  for (const Artifact& output : step.outputs) planned.outputs.push_back(roots.absolute(output.path));
+  return planned;
+}
+
+}  // namespace
+
+Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
+  // Discovery runs in a scratch folder; the steps are shown with the folder that a build would use.
+  const TemporaryFolder scratch(context.environment["TMPDIR"]);
+  Progress progress(sink);
+  Executor executor(context, progress, false);
+  std::deque<RecipeSteps> recipes;
+  std::vector<std::string> work_folders;
+  for (Assignment& assignment : selection.assignments) {
+    work_folders.push_back(assignment.scope.roots[Root::work]);
+    assignment.scope.roots.bind(Root::work, join_path(scratch.path(), std::to_string(recipes.size())));
+    recipes.emplace_back(assignment, executor, progress, RecipeSteps::Depth::plan)
+        .start([](Executor::Chain&) {});
+  }
+  executor.run();
+  throw_if_cancelled(context.cancellation);
+  for (const Report::Failure& failure : progress.take_failures()) throw failure.error;
+
+  Plan plan;
+  for (std::size_t i = 0; i < recipes.size(); ++i) {
+    Assignment& assignment = selection.assignments[i];
+    assignment.scope.roots.bind(Root::work, work_folders[i]);
+    plan.folder = assignment.scope.roots[Root::project];
+    for (const Step* step : recipes[i].steps()) plan.steps.push_back(describe(*step));
+    Report::Binary& binary =
+        plan.binaries.emplace_back(Report::Binary{assignment.unit->name, assignment.scope.soc});
+    for (const auto& publication : recipes[i].publications())
+      binary.files.push_back(join_path(assignment.output_folder, publication.name));
+  }
+  return plan;
+}
+
+}  // namespace kiln

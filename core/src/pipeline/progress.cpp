@@ -1,0 +1,79 @@
+#include "pipeline/progress.h"
+
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+/// Whether a line introduces the diagnostic after it, as "In file included from" and "In function" do.
+bool is_lead_in(std::string_view line) {
+  return starts_with(line, "In file included from") || starts_with(trim(line), "from ") ||
+         contains(line, ": In ") || starts_with(line, "In ") || starts_with(trim(line), "inlined from") ||
+         contains(line, ":   required ");
+}
+
+}  // namespace
+
+StepName name_of(const Scope& scope, const Step* step) {
+  if (step == nullptr) return {scope.binary, scope.soc};
+  return {scope.binary, scope.soc, std::string(to_string(step->stage)), std::string(step->variant())};
+}
+
+void Progress::emit(const Event& event) {
+  const std::lock_guard lock(mutex_);
+  if (sink_) sink_(event);
+}
+
+void Progress::warn(const Scope& scope, const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  if (sink_ && seen_.insert(Digest::of(message)).second)
+    sink_({Event::Kind::warning, scope.label(), message});
+}
+
+/// The variants of a kernel repeat each other's warnings, under lead-ins that differ.
+std::string Progress::unseen_part(std::string_view output) {
+  if (!seen_.insert(Digest::of(output)).second) return {};
+  std::string unseen;
+  std::string lead_in;
+  bool showing = true;
+  for (const std::string_view line : split(output, "\n")) {
+    if (is_lead_in(line)) {
+      lead_in.append(line).append("\n");
+      continue;
+    }
+    if (contains(line, "warning:")) showing = seen_.insert(Digest::of(line)).second;
+    if (showing && !matches("* warning* generated*", line)) unseen.append(lead_in).append(line).append("\n");
+    lead_in.clear();
+  }
+  return unseen + lead_in;
+}
+
+void Progress::started(const Step& step) {
+  const Job* job = step.job();
+  if (!sink_ || job == nullptr) return;
+  emit(
+      {Event::Kind::started, step.label, shell_line(command_of(job->program, job->args, step.scope->roots))});
+}
+
+void Progress::finished(const Step& step, std::size_t done, std::size_t known) {
+  if (!sink_) return;
+  const StepResult& result = *step.result;
+  const std::lock_guard lock(mutex_);
+  sink_({result.cached ? Event::Kind::cached : Event::Kind::finished, step.label, "", done, known});
+  if (result.out.empty() && result.err.empty()) return;
+  std::string unseen = unseen_part(result.out + result.err);
+  if (!unseen.empty()) sink_({Event::Kind::output, step.label, std::move(unseen)});
+}
+
+void Progress::failed(const Scope& scope, const Step* step, const Error& error) {
+  const std::string reproduce = error.command().empty() ? ""
+                                                        : "(cd " + shell_quote(scope.roots[Root::project]) +
+                                                              " && " + shell_line(error.command()) + ")";
+  const std::lock_guard lock(mutex_);
+  failures_.push_back({name_of(scope, step), error, reproduce});
+  if (sink_ && !error.output().empty() && seen_.insert(Digest::of(error.output())).second) {
+    sink_({Event::Kind::output, step != nullptr ? step->label : scope.label(), error.output()});
+  }
+}
+
+}  // namespace kiln

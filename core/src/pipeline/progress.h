@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "exec/executor.h"
+#include "kiln/session.h"
+
+namespace kiln {
+
+StepName name_of(const Scope& scope, const Step* step);
+
+/// Turns what the executor does into events, and gathers the failures.
+class Progress final : public Executor::Listener {
+ public:
+  explicit Progress(EventSink sink) : sink_(std::move(sink)) {}
+
+  void emit(const Event& event);
+  /// Shown once, however many binaries it applies to.
+  void warn(const Scope& scope, const std::string& message);
+
+  void started(const Step& step) override;
+  void finished(const Step& step, std::size_t done, std::size_t known) override;
+  void failed(const Scope& scope, const Step* step, const Error& error) override;
+
+  std::vector<Report::Failure> take_failures() { return std::move(failures_); }
+
+ private:
+  std::string unseen_part(std::string_view output);
+
+  EventSink sink_;
+  std::mutex mutex_;
+  std::unordered_set<Digest> seen_;
+  std::vector<Report::Failure> failures_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,71 @@
+#include "pipeline/recipe_steps.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace kiln {
+
+void RecipeSteps::start(Executor::Callback when_made) {
+  executor_.start(assignment_.scope, [this, when_made = std::move(when_made)](Executor::Chain& chain) {
+    chain_ = &chain;
+    assignment_.recipe->discover(*this);
+    chain.finally([this, when_made](Executor::Chain& discovered) {
+      after_discovery();
+      discovered.finally(when_made);
+    });
+  });
+}
+
+void RecipeSteps::after_discovery() {
+  using StageMethod = void (Recipe::*)(Steps&);
+  const std::initializer_list<std::pair<Stage, StageMethod>> stages = {{Stage::generate, &Recipe::generate},
+                                                                       {Stage::compile, &Recipe::compile},
+                                                                       {Stage::merge, &Recipe::merge},
+                                                                       {Stage::link, &Recipe::link},
+                                                                       {Stage::describe, &Recipe::describe}};
+  for (const auto& [stage, method] : stages) {
+    stage_ = stage;
+    (*assignment_.recipe.*method)(*this);
+  }
+}
+
+void RecipeSteps::add(std::variant<Job, Task> work) {
+  if (stage_ == Stage::compile && ++compiles_ > kMaxVariants) {
+    throw Error(ErrorKind::configuration, assignment_.unit->where,
+                "the kernel is past the limit of " + std::to_string(kMaxVariants) + " variants");
+  }
+  if (!only_lists()) return steps_.push_back(&chain_->add(stage_, std::move(work)));
+  Step& step = listed_.emplace_back();
+  step.prepare(assignment_.scope, stage_, std::move(work));
+  steps_.push_back(&step);
+}
+
+void RecipeSteps::write(const Path& file, std::string text) {
+  chain_->add_text(file, std::move(text));
+}
+
+void RecipeSteps::then(std::vector<Path> files, Continuation next) {
+  if (only_lists()) return;
+  chain_->after(files, [this, files, next = std::move(next), stage = stage_](Executor::Chain& chain) {
+    std::vector<std::string> contents;
+    for (const Path& file : files) {
+      Artifact* artifact = chain.artifact(file);
+      contents.push_back(artifact != nullptr ? executor_.runner().contents(*artifact)
+                                             : read_file(assignment_.scope.roots.absolute(file)));
+    }
+    stage_ = stage;
+    next(*this, contents);
+  });
+}
+
+void RecipeSteps::publish(const Path& file, std::string name) {
+  const std::vector<std::string_view> parts = split(name, "/");
+  if (parts.empty() || name[0] == '/' || std::find(parts.begin(), parts.end(), "..") != parts.end()) {
+    throw Error(ErrorKind::configuration, assignment_.unit->where,
+                "'" + name + "' would be written outside the output folder");
+  }
+  publications_.push_back({file, std::move(name)});
+}
+
+}  // namespace kiln

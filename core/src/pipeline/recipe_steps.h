@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/executor.h"
+#include "pipeline/progress.h"
+#include "pipeline/selection.h"
+
+namespace kiln {
+
+/// Takes one recipe through the stages, and passes its steps to the executor.
+class RecipeSteps final : public Steps {
+ public:
+  struct Publication {
+    Path file;
+    std::string name;  ///< Below the SoC's output folder.
+  };
+
+  enum class Depth { plan, build };
+
+  RecipeSteps(Assignment& assignment, Executor& executor, Progress& progress, Depth depth)
+      : assignment_(assignment), executor_(executor), progress_(progress), depth_(depth) {}
+
+  /// `when_made` is called once every step has succeeded. In a plan, only those of discovery run.
+  void start(Executor::Callback when_made);
+
+  const Assignment& assignment() const { return assignment_; }
+  /// Jobs and tasks, in the order given.
+  const std::vector<const Step*>& steps() const { return steps_; }
+  const std::vector<Publication>& publications() const { return publications_; }
+
+  void run(Job job) override { add(std::move(job)); }
+  void run(Task task) override { add(std::move(task)); }
+  void write(const Path& file, std::string text) override;
+  void then(std::vector<Path> files, Continuation next) override;
+  void publish(const Path& file, std::string name) override;
+  void warn(std::string message) override { progress_.warn(assignment_.scope, message); }
+
+ private:
+  void add(std::variant<Job, Task> work);
+  void after_discovery();
+  bool only_lists() const { return depth_ == Depth::plan && stage_ != Stage::discover; }
+
+  Assignment& assignment_;
+  Executor& executor_;
+  Progress& progress_;
+  const Depth depth_;
+  Executor::Chain* chain_ = nullptr;
+  Stage stage_ = Stage::discover;
+  std::size_t compiles_ = 0;
+  std::vector<const Step*> steps_;
+  std::deque<Step> listed_;
+  std::vector<Publication> publications_;
+};
+
+}  // namespace kiln

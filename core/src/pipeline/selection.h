@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "exec/step.h"
+#include "kiln/session.h"
+#include "pipeline/targets.h"
+
+namespace kiln {
+
+/// One binary to make.
+struct Assignment {
+  const Target* target;
+  const Unit* unit;
+  std::unique_ptr<Recipe> recipe;
+  Scope scope;
+  std::string output_folder;  ///< The SoC's.
+};
+
+/// What a request asks of a project, worked out without running or writing anything.
+struct Selection {
+  std::string output_dir;  ///< Absolute.
+  std::deque<Unit> units;
+  std::deque<Assignment> assignments;
+  std::vector<const Target*> targets;
+  /// For each target, which SoC the name was taken to mean and which tools will be used.
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+/// Throws a configuration Error for any mistake in the project or the request.
+Selection select(const Project& project, const BuildRequest& request, Targets& targets,
+                 const Environment& environment);
+
+}  // namespace kiln

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "kiln/cancellation.h"
+#include "kiln/toolchain.h"
+#include "plugin/plugins.h"
+#include "profile/soc_names.h"
+#include "profile/toolchain_profile.h"
+#include "support/once_map.h"
+
+namespace kiln {
+
+/// One toolchain, set up for one SoC.
+struct Target {
+  std::string toolchain_name;
+  std::string plugin_file;
+  std::vector<ToolchainPlugin::Setting> settings;
+  std::unique_ptr<ToolchainProfile> profile;
+  std::unique_ptr<Toolchain> toolchain;
+};
+
+/// The SoCs and toolchains that a Session can build for. Each is loaded once, when first used. Thread-safe.
+class Targets {
+ public:
+  explicit Targets(const Environment& environment)
+      : environment_(environment), plugins_(environment), catalog_(environment) {}
+
+  Plugins& plugins() { return plugins_; }
+  SocCatalog& catalog() { return catalog_; }
+
+  /// What a spelling means. "auto" asks the device.
+  const SocMatch& resolve(const Value& spelling, const Cancellation& cancellation = {});
+  /// `toolchain` is null for the SoC's own. Throws Error if the plugin or its tools are missing.
+  const Target& open(const Soc& soc, const Value& toolchain);
+
+  /// `toolchain`, or else the SoC's own.
+  static const Value& toolchain_for(const Soc& soc, const Value& toolchain);
+
+ private:
+  SocMatch detect(const Cancellation& cancellation);
+
+  const Environment& environment_;
+  Plugins plugins_;
+  SocCatalog catalog_;
+  OnceMap<std::string, SocMatch> matches_;
+  OnceMap<std::string, Target> targets_;
+};
+
+}  // namespace kiln

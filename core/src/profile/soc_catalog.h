@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kiln/environment.h"
+#include "kiln/value.h"
+#include "support/once_map.h"
+
+namespace kiln {
+
+/// A SoC, as the profile documents that make it up.
+struct Soc {
+  std::string name;
+  std::vector<const Value*> layers;  ///< From the base down.
+  std::size_t first_own = 0;         ///< The layers from here on bear its own name.
+
+  /// The last value of `key` in its own layers, or in all of them.
+  const Value& own(std::string_view key) const;
+  const Value& inherited(std::string_view key) const;
+  /// The items of `key` in all its own layers.
+  std::vector<std::string> own_list(std::string_view key) const;
+};
+
+/// Finds profiles and toolchain configurations. A shipped file is parsed only when it is needed. Thread-safe.
+class SocCatalog {
+ public:
+  explicit SocCatalog(const Environment& environment);
+
+  /// The profile of this name in any letter case, if that can be told without reading every profile.
+  std::optional<Soc> find_quickly(const std::string& name);
+  /// Every chip, by name.
+  std::vector<Soc> all();
+  /// The layers of a toolchain's configuration from the base down; none if it has no file.
+  std::vector<const Value*> toolchain_layers(const std::string& name);
+  /// The document names.yaml.
+  const Value& naming();
+
+ private:
+  const Value& profile_at(const std::string& file);
+  const std::vector<const Value*>& users_profiles();
+  std::vector<const Value*> shipped_profiles();
+  std::vector<const Value*> documents_named(const std::string& name);
+  Soc assemble(const std::string& name, std::vector<std::string>& descendants);
+
+  std::vector<std::string> folders_;  ///< The user's, then the shipped one.
+  OnceMap<std::string, Value> documents_;
+  OnceMap<bool, std::vector<const Value*>> users_profiles_;
+};
+
+}  // namespace kiln

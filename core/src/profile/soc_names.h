@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "profile/soc_catalog.h"
+
+namespace kiln {
+
+/// What one spelling means.
+struct SocMatch {
+  Soc soc;
+  std::string part;  ///< The full chip name, if the spelling was one.
+};
+
+/// One name can mean different chips from a person and from a device.
+enum class Speaker { person, device };
+
+/// Throws a configuration Error, at the spelling's place, that lists the candidates.
+SocMatch resolve_soc(SocCatalog& catalog, const Value& spelling, Speaker speaker);
+
+/// The names of all chips, for a message.
+std::string list_socs(SocCatalog& catalog);
+
+}  // namespace kiln

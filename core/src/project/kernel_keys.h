@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "exec/retry.h"
+#include "kiln/environment.h"
+#include "kiln/toolchain.h"
+#include "support/roots.h"
+
+// The keys of a kernel that the core understands. Any other belongs to a toolchain.
+
+namespace kiln {
+
+const std::vector<std::string_view>& core_kernel_keys();
+bool is_core_kernel_key(std::string_view key);
+
+/// Checks the form of the core keys in a kernel, in `defaults` or in an entry of `per_soc`.
+void check_core_keys(const Value& keys);
+
+/// `over` on top of `base`. Options and include folders add up, defines merge, the rest is replaced.
+Value overlay_kernel(Value base, const Value& over);
+
+RetryPolicy::Mode retry_mode_of(const Value& kernel);
+std::chrono::seconds time_limit_of(const Value& kernel);
+
+/// Expands a checked kernel's variables and types its paths. `environment` outlives the result.
+Unit make_unit(const Value& kernel, const std::string& soc, const Roots& roots,
+               const Environment& environment);
+
+}  // namespace kiln

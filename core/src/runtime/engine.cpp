@@ -1,0 +1,51 @@
+#include "runtime/engine.h"
+
+#include "runtime/settings.h"
+
+namespace kiln {
+
+Engine::Engine(Options options)
+    : options_(std::move(options)),
+      cache_mode_(cache_mode_of(options_)),
+      slots_(jobs_of(options_), memory_budget_of(options_), options_.environment["MAKEFLAGS"]),
+      targets_(options_.environment) {
+  if (cache_mode_ != CacheMode::disable)
+    store_ = open_store(options_, [this](const std::string& message) { warn(message); });
+}
+
+void Engine::warn(const std::string& message) {
+  if (const EventSink sink = sink_for({})) sink({Event::Kind::warning, "", message});
+}
+
+EventSink Engine::sink_for(const EventSink& own) {
+  if (own || !options_.on_event) return own;
+  return [this](const Event& event) {
+    const std::lock_guard lock(sink_mutex_);
+    options_.on_event(event);
+  };
+}
+
+Services Engine::services() {
+  if (!store_ && cache_mode_ != CacheMode::disable && !warned_of_no_cache_.exchange(true)) {
+    warn("there is no cache, as neither KILN_CACHE_DIR nor HOME is set");
+  }
+  return {options_.environment, slots_, store_.get(), cache_mode_ == CacheMode::force};
+}
+
+Selection Engine::select(const Project& project, const BuildRequest& request, const EventSink& sink) {
+  Selection selection = kiln::select(project, request, targets_, environment());
+  for (const Target* target : selection.targets) {
+    for (const std::string& variable : target->profile->parallel_jobs_variables()) {
+      const unsigned jobs = job_count_from(environment(), variable);
+      if (jobs == 0) continue;
+      slots_.suggest_width(jobs);
+      break;
+    }
+  }
+  if (!sink) return selection;
+  for (const std::string& note : selection.notes) sink({Event::Kind::note, "", note});
+  for (const std::string& warning : selection.warnings) sink({Event::Kind::warning, "", warning});
+  return selection;
+}
+
+}  // namespace kiln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "exec/run_context.h"
+#include "kiln/session.h"
+#include "pipeline/selection.h"
+
+namespace kiln {
+
+/// What stands behind a Session, and behind every other front door. Thread-safe.
+class Engine {
+ public:
+  explicit Engine(Options options);
+  static const std::shared_ptr<Engine>& of(const Session& session) { return session.engine_; }
+
+  const Environment& environment() const { return options_.environment; }
+  Targets& targets() { return targets_; }
+  Services services();
+  /// The request's own sink, or else the session's, whose calls then never overlap.
+  EventSink sink_for(const EventSink& own);
+
+  /// Checks a request, and tells `sink` what was chosen.
+  Selection select(const Project& project, const BuildRequest& request, const EventSink& sink);
+
+ private:
+  void warn(const std::string& message);
+
+  const Options options_;
+  const CacheMode cache_mode_;
+  std::mutex sink_mutex_;
+  std::unique_ptr<Store> store_;
+  std::atomic<bool> warned_of_no_cache_{false};
+  Slots slots_;
+  Targets targets_;
+};
+
+}  // namespace kiln

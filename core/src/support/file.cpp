@@ -1,0 +1,131 @@
+#include "support/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "kiln/error.h"
+
+namespace kiln {
+
+Fd::~Fd() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+Fd Fd::open(const std::string& path, int flags, mode_t mode) {
+  return Fd(::open(path.c_str(), flags | O_CLOEXEC, mode));
+}
+
+std::optional<std::string> Fd::read_all() const {
+  struct stat status {};
+  if (fd_ < 0 || ::fstat(fd_, &status) != 0) return std::nullopt;
+  // Files under /proc report no size, so the buffer must be able to grow.
+  const auto known_size = static_cast<std::size_t>(status.st_size);
+  std::string contents(known_size > 0 ? known_size + 1 : 4096, '\0');
+  std::size_t size = 0;
+  while (const ssize_t count = TEMP_FAILURE_RETRY(::read(fd_, &contents[size], contents.size() - size))) {
+    if (count < 0) return std::nullopt;
+    size += static_cast<std::size_t>(count);
+    if (size == known_size) break;
+    if (size == contents.size()) contents.resize(2 * size);
+  }
+  contents.resize(size);
+  return contents;
+}
+
+void throw_io_error(std::string_view action, const std::string& path) {
+  const std::string cause = std::generic_category().message(errno);
+  throw Error(ErrorKind::io, "cannot " + std::string(action) + " " + path + ": " + cause);
+}
+
+std::optional<std::string> try_read_file(const std::string& path) {
+  return Fd::open(path, O_RDONLY).read_all();
+}
+
+std::string read_file(const std::string& path) {
+  std::optional<std::string> contents = try_read_file(path);
+  if (!contents) throw_io_error("read", path);
+  return std::move(*contents);
+}
+
+std::string_view parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? std::string_view() : path.substr(0, slash == 0 ? 1 : slash);
+}
+
+std::string_view name_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string join_path(std::string_view folder, std::string_view name) {
+  std::string path;
+  path.reserve(folder.size() + 1 + name.size());
+  path.append(folder);
+  if (!folder.empty() && !name.empty() && folder.back() != '/') path += '/';
+  return path.append(name);
+}
+
+void make_folders(const std::string& folder, mode_t mode) {
+  if (folder.empty() || ::mkdir(folder.c_str(), mode) == 0 || errno == EEXIST) return;
+  if (errno == ENOENT) {
+    make_folders(std::string(parent_of(folder)), mode);
+    if (::mkdir(folder.c_str(), mode) == 0 || errno == EEXIST) return;
+  }
+  throw_io_error("create", folder);
+}
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  // A process id is not unique among the containers and machines that share a folder.
+  std::uint64_t unique = 0;
+  if (::getentropy(&unique, sizeof unique) != 0) throw_io_error("name a temporary file for", path_);
+  const std::string extension = std::filesystem::path(path_).extension().string();
+  temporary_ = join_path(parent_of(path_), ".tmp-" + std::to_string(unique) + extension);
+}
+
+AtomicFile::~AtomicFile() {
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(std::string_view contents, mode_t mode) const {
+  constexpr int kFlags = O_WRONLY | O_CREAT | O_EXCL;
+  Fd file = Fd::open(temporary_, kFlags, mode);
+  if (!file && errno == ENOENT) {
+    const mode_t searchable = (mode & 0444) >> 2;
+    make_folders(std::string(parent_of(path_)), mode | searchable);
+    file = Fd::open(temporary_, kFlags, mode);
+  }
+  if (!file) throw_io_error("write", path_);
+  while (!contents.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(file.get(), contents.data(), contents.size()));
+    if (count < 0) throw_io_error("write", path_);
+    contents.remove_prefix(static_cast<std::size_t>(count));
+  }
+  // NFS reports a full disk only when a descriptor is closed.
+  if (::close(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0)) != 0) throw_io_error("write", path_);
+}
+
+void AtomicFile::commit() {
+  if (::rename(temporary_.c_str(), path_.c_str()) != 0) throw_io_error("write", path_);
+  temporary_.clear();
+}
+
+void write_file(const std::string& path, std::string_view contents, mode_t mode) {
+  AtomicFile file(path);
+  file.write(contents, mode);
+  file.commit();
+}
+
+TemporaryFolder::TemporaryFolder(const std::string& parent)
+    : path_(std::filesystem::absolute(join_path(parent.empty() ? "/tmp" : parent, "kiln-XXXXXX"))) {
+  if (::mkdtemp(path_.data()) == nullptr) throw_io_error("create", path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace kiln

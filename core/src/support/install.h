@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kiln/environment.h"
+
+namespace kiln {
+
+/// The folders of a search-path variable, then kiln's own `own_folder`, given relative to its install.
+std::vector<std::string> search_path(const Environment& environment, std::string_view variable,
+                                     std::string_view own_folder);
+
+/// The files in `folder` whose names match `pattern` in any letter case, sorted. Hidden files are left out.
+std::vector<std::string> files_in(const std::string& folder, std::string_view pattern);
+
+}  // namespace kiln

@@ -1,0 +1,189 @@
+#include "support/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "support/file.h"
+#include "support/text.h"
+#include "support/waiting.h"
+
+namespace kiln {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The reading end of one of the child's streams.
+class Capture {
+ public:
+  /// Returns the end for the child to write to.
+  Fd connect() {
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_io_error("create", "a pipe");
+    pipe_ = Fd(ends[0]);
+    return Fd(ends[1]);
+  }
+
+  int fd() const { return pipe_.get(); }
+
+  void read_some() {
+    std::array<char, 65536> buffer;
+    const ssize_t count = TEMP_FAILURE_RETRY(::read(fd(), buffer.data(), buffer.size()));
+    if (count <= 0) {
+      pipe_ = Fd();
+      return;
+    }
+    (head_.size() < kHead ? head_ : tail_).append(buffer.data(), static_cast<std::size_t>(count));
+    if (tail_.size() > 2 * kTail) shorten_tail();
+  }
+
+  std::string text() && {
+    return std::move(head_) + (shortened_ ? "\n[output left out]\n" : "") + errors_ + tail_;
+  }
+
+ private:
+  static constexpr std::size_t kHead = 4 << 20;
+  static constexpr std::size_t kTail = 128 << 10;
+
+  void shorten_tail() {
+    const std::size_t cut = std::min(tail_.find('\n', kTail), tail_.size() - kTail / 2);
+    for (const std::string_view line : split(std::string_view(tail_).substr(0, cut), "\n")) {
+      if (errors_.size() < kTail && contains(line, "error:")) errors_.append(line).append("\n");
+    }
+    tail_.erase(0, cut);
+    shortened_ = true;
+  }
+
+  Fd pipe_;
+  std::string head_;
+  std::string errors_;
+  std::string tail_;
+  bool shortened_ = false;
+};
+
+std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+pid_t spawn(const Command& command, const Environment& environment, const Fd& out, const Fd& err) {
+  std::vector<std::string> variables;
+  const bool moves = !command.folder.empty();
+  for (const auto& [name, value] : environment.variables) {
+    if (!moves || name != "PWD") variables.push_back(name + "=" + value);
+  }
+  if (moves) variables.push_back("PWD=" + command.folder);  // Compilers put it in debug information.
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (moves) ::posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  ::posix_spawnattr_setsigmask(&attributes, &signals);
+  ::sigfillset(&signals);
+  ::posix_spawnattr_setsigdefault(&attributes, &signals);
+  ::posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  pid_t pid = 0;
+  const int error = ::posix_spawn(&pid, command.argv.at(0).c_str(), &actions, &attributes,
+                                  null_terminated(command.argv).data(), null_terminated(variables).data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw Error(ErrorKind::toolchain,
+                "cannot run " + command.argv[0] + ": " + std::generic_category().message(error), {},
+                command.argv);
+  }
+  return pid;
+}
+
+/// Leaves the child unreaped, so that its group's id cannot be reused before the group is ended.
+bool has_exited(pid_t pid) {
+  siginfo_t info{};
+  return ::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+/// Reads what is ready within `patience`. False if there was nothing.
+bool pump(std::array<Capture, 2>& streams, std::chrono::milliseconds patience) {
+  std::array<pollfd, 2> polled = {{{streams[0].fd(), POLLIN, 0}, {streams[1].fd(), POLLIN, 0}}};
+  if (::poll(polled.data(), polled.size(), static_cast<int>(patience.count())) <= 0) return false;
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    if (polled[i].revents != 0) streams[i].read_some();
+  }
+  return true;
+}
+
+void end_group(pid_t pid) {
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(2);
+  ::kill(-pid, SIGTERM);
+  while (!has_exited(pid) && Clock::now() < deadline) std::this_thread::sleep_for(kPollInterval);
+  ::kill(-pid, SIGKILL);
+}
+
+void reap(pid_t pid, ProcessResult& result) {
+  int status = 0;
+  rusage usage{};
+  if (TEMP_FAILURE_RETRY(::wait4(pid, &status, 0, &usage)) < 0) throw_io_error("wait for", "a child process");
+  result.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  result.exit_status = result.signal != 0 ? 128 + result.signal : WEXITSTATUS(status);
+  // A child starts from its parent's peak, so a figure no higher than ours says nothing.
+  rusage own{};
+  ::getrusage(RUSAGE_SELF, &own);
+  if (usage.ru_maxrss > own.ru_maxrss)
+    result.peak_memory = static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
+}
+
+}  // namespace
+
+ProcessResult run_process(const Command& command, const Environment& environment,
+                          const Cancellation& cancellation) {
+  throw_if_cancelled(cancellation);
+  const Clock::time_point start = Clock::now();
+  std::array<Capture, 2> streams;
+  const pid_t pid = spawn(command, environment, streams[0].connect(), streams[1].connect());
+
+  ProcessResult result;
+  std::chrono::microseconds nap(50);
+  while (!has_exited(pid)) {
+    result.timed_out = Clock::now() - start > command.time_limit;
+    if (result.timed_out || cancellation.requested()) {
+      end_group(pid);
+      break;
+    }
+    if (streams[0].fd() >= 0 || streams[1].fd() >= 0) {
+      pump(streams, kPollInterval);
+    } else {
+      std::this_thread::sleep_for(nap);
+      nap = std::min<std::chrono::microseconds>(2 * nap, kPollInterval);
+    }
+  }
+  // Only what is already in the pipes: a daemon that the child left behind may hold them for ever.
+  constexpr int kLastReads = 32;
+  for (int reads = 0; reads < kLastReads && pump(streams, {});) ++reads;
+  reap(pid, result);
+  throw_if_cancelled(cancellation);
+  result.time = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+  result.out = std::move(streams[0]).text();
+  result.err = std::move(streams[1]).text();
+  return result;
+}
+
+}  // namespace kiln

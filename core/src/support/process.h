@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "kiln/cancellation.h"
+#include "kiln/environment.h"
+
+namespace kiln {
+
+struct Command {
+  std::vector<std::string> argv;  ///< The first is the program's path.
+  std::string folder;             ///< Empty for kiln's own.
+  std::chrono::milliseconds time_limit = std::chrono::minutes(1);
+};
+
+struct ProcessResult {
+  int exit_status = 0;  ///< 128 plus the signal, if one ended it.
+  int signal = 0;
+  bool timed_out = false;
+  /// Past a few megabytes, only the start, the end and the error lines of each stream are kept.
+  std::string out;
+  std::string err;
+  std::chrono::milliseconds time{};
+  std::uint64_t peak_memory = 0;  ///< Bytes; 0 if unknown.
+
+  bool succeeded() const { return exit_status == 0 && !timed_out; }
+};
+
+/// Runs a command in a process group of its own, with no shell and no input. The whole group is ended
+/// at the time limit or on cancellation. Throws Error if it is cancelled or cannot start.
+ProcessResult run_process(const Command& command, const Environment& environment,
+                          const Cancellation& cancellation);
+
+}  // namespace kiln

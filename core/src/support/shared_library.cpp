@@ -1,0 +1,44 @@
+#include "support/shared_library.h"
+
+#define BOOST_DLL_USE_STD_FS
+#include <dlfcn.h>
+#include <link.h>
+
+#include <boost/dll/shared_library.hpp>
+#include <filesystem>
+
+#include "kiln/error.h"
+
+namespace kiln {
+
+SharedLibrary::SharedLibrary(const std::string& file, Unload unload) {
+  namespace mode = boost::dll::load_mode;
+  const auto keep = static_cast<mode::type>(unload == Unload::never ? RTLD_NODELETE : 0);
+  try {
+    library_ = std::make_shared<boost::dll::shared_library>(file, mode::rtld_now | mode::rtld_local | keep);
+  } catch (const std::exception& error) {
+    // Boost's error code is misleading; the cause is in its text, as "(dlerror: CAUSE)".
+    const std::string text = error.what();
+    const std::string mark = "dlerror: ";
+    const std::size_t start = text.find(mark);
+    if (start == std::string::npos) throw Error(ErrorKind::io, text);
+    throw Error(ErrorKind::io, text.substr(start + mark.size(), text.rfind(')') - start - mark.size()));
+  }
+}
+
+void* SharedLibrary::find(const std::string& name) const {
+  const auto& library = *static_cast<const boost::dll::shared_library*>(library_.get());
+  return library.has(name) ? &library.get<char>(name) : nullptr;
+}
+
+std::string own_binary() {
+  static const char marker = 0;
+  Dl_info symbol{};
+  void* module = nullptr;
+  ::dladdr1(&marker, &symbol, &module, RTLD_DL_LINKMAP);
+  // The loader leaves the main program unnamed.
+  const std::string name = static_cast<const link_map*>(module)->l_name;
+  return std::filesystem::weakly_canonical(name.empty() ? "/proc/self/exe" : name);
+}
+
+}  // namespace kiln

@@ -1,0 +1,121 @@
+#include "support/text.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdio>
+#include <cstring>
+#include <sstream>
+
+namespace kiln {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::string_view kSizeUnits = "bkmgt";
+
+}  // namespace
+
+std::size_t search(std::string_view text, std::string_view part, std::size_t from) {
+  if (from >= text.size()) return part.empty() && from == text.size() ? from : npos;
+  const void* found = ::memmem(text.data() + from, text.size() - from, part.data(), part.size());
+  return found == nullptr ? npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && (text[0] < '0' || text[0] > '9') &&
+         std::all_of(text.begin(), text.end(), is_identifier_char);
+}
+
+std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kSpace);
+  return first == npos ? std::string_view() : text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t start = text.find_first_not_of(separators); start != npos;) {
+    const std::size_t end = text.find_first_of(separators, start);
+    pieces.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(separators, end);
+  }
+  return pieces;
+}
+
+bool matches(std::string_view pattern, std::string_view text) {
+  std::size_t star = pattern.find('*');
+  if (star == npos) return pattern == text;
+  if (!starts_with(text, pattern.substr(0, star))) return false;
+  text.remove_prefix(star);
+  pattern.remove_prefix(star + 1);
+  while ((star = pattern.find('*')) != npos) {
+    const std::size_t found = search(text, pattern.substr(0, star));
+    if (found == npos) return false;
+    text.remove_prefix(found + star);
+    pattern.remove_prefix(star + 1);
+  }
+  return ends_with(text, pattern);
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
+}
+
+std::string shell_quote(std::string_view word) {
+  const auto plain = [](char c) {
+    return is_identifier_char(c) || std::string_view("-+=/.,:@%").find(c) != npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string shell_line(const std::vector<std::string>& argv) {
+  std::vector<std::string> words(argv.size());
+  std::transform(argv.begin(), argv.end(), words.begin(), shell_quote);
+  return join(words, " ");
+}
+
+std::optional<std::uint64_t> parse_number(std::string_view text) {
+  text = trim(text);
+  std::uint64_t number = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  std::istringstream stream(lower(text));
+  stream.imbue(std::locale::classic());
+  double size = 0;
+  std::string unit;
+  std::string rest;
+  if (!(stream >> size) || size < 0 || (stream >> unit >> rest)) return std::nullopt;
+  const std::size_t power = unit.empty() ? 0 : kSizeUnits.find(unit[0]);
+  if (power == npos || (unit.size() > 1 && unit.substr(1) != "b" && unit.substr(1) != "ib"))
+    return std::nullopt;
+  size *= static_cast<double>(std::uint64_t{1} << (10 * power));
+  if (size >= 0x1p63) return std::nullopt;
+  return static_cast<std::uint64_t>(size);
+}
+
+std::string format_size(std::uint64_t bytes) {
+  constexpr std::array<const char*, 5> kNames = {"B", "KiB", "MiB", "GiB", "TiB"};
+  auto size = static_cast<double>(bytes);
+  std::size_t power = 0;
+  for (; size >= 1024 && power + 1 < kNames.size(); ++power) size /= 1024;
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.*f %s", power == 0 ? 0 : 1, size, kNames[power]);
+  return text.data();
+}
+
+}  // namespace kiln
