@@ -81,7 +81,7 @@ TEST(Expression, AgreesWithTheCompiler) {
   EXPECT_AS_COMPILED(~0U + 1L);
   EXPECT_AS_COMPILED(1 << 31);
   EXPECT_AS_COMPILED((uint8_t)300 + static_cast<std::int8_t>(200) + uint64_t{7} + (unsigned short)-1);
-  EXPECT_AS_COMPILED(sizeof(long long) * sizeof(bool) + !0 + true);
+  EXPECT_AS_COMPILED(10 * sizeof(long long) + sizeof(bool) + !0 + true);
   EXPECT_AS_COMPILED(false ? 1 : true ? 2 : 3);
   EXPECT_EQ(value_of("-1 < 1U"), "0");
   EXPECT_EQ(value_of("1 ? -1 : 1U"), "4294967295");
