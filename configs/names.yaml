@@ -2,6 +2,7 @@
 format: 1
 optional_prefixes: [Ascend, ai_core-ascend, Atlas]
 device_probes: [npu-smi]
+project_importers: [cann-init]
 refused:
   - spellings: [dav-2201, "2201", a2a3]
     reason: Atlas A2 and A3 share this architecture

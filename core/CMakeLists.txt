@@ -86,6 +86,7 @@ add_executable(kiln_cli
   cli/cache.cpp
   cli/console.cpp
   cli/explain.cpp
+  cli/init.cpp
   cli/json_output.cpp
   cli/main.cpp
   cli/parser.cpp

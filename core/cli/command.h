@@ -34,6 +34,7 @@ struct Command {
 Command build_command();
 Command plan_command();
 Command socs_command();
+Command init_command();
 Command explain_command();
 Command cache_command();
 

@@ -40,7 +40,8 @@ int run(int argc, char** argv) {
 }  // namespace
 
 std::vector<Command> commands() {
-  return {build_command(), plan_command(), socs_command(), explain_command(), cache_command()};
+  return {build_command(), plan_command(),    init_command(),
+          socs_command(),  explain_command(), cache_command()};
 }
 
 }  // namespace kiln::cli

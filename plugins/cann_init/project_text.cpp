@@ -81,6 +81,14 @@ std::vector<Field> soc_fields(const SocDraft& soc) {
           operands(soc.operands, true)};
 }
 
+/// Those of the first SoC. Options under per_soc add to the kernel's, so it gets them only if all agree.
+SocDraft shared_settings(const std::vector<SocDraft>& socs) {
+  SocDraft shared = socs.front();
+  const auto differs = [&](const SocDraft& soc) { return soc.options != shared.options; };
+  if (std::any_of(socs.begin(), socs.end(), differs)) shared.options.clear();
+  return shared;
+}
+
 class ProjectWriter {
  public:
   ProjectImporter::Draft write(const std::vector<KernelDraft>& kernels) {
@@ -147,7 +155,7 @@ class ProjectWriter {
     for (const auto& [attribute, type] : kernel.attributes) {
       attributes.push_back("{name: " + scalar(attribute) + ", type: " + type + "}");
     }
-    const std::vector<Field> own = soc_fields(kernel.socs.front());
+    const std::vector<Field> own = soc_fields(shared_settings(kernel.socs));
     std::vector<Field> fields = {{"op_type", scalar(kernel.op_type), name == kernel.op_type},
                                  literal_list("socs", soc_names(kernel))};
     fields.insert(fields.end(), own.begin(), own.end());
@@ -161,7 +169,6 @@ class ProjectWriter {
     add_differences(kernel, own);
   }
 
-  /// The first SoC's settings are the kernel's; the others state what differs.
   void add_differences(const KernelDraft& kernel, const std::vector<Field>& own) {
     bool has_any = false;
     for (const SocDraft& soc : kernel.socs) {

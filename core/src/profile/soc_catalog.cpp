@@ -190,7 +190,7 @@ std::vector<const Value*> SocCatalog::toolchain_layers(const std::string& name) 
 const Value& SocCatalog::naming() {
   const std::string file = join_path(folders_.back(), "names.yaml");
   return documents_.get(file, [&] {
-    return load_document(file, {"optional_prefixes", "refused", "device_probes"});
+    return load_document(file, {"optional_prefixes", "refused", "device_probes", "project_importers"});
   });
 }
 
