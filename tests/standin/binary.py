@@ -43,7 +43,8 @@ class Binary:
 
     def launch(self, symbol, *args):
         """Calls an entry and returns its Trace. An int is an address; bytes and ctypes values go as in ctypes."""
-        trace = Trace.in_dll(self._library, "standin_trace")
+        # CPU debug mode has no device library to trace.
+        trace = Trace.in_dll(self._library, "standin_trace") if "standin_trace" in self else Trace()
         ctypes.memset(ctypes.byref(trace), 0, ctypes.sizeof(trace))
         self._library[symbol](*(U64(arg) if isinstance(arg, int) else arg for arg in args))
         return Trace.from_buffer_copy(trace)

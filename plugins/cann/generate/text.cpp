@@ -1,19 +1,14 @@
 #include "cann/generate/text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <stdexcept>
 
 #include "cann/generate/tiling_header.h"
+#include "cann/text.h"
 #include "kiln/error.h"
 
 namespace kiln::cann {
-namespace {
-
-bool is_identifier_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-}  // namespace
 
 std::string fill(std::string_view pattern,
                  std::initializer_list<std::pair<std::string_view, std::string_view>> values) {
@@ -31,14 +26,11 @@ std::string fill(std::string_view pattern,
 }
 
 std::string comma_separated(const std::vector<std::string>& items) {
-  std::string text;
-  for (const std::string& item : items) text += (&item == items.data() ? "" : ", ") + item;
-  return text;
+  return join(items, ", ");
 }
 
 const std::string& checked_identifier(const std::string& name, std::string_view what) {
-  if (name.empty() || (name[0] >= '0' && name[0] <= '9') ||
-      !std::all_of(name.begin(), name.end(), is_identifier_character)) {
+  if (!is_c_identifier(name)) {
     throw Error(ErrorKind::configuration,
                 "the " + std::string(what) + " '" + name +
                     "' is not a C++ name; use letters, digits and '_', and start with no digit");
@@ -48,7 +40,8 @@ const std::string& checked_identifier(const std::string& name, std::string_view 
 
 const std::string& checked_struct_name(const std::string& name) {
   const auto allowed = [](char c) {
-    return is_identifier_character(c) || std::string_view(":<> ").find(c) != std::string_view::npos;
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_:<> ").find(c) != std::string_view::npos;
   };
   if (name.empty() || !std::all_of(name.begin(), name.end(), allowed)) {
     throw Error(ErrorKind::configuration,

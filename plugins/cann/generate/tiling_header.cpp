@@ -190,7 +190,7 @@ using kiln_${name} = ${name};  // No tiling_header defines it, so it has to be t
 /// The host puts a nested struct at a multiple of 8 and pads every struct to one. That includes the
 /// library's, which the compiler does not pad, so the field after a struct is aligned too.
 std::string struct_definition(const HostTilingStruct& definition, const std::set<std::string>& library) {
-  std::string text = "\nclass alignas(8) __attribute__((may_alias)) " + definition.name + " {\n public:\n";
+  std::string text = "\nclass __attribute__((aligned(8), may_alias)) " + definition.name + " {\n public:\n";
   bool after_struct = false;
   for (const HostTilingField& field : definition.fields) {
     text += field.is_struct || after_struct ? "  alignas(8) " : "  ";
