@@ -17,6 +17,7 @@ find_package(yaml-cpp REQUIRED)
 
 # The whole engine. The program links it statically, because it starts once for every launcher call.
 add_library(kiln_core STATIC
+  src/c/bridge.cpp
   src/cache/file_table.cpp
   src/cache/footprint.cpp
   src/cache/footprint_builder.cpp
