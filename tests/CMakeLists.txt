@@ -17,6 +17,7 @@ kiln_add_unit_test(scan_test
   SOURCES unit/scan_discovery_test.cpp unit/scan_expression_test.cpp
   LIBRARIES kiln_cann_scan)
 kiln_add_unit_test(generate_test SOURCES unit/generate_test.cpp LIBRARIES kiln_cann_generate)
+kiln_add_unit_test(opcodes_test SOURCES unit/opcodes_test.cpp LIBRARIES kiln_cann kiln_core)
 
 # Each cli/test_*.py drives the built program as a user would.
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)

@@ -142,7 +142,8 @@ std::string complete(const json& request, const std::string& image, const std::s
   }
   if (request.contains("tiling")) {
     constexpr std::uint64_t kWord = 8;
-    std::uint64_t size = std::max(request["tiling"].get<std::uint64_t>(), largest_tiling_struct({measured, name}));
+    std::uint64_t size =
+        std::max(request["tiling"].get<std::uint64_t>(), largest_tiling_struct({measured, name}));
     // The oom checks find the size of each buffer behind the tiling data.
     if (request.contains("buffers"))
       size = ((size + kWord - 1) / kWord + request["buffers"].get<std::uint64_t>()) * kWord;

@@ -82,8 +82,8 @@ class Ccec : public CannToolchain {
 
   std::vector<std::unique_ptr<Recipe>> recipes(const Unit& unit) const override {
     for (const char* key : {"tiling_keys", "static_shape"}) {
-      if (const Value& value = unit.settings[key])
-        value.fail("ccec has no '" + value.key() + "'; use the toolchain bisheng");
+      const Value& value = unit.settings[key];
+      if (!value.items().empty()) value.fail("ccec has no '" + value.key() + "'; use the toolchain bisheng");
     }
     std::vector<std::unique_ptr<Recipe>> recipes;
     recipes.push_back(std::make_unique<CceRecipe>(Binary(target_, unit)));
