@@ -9,3 +9,8 @@ flags:
   link:
     - add: [-shared]
     - {add: ["-fsanitize=address,undefined"], when: {sanitizer: true}}
+  jit_compile:
+    - add: ['-DKILN_KERNEL_TYPE="${kernel_type}"']
+  jit_link:
+    # The linker then names an undefined symbol and its user. A sanitizer's come from the program.
+    - {add: ["-Wl,-z,defs"], unless: {option: -fsanitize=*}}

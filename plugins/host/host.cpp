@@ -45,7 +45,7 @@ bool is_for_both(const Arg& option) {
   return false;
 }
 
-class HostRecipe final : public Recipe {
+class HostRecipe : public Recipe {
  public:
   HostRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler)
       : unit_(unit),
@@ -86,7 +86,7 @@ class HostRecipe final : public Recipe {
     steps.publish(library, library.name);
   }
 
- private:
+ protected:
   Path object(std::uint64_t key) const { return work_file(unit_.name + "_" + std::to_string(key) + ".o"); }
 
   void sort_options() {
@@ -109,6 +109,32 @@ class HostRecipe final : public Recipe {
   Args compile_flags_;
   Args link_flags_;
   Args libraries_;
+};
+
+/// The JIT's library. It exports the entry alone: the loader would otherwise let the variants of one
+/// source share their inline variables and the statics of their templates.
+class ModuleRecipe final : public HostRecipe {
+ public:
+  ModuleRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler)
+      : HostRecipe(unit, profile, compiler) {
+    Facts facts;
+    facts.variables.emplace("kernel_type", unit.settings.at("kernel_type").text());
+    profile.edit("jit_compile", unit, facts, compile_flags_);
+    profile.edit("jit_link", unit, facts, link_flags_);
+  }
+
+  void compile(Steps& steps) override {
+    Job job{"", compiler_.program, compile_flags_, Dependencies::compiler};
+    append(job.args, {"-c", Arg::source(unit_.source), "-o", Arg::output(object(0))});
+    steps.run(std::move(job));
+  }
+
+  void link(Steps& steps) override {
+    const Path exports = work_file("exports.map");
+    steps.write(exports, "{ global: " + unit_.entry + "; local: *; };\n");
+    append(link_flags_, {"-Xlinker", {Arg::Kind::input, exports, "--version-script="}});
+    HostRecipe::link(steps);
+  }
 };
 
 class HostToolchain final : public Toolchain {
@@ -138,6 +164,10 @@ class HostToolchain final : public Toolchain {
     std::vector<std::unique_ptr<Recipe>> recipes;
     recipes.push_back(std::make_unique<HostRecipe>(unit, profile_, compiler_));
     return recipes;
+  }
+
+  std::unique_ptr<Recipe> module_recipe(const Unit& unit) const override {
+    return std::make_unique<ModuleRecipe>(unit, profile_, compiler_);
   }
 
  private:

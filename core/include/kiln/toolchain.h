@@ -107,6 +107,9 @@ class Toolchain {
   virtual std::string summary() const = 0;
   /// One recipe for each binary of `unit`, which outlives them. Throws Error if it cannot be built.
   virtual std::vector<std::unique_ptr<Recipe>> recipes(const Unit& unit) const = 0;
+  /// For the JIT: a recipe that publishes one shared library, in which `unit.entry` keeps its name. The
+  /// settings are `kernel_type` and perhaps `preset`. Null if it cannot make what a program can load.
+  virtual std::unique_ptr<Recipe> module_recipe(const Unit& /*unit*/) const { return nullptr; }
   /// The values of Unit::layout that it knows, beside the plain one.
   virtual std::vector<std::string> layouts() const { return {}; }
   /// Files that index the SoC's folder below `output_folder` once a build has filled it: their text,

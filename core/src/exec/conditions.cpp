@@ -118,7 +118,7 @@ void Conditions::record(const Step& step, const JobRun& run, const std::vector<s
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
   const bool hides_paths = !all_text && may_hide_paths(run.args);
   for (const Root root : Roots::kMovable) {
-    if (roots[root].empty()) continue;
+    if (roots[root].empty() || (root == Root::work && step.scope->work_is_temporary)) continue;
     const auto embeds = [&](const std::string& output) { return contains(output, roots[root]); };
     if (hides_paths || builder.exposed_roots().count(root) != 0 ||
         std::any_of(outputs.begin(), outputs.end(), embeds)) {

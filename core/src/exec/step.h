@@ -27,6 +27,8 @@ struct Scope {
   std::function<RetryPolicy()> retry_policy = [] { return RetryPolicy(); };
   /// The file that holds the code of its Tasks.
   std::string task_code;
+  /// The work folder is removed after the run, so a result that names an earlier one is as good.
+  bool work_is_temporary = false;
 
   std::string label() const { return soc.empty() ? binary : binary + " (" + soc + ")"; }
 };

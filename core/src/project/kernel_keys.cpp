@@ -65,6 +65,8 @@ Variables project_variables(const std::string& soc, const Roots& roots, const En
   return {find, names};
 }
 
+}  // namespace
+
 Args user_options(const Value& kernel, const Unit& unit, const Variables& variables, const Roots& roots) {
   Args options;
   for (const Value& folder : kernel["include_dirs"].items()) {
@@ -106,8 +108,6 @@ Args user_options(const Value& kernel, const Unit& unit, const Variables& variab
   append(options, type_paths(std::move(words), [&](std::string_view name) { return roots.locate(name); }));
   return options;
 }
-
-}  // namespace
 
 const std::vector<std::string_view>& core_kernel_keys() {
   static const std::vector<std::string_view> keys = {

@@ -9,6 +9,7 @@
 #include "kiln/environment.h"
 #include "kiln/toolchain.h"
 #include "support/roots.h"
+#include "support/variables.h"
 
 // The keys of a kernel that the core understands. Any other belongs to a toolchain.
 
@@ -29,5 +30,8 @@ std::chrono::seconds time_limit_of(const Value& kernel);
 /// Expands a checked kernel's variables and types its paths. `environment` outlives the result.
 Unit make_unit(const Value& kernel, const std::string& soc, const Roots& roots,
                const Environment& environment);
+
+/// A kernel's include folders, defines and options as arguments, which `unit.locate` helps to make.
+Args user_options(const Value& kernel, const Unit& unit, const Variables& variables, const Roots& roots);
 
 }  // namespace kiln
