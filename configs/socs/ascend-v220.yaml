@@ -27,8 +27,12 @@ values:
 flags:
   compile:
     - {add: [--cce-enable-sanitizer, -gline-tables-only], when: {sanitizer: true}}
+    - {replace: {-gline-tables-only: -g}, when: {release: 8}}
 toolchains:
   ccec:
+    values:
+      sanitizer_stubs: [tools/mssanitizer/lib64/libsanitizer_stub_dav-c220-cube.a,
+                        tools/mssanitizer/lib64/libsanitizer_stub_dav-c220-vec.a]
     flags:
       compile:
         - add: [-mllvm -cce-aicore-stack-size=32768, -mllvm -cce-aicore-function-stack-size=32768,

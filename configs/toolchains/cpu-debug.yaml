@@ -1,7 +1,6 @@
 # The toolkit's CPU debug mode. CANN 8 uses the host's compiler, and CANN 9 uses bisheng.
 format: 1
 extends: gnu
-parallel_jobs_variables: [TILINGKEY_PARALLEL_JOB]
 conditions:
   release: [8, 9]
   step: [discover, compile]

@@ -12,6 +12,7 @@ class SingleSourceRecipe : public CannRecipe {
  public:
   explicit SingleSourceRecipe(Binary binary) : CannRecipe(std::move(binary)) {
     if (binary_.packaged()) binary_.refuse("a package holds only Ascend C kernels");
+    binary_.refuse_variants(is_aicpu() ? "an AI CPU source" : "a single-source file");
     if (is_aicpu() && binary_.settings.sanitizer) binary_.refuse("there is no sanitizer for AI CPU sources");
     check_sanitizer(binary_);
   }

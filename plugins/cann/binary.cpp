@@ -67,6 +67,14 @@ void Binary::refuse(const std::string& reason) const {
   throw Error(ErrorKind::configuration, unit.where, "cannot build " + unit.name + ": " + reason);
 }
 
+void Binary::refuse_variants(const std::string& what) const {
+  for (const char* key :
+       {"tiling_keys", "static_shape", "inputs", "outputs", "tiling_header", "hccl_groups"}) {
+    const Value& value = unit.settings[key];
+    if (!value.items().empty()) value.fail("'" + value.key() + "' is for Ascend C kernels, not for " + what);
+  }
+}
+
 std::vector<Binary> combinations_of(const Binary& kernel) {
   check_kernel(kernel);
   const Value& keys = kernel.unit.settings;

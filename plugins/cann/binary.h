@@ -46,6 +46,8 @@ struct Binary {
   Path existing_file(const Value& value) const;
   /// Throws a configuration Error at the kernel's declaration.
   [[noreturn]] void refuse(const std::string& reason) const;
+  /// For a source that is no Ascend C kernel, as `what` says: throws if it has keys that would be lost.
+  void refuse_variants(const std::string& what) const;
 
   const Target& target;
   const Unit& unit;

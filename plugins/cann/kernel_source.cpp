@@ -158,6 +158,22 @@ void KernelSource::keep_static_key() {
   keys_ = {*key};
 }
 
+/// CANN 9 itself measures what REGISTER_TILING_* names, which need not be visible where the wrapper stands.
+void KernelSource::find_unmeasured_structs() {
+  const bool toolkit_measures = binary_.target.toolkit.release() >= 9;
+  std::set<std::string> declared;
+  for (const DeclaredKey& key : binary_.settings.keys) declared.insert(key.tiling_struct);
+  std::set<std::string> names;
+  for (const TilingKey& key : keys_) {
+    if (!toolkit_measures || !key.template_arguments.empty() || declared.count(key.tiling_struct) != 0) {
+      names.insert(key.tiling_struct);
+    }
+    if (!toolkit_measures && key.tiling_struct.empty()) names.insert(found_.default_tiling_struct);
+  }
+  names.erase("");
+  unmeasured_structs_.assign(names.begin(), names.end());
+}
+
 /// `contents` has the discovery, the host's tiling headers and any static tiling data.
 void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::string>& contents) {
   const Settings& settings = binary_.settings;
@@ -165,15 +181,7 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
   spec.measure_each_use = found_.no_registered_tiling;
   spec.constant_data = binary_.is_static();
 
-  std::set<std::string> unmeasured;
-  for (const TilingKey& key : keys_) {
-    // CANN 9 measures what REGISTER_TILING_* names, which need not be visible where the wrapper stands.
-    const bool is_registered = key.template_arguments.empty() && settings.keys.empty();
-    if (!is_registered || binary_.target.toolkit.release() < 9) {
-      unmeasured.insert(key.tiling_struct.empty() ? spec.default_struct : key.tiling_struct);
-    }
-  }
-  unmeasured.erase("");
+  find_unmeasured_structs();
 
   HostTiling host;
   if (spec.default_struct.empty() && !spec.measure_each_use && !settings.tiling_header.items().empty()) {
@@ -181,7 +189,7 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
     for (const Value& name : settings.tiling_header.items())
       files.push_back({name.text(), contents[files.size() + 1]});
     std::vector<std::uint64_t> values;
-    for (const TilingKey& key : found_.keys) values.push_back(key.value);
+    for (const TilingKey& key : keys_) values.push_back(key.value);
     host = read_host_tiling(files, settings.op_type, values);
     spec.default_struct = host.default_struct;
     spec.host_structs = host.structs;
@@ -193,7 +201,6 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
   }
   if (binary_.is_static()) spec.default_struct = keys_[0].tiling_struct;
   default_struct_ = spec.default_struct;
-  unmeasured_structs_.assign(unmeasured.begin(), unmeasured.end());
 
   std::string text = generate_tiling_header(spec);
   if (binary_.is_static()) {

@@ -47,6 +47,7 @@ class KernelSource {
   ScanOptions scan_options() const;
   void apply_declared_keys();
   void keep_static_key();
+  void find_unmeasured_structs();
   void write_tiling_header(Steps& steps, const std::vector<std::string>& contents);
   std::vector<WrapperParameter> parameters() const;
 

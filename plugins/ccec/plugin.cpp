@@ -81,12 +81,10 @@ class Ccec : public CannToolchain {
   using CannToolchain::CannToolchain;
 
   std::vector<std::unique_ptr<Recipe>> recipes(const Unit& unit) const override {
-    for (const char* key : {"tiling_keys", "static_shape"}) {
-      const Value& value = unit.settings[key];
-      if (!value.items().empty()) value.fail("ccec has no '" + value.key() + "'; use the toolchain bisheng");
-    }
+    const Binary binary(target_, unit);
+    binary.refuse_variants("the toolchain ccec");
     std::vector<std::unique_ptr<Recipe>> recipes;
-    recipes.push_back(std::make_unique<CceRecipe>(Binary(target_, unit)));
+    recipes.push_back(std::make_unique<CceRecipe>(binary));
     return recipes;
   }
 };

@@ -117,6 +117,13 @@ def test_cann_8_keeps_relocations_only_for_coverage_and_lacks_newer_chips(ws, to
     assert "needs CANN 9" in build(ws, soc="950", status=2).stderr
 
 
+@pytest.mark.parametrize("toolkit", ["8.1"], indirect=True)
+def test_the_sanitizer_of_cann_8_needs_full_debug_information(ws, toolkit):
+    add_custom(ws, sanitizer=True)
+    build(ws)
+    assert [arg for arg in toolkit.compiles()[0] if arg.startswith("-g")] == ["-g"]
+
+
 def test_a_rejected_profile_flag_is_traced_and_can_be_dropped(ws, toolkit):
     add_custom(ws)
     flag = "--cce-disable-kernel-global-attr-check"
@@ -260,6 +267,7 @@ def test_an_unsupported_api_is_repeated_at_the_end(ws, toolkit):
     ({"tiling_header": "missing.h"}, "missing.h"),
     ({"tiling_library": "missing.so"}, "missing.so"),
     ({"static_shape": {"tiling_key": 1}}, "'tiling_data' is required"),
+    ({"language": "asc", "tiling_keys": 1}, "not for a single-source file"),
     ({"name": "add-custom"}, "add-custom")])
 def test_a_bad_key_is_refused_with_its_place_before_anything_runs(ws, toolkit, keys, words):
     add_custom(ws, **keys)

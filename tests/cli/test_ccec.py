@@ -37,6 +37,7 @@ def test_the_sanitizer_links_its_stub(ws, toolkit):
     ("910B", {}, 2, "set 'kernel_type'"),
     ("310P", {"kernel_type": "AIV_ONLY"}, 2, "no kernel type of Ascend310P"),
     ("950", {"kernel_type": "AIV_ONLY", "sanitizer": True}, 2, "no sanitizer"),
+    ("310P", {"tiling_keys": [1, 2]}, 2, "'tiling_keys' is for Ascend C kernels"),
     ("310P", {"entry": "other"}, 1, "does not define other")])
 def test_refusals(ws, toolkit, soc, keys, status, words):
     add_custom(ws, toolchain="ccec", **keys)
