@@ -96,6 +96,15 @@ class Recipe {
   virtual Observer* observer() { return nullptr; }
 };
 
+/// One result of `kiln doctor`.
+struct Finding {
+  enum class Level { ok, warning, error };
+
+  Level level;
+  std::string text;
+  std::string cure;  ///< What to do about it; empty if it is ok.
+};
+
 /// A toolchain set up for one SoC. It makes jobs and reads their results; it never starts a process.
 /// Its methods may be called from several threads.
 class Toolchain {
@@ -118,6 +127,8 @@ class Toolchain {
                                                    const std::string& /*output_folder*/) const {
     return {};
   }
+  /// What `kiln doctor` should say of the install, beyond what a trial build shows.
+  virtual std::vector<Finding> examine() const { return {}; }
 };
 
 /// The most compiles that one binary may need. Recipes refuse before they list more.
