@@ -42,6 +42,7 @@ add_library(kiln_core STATIC
   src/exec/step_runner.cpp
   src/exec/tool_probe.cpp
   src/pipeline/build.cpp
+  src/pipeline/input_list.cpp
   src/pipeline/plan.cpp
   src/pipeline/progress.cpp
   src/pipeline/project_check.cpp

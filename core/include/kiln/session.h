@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,7 @@ struct BuildRequest {
   std::string output_dir = "kiln-out";
   std::string layout;
   bool keep_going = false;
+  bool list_inputs = false;  ///< Fill in Report::inputs.
   Cancellation cancellation;
   EventSink on_event;
 };
@@ -76,10 +78,21 @@ struct Report {
     std::string soc;
     std::vector<std::string> files;  ///< Absolute paths.
   };
+  struct Flag {
+    std::string text;
+    Location origin;
+  };
   struct Failure {
     StepName step;
     Error error;
-    std::string reproduce;  ///< A shell command; empty if no tool failed.
+    std::string reproduce;             ///< A shell command; empty if no tool failed.
+    std::vector<Flag> rejected_flags;  ///< Those of a profile or project that the tool complained of.
+  };
+  /// What another build system must watch to know when to run this build again. Absolute paths.
+  struct Inputs {
+    std::set<std::string> files;
+    std::set<std::string> folders;  ///< In which a new file could take the place of one that was read.
+    bool complete = true;           ///< False if a job may have read more, as when it was not cached.
   };
   struct Job {
     StepName step;
@@ -96,6 +109,7 @@ struct Report {
   std::vector<Job> jobs;
   /// What must not be overlooked: each retry, and each warning that a profile marks as notable.
   std::vector<std::string> notices;
+  Inputs inputs;
 
   bool succeeded() const { return !cancelled && failures.empty(); }
 };

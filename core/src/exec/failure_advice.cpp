@@ -26,13 +26,8 @@ std::string version_of(const Step& step, const RunContext& context) {
 }
 
 void explain_rejected_flags(const Step& step, std::string_view line, std::vector<std::string>& notes) {
-  const Args& args = step.job()->args;
-  for (const Flag& flag : flags_of(args, step.scope->roots)) {
-    const Arg& word = args[flag.first + flag.size - 1];
-    if (!word.origin.file || !starts_with(word.text, "-") ||
-        !names(line, word.text.substr(0, word.text.find('='))))
-      continue;
-    notes.push_back("'" + flag.text + "' comes from " + word.origin.str());
+  for (const Arg& flag : flags_named_in(line, step)) {
+    notes.push_back("'" + flag.text + "' comes from " + flag.origin.str());
     notes.push_back("to drop a profile's flag, put a YAML file in a folder on KILN_PROFILE_PATH: {name: " +
                     step.scope->soc + ", flags: {" +
                     std::string(to_string(step.stage == Stage::discover ? Stage::compile : step.stage)) +
@@ -55,6 +50,18 @@ std::string keep_reproducer(const Step& step, const JobRunner& runner) {
 }
 
 }  // namespace
+
+Args flags_named_in(std::string_view complaint, const Step& step) {
+  const Args& args = step.job()->args;
+  Args named;
+  for (const Flag& flag : flags_of(args, step.scope->roots)) {
+    const Arg& word = args[flag.first + flag.size - 1];
+    if (word.origin.file && starts_with(word.text, "-") &&
+        names(complaint, word.text.substr(0, word.text.find('='))))
+      named.emplace_back(flag.text, word.origin);
+  }
+  return named;
+}
 
 std::vector<std::string> advise(const Step& step, const Diagnosis& diagnosis, const std::string& tried,
                                 const JobRunner& runner, const RunContext& context) {

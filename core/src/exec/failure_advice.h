@@ -12,4 +12,7 @@ namespace kiln {
 std::vector<std::string> advise(const Step& step, const Diagnosis& diagnosis, const std::string& tried,
                                 const JobRunner& runner, const RunContext& context);
 
+/// The flags of a job, each as one literal, that a person wrote and that `complaint` names.
+Args flags_named_in(std::string_view complaint, const Step& step);
+
 }  // namespace kiln

@@ -53,6 +53,7 @@ struct StepResult {
   std::chrono::steady_clock::time_point start;
   std::chrono::milliseconds time{};
   std::uint64_t peak_memory = 0;
+  Digest footprint;  ///< Names the blob that lists what a job read; nothing if the result is not cached.
 };
 
 struct Step {

@@ -114,6 +114,7 @@ bool StepRunner::use_stored(Step& step, const Manifest& manifest, const Digest& 
     if (!whole) continue;
     step.result = {true, roots.concrete(entry.out), roots.concrete(entry.err), roots.concrete(entry.notice),
                    Clock::now()};
+    step.result->footprint = entry.footprint;
     context_.journal.update({step.id, key, entry.footprint});
     if (step.job() != nullptr) ++hits_;
     return true;
@@ -234,6 +235,7 @@ void StepRunner::run_and_store(Step& step, const std::string& description, const
     entry.err = roots.abstract(run.result.err);
     entry.notice = roots.abstract(run.result.notice);
     context_.store->add(description, entry, run.result.peak_memory);
+    step.result->footprint = entry.footprint;
     if (step.job() != nullptr) ++misses_;
   } catch (const Uncacheable& refusal) {
     context_.journal.explain(step.label, "it cannot be cached: " + refusal.reason);

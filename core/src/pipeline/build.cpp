@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "pipeline/input_list.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/publish.h"
 #include "support/text.h"
@@ -98,6 +99,11 @@ Report build(Selection& selection, RunContext& context, const BuildRequest& requ
                              result.peak_memory});
       add_notices(*step, *binary.steps.assignment().target, report, seen);
     }
+  }
+  if (request.list_inputs) {
+    InputList inputs(context);
+    for (const Binary& binary : binaries) inputs.add(binary.steps);
+    report.inputs = inputs.take();
   }
   try {
     gather_kernels(binaries, selection, report);

@@ -1,5 +1,6 @@
 #include "pipeline/progress.h"
 
+#include "exec/failure_advice.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -10,6 +11,15 @@ bool is_lead_in(std::string_view line) {
   return starts_with(line, "In file included from") || starts_with(trim(line), "from ") ||
          contains(line, ": In ") || starts_with(line, "In ") || starts_with(trim(line), "inlined from") ||
          contains(line, ":   required ");
+}
+
+std::vector<Report::Flag> rejected_flags(const Step* step, const Error& error) {
+  std::vector<Report::Flag> flags;
+  if (step == nullptr || step->job() == nullptr || error.kind() != ErrorKind::toolchain) return flags;
+  const std::string_view message = error.what();
+  for (const Arg& flag : flags_named_in(message.substr(0, message.find('\n')), *step))
+    flags.push_back({flag.text, flag.origin});
+  return flags;
 }
 
 }  // namespace
@@ -70,7 +80,7 @@ void Progress::failed(const Scope& scope, const Step* step, const Error& error) 
                                                         : "(cd " + shell_quote(scope.roots[Root::project]) +
                                                               " && " + shell_line(error.command()) + ")";
   const std::lock_guard lock(mutex_);
-  failures_.push_back({name_of(scope, step), error, reproduce});
+  failures_.push_back({name_of(scope, step), error, reproduce, rejected_flags(step, error)});
   if (sink_ && !error.output().empty() && seen_.insert(Digest::of(error.output())).second) {
     sink_({Event::Kind::output, step != nullptr ? step->label : scope.label(), error.output()});
   }

@@ -51,6 +51,7 @@ void RecipeSteps::then(std::vector<Path> files, Continuation next) {
     std::vector<std::string> contents;
     for (const Path& file : files) {
       Artifact* artifact = chain.artifact(file);
+      if (artifact == nullptr) files_seen_.push_back(file);
       contents.push_back(artifact != nullptr ? executor_.runner().contents(*artifact)
                                              : read_file(assignment_.scope.roots.absolute(file)));
     }

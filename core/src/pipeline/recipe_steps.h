@@ -29,6 +29,8 @@ class RecipeSteps final : public Steps {
   /// Jobs and tasks, in the order given.
   const std::vector<const Step*>& steps() const { return steps_; }
   const std::vector<Publication>& publications() const { return publications_; }
+  /// The files that the recipe asked to see, which no step makes.
+  const std::vector<Path>& files_seen() const { return files_seen_; }
 
   void run(Job job) override { add(std::move(job)); }
   void run(Task task) override { add(std::move(task)); }
@@ -52,6 +54,7 @@ class RecipeSteps final : public Steps {
   std::vector<const Step*> steps_;
   std::deque<Step> listed_;
   std::vector<Publication> publications_;
+  std::vector<Path> files_seen_;
 };
 
 }  // namespace kiln

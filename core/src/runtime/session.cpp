@@ -24,7 +24,9 @@ Report Session::build(const Project& project, const BuildRequest& request) const
   const EventSink sink = engine_->sink_for(request.on_event);
   Selection selection = engine_->select(project, request, sink);
   RunContext context(engine_->services(), request.cancellation, project.file());
-  return kiln::build(selection, context, request, sink);
+  Report report = kiln::build(selection, context, request, sink);
+  if (request.list_inputs && !project.file().empty()) report.inputs.files.insert(project.file());
+  return report;
 }
 
 Plan Session::plan(const Project& project, const BuildRequest& request) const {
