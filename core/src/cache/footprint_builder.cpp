@@ -46,6 +46,7 @@ void FootprintBuilder::add_text(const SourceScan& scan, const Path& folder_path)
     if (starts_with(include.name, "/")) {
       // Such a name stays put when a root moves, though the depfile's entry for it would follow.
       folder({Root::none, std::string(parent_of(include.name))}).names.emplace(name_of(include.name));
+      if (disk_.roots.parse(include.name).root == Root::checkout) exposed_roots_.insert(Root::checkout);
       continue;
     }
     searched_names_.insert(include.name);

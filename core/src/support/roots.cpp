@@ -80,7 +80,8 @@ std::string Roots::abstract(std::string_view text) const {
   std::size_t done = 0;
   for (std::size_t at = 0; (at = *std::min_element(next.begin(), next.end())) != npos;) {
     result.append(text.substr(done, at - done));
-    const Root root = innermost(text.substr(at), true);
+    // A checkout holds the working folder, and its absolute paths do not follow that folder.
+    const Root root = innermost(text.substr(at), (*this)[Root::checkout].empty());
     const bool inside_a_path = at > 0 && continues_a_name(text[at - 1]) && (at < 2 || text[at - 2] != '-');
     if (text[at] == kPlaceholder || (root != Root::none && !inside_a_path)) {
       result.append({kPlaceholder, static_cast<char>('0' + static_cast<int>(root))});
