@@ -60,7 +60,10 @@ void FootprintBuilder::add_text(const SourceScan& scan, const Path& folder_path)
 }
 
 void FootprintBuilder::add_search_folder(const Path& path) {
-  folder(path).on_search_path = true;
+  // However it was spelt, it must be a prefix of the files that were found in it.
+  Path tidy = disk_.roots.parse(disk_.roots.spell(path));
+  while (tidy.name.size() > 1 && tidy.name.back() == '/') tidy.name.pop_back();
+  folder(tidy).on_search_path = true;
 }
 
 void FootprintBuilder::add_searched_name(std::string name) {
