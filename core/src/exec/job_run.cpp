@@ -23,6 +23,16 @@ void use_final_names(std::string& text, const std::vector<AtomicFile>& outputs) 
   }
 }
 
+/// A depfile that is not given a target takes the object's name, which was a temporary one.
+void use_final_names_in_text_outputs(const Step& step, const std::vector<AtomicFile>& outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!step.outputs.at(i).is_text) continue;
+    std::string text = read_file(outputs[i].temporary());
+    use_final_names(text, outputs);
+    write_file(outputs[i].temporary(), text);
+  }
+}
+
 const AtomicFile* find_empty(const std::vector<AtomicFile>& outputs) {
   for (const AtomicFile& output : outputs) {
     std::error_code error;
@@ -142,6 +152,7 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
         fail(step, {nullptr, ErrorKind::toolchain, said.empty() ? line : line + ": " + said},
              std::move(process), "");
       }
+      if (job.dependencies == Dependencies::preprocessor) use_final_names_in_text_outputs(step, run.outputs);
       run.result = {false,        std::move(process.out), std::move(process.err), "", run.result.start,
                     process.time, process.peak_memory};
       if (!first_failure) return run;

@@ -27,6 +27,8 @@ struct Scope {
   std::function<RetryPolicy()> retry_policy = [] { return RetryPolicy(); };
   /// The file that holds the code of its Tasks.
   std::string task_code;
+  /// Roots whose folders are part of each job's key, so that no result is carried to or from them.
+  std::vector<Root> fixed_roots;
   /// The work folder is removed after the run, so a result that names an earlier one is as good.
   bool work_is_temporary = false;
 

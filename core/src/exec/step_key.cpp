@@ -117,8 +117,12 @@ std::string KeyWriter::describe(const Step& step, const std::vector<Digest>& inp
   if (const Job* job = step.job()) {
     text = describe_tool(*job, *step.scope);
     add_item(text, kOther, std::to_string(static_cast<int>(job->dependencies)));
+    const Roots& roots = step.scope->roots;
+    for (const Root root : step.scope->fixed_roots) add_item(text, kOther, roots[root]);
+    bool names_target = false;  // A depfile's target shows only in the depfile, which follows a move.
     for (const Arg& arg : job->args) {
-      text.append(1, kFlag).append(arg.text);
+      text.append(1, kFlag).append(names_target ? roots.abstract(arg.text) : arg.text);
+      names_target = arg.text == "-MT" || arg.text == "-MQ";
       if (arg.kind != Arg::Kind::literal) add_path(text, arg.path);
       text += '\0';
     }
