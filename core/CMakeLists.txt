@@ -34,6 +34,7 @@ add_library(kiln_core STATIC
   src/exec/failure_advice.cpp
   src/exec/job_run.cpp
   src/exec/jobserver.cpp
+  src/exec/machine_slots.cpp
   src/exec/resources.cpp
   src/exec/retry.cpp
   src/exec/slots.cpp
@@ -41,6 +42,12 @@ add_library(kiln_core STATIC
   src/exec/step_key.cpp
   src/exec/step_runner.cpp
   src/exec/tool_probe.cpp
+  src/launcher/compile_line.cpp
+  src/launcher/dialect.cpp
+  src/launcher/known_flags.cpp
+  src/launcher/launcher.cpp
+  src/launcher/placement.cpp
+  src/launcher/untouched.cpp
   src/pipeline/build.cpp
   src/pipeline/input_list.cpp
   src/pipeline/plan.cpp
@@ -86,6 +93,7 @@ set_target_properties(kiln PROPERTIES
 add_executable(kiln_cli
   cli/build.cpp
   cli/cache.cpp
+  cli/cc.cpp
   cli/console.cpp
   cli/explain.cpp
   cli/init.cpp
@@ -96,6 +104,9 @@ add_executable(kiln_cli
   cli/request_options.cpp
   cli/socs.cpp)
 set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln)
+# Some builds accept only a launcher whose name ends in "ccache".
+add_custom_command(TARGET kiln_cli POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink kiln $<TARGET_FILE_DIR:kiln_cli>/kiln-ccache)
 target_include_directories(kiln_cli PRIVATE .)
 target_compile_definitions(kiln_cli PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_cli PRIVATE kiln_core CLI11::CLI11 nlohmann_json::nlohmann_json)

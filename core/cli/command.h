@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -37,11 +38,16 @@ Command socs_command();
 Command init_command();
 Command explain_command();
 Command cache_command();
+Command cc_command();
 
 /// All of them, in the order of the help.
 std::vector<Command> commands();
 
 /// Parses the arguments and runs the command that they name.
 int dispatch(int argc, char** argv, const Cancellation& cancellation);
+
+/// Runs `kiln cc`, or kiln under a name that ends in "ccache". Nothing if the call is neither.
+/// A compiler's arguments are not for the parser, which would also slow every hit.
+std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation);
 
 }  // namespace kiln::cli

@@ -27,6 +27,7 @@ void catch_signals() {
 
 int run(int argc, char** argv) {
   try {
+    if (const std::optional<int> status = run_as_launcher(argc, argv, cancellation)) return *status;
     return dispatch(argc, argv, cancellation);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::cancelled) print_error(error);
@@ -40,7 +41,7 @@ int run(int argc, char** argv) {
 }  // namespace
 
 std::vector<Command> commands() {
-  return {build_command(), plan_command(),    init_command(),
+  return {build_command(), plan_command(),    cc_command(),   init_command(),
           socs_command(),  explain_command(), cache_command()};
 }
 

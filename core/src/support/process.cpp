@@ -69,14 +69,6 @@ class Capture {
   bool shortened_ = false;
 };
 
-std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 pid_t spawn(const Command& command, const Environment& environment, const Fd& out, const Fd& err) {
   std::vector<std::string> variables;
   const bool moves = !command.folder.empty();
@@ -152,6 +144,14 @@ void reap(pid_t pid, ProcessResult& result) {
 }
 
 }  // namespace
+
+std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 ProcessResult run_process(const Command& command, const Environment& environment,
                           const Cancellation& cancellation) {

@@ -28,6 +28,9 @@ struct ProcessResult {
   bool succeeded() const { return exit_status == 0 && !timed_out; }
 };
 
+/// `texts` as exec takes them. They outlive the result.
+std::vector<char*> null_terminated(const std::vector<std::string>& texts);
+
 /// Runs a command in a process group of its own, with no shell and no input. The whole group is ended
 /// at the time limit or on cancellation. Throws Error if it is cancelled or cannot start.
 ProcessResult run_process(const Command& command, const Environment& environment,

@@ -1,0 +1,83 @@
+#include <cstdio>
+
+#include "cache/ledger.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "launcher/launcher.h"
+#include "runtime/settings.h"
+#include "support/text.h"
+
+namespace kiln::cli {
+namespace {
+
+constexpr const char* kUsage = R"(Usage: kiln cc COMPILER ARGS...
+       kiln-ccache COMPILER ARGS...
+
+Runs a compiler through kiln's cache, within the CPU and memory that all launchers share.
+
+In place of a compiler, as with ccache:
+  -s, --show-stats    kiln cache stats
+  -c, --cleanup       kiln cache trim
+  -C, --clear         kiln cache clear
+  -z, --zero-stats    Reset the counts
+  -V, --version
+  -h, --help
+)";
+
+int run_cache_command(std::string_view name, const Cancellation& cancellation) {
+  for (const Command& command : cache_command().subcommands) {
+    if (command.name == name) return command.run(cancellation);
+  }
+  return kBadUsage;
+}
+
+/// Build scripts ask these of a program named ccache.
+int answer(const std::string& option, const Cancellation& cancellation) {
+  if (option == "-s" || option == "-sv" || option == "--show-stats")
+    return run_cache_command("stats", cancellation);
+  if (option == "-c" || option == "--cleanup") return run_cache_command("trim", cancellation);
+  if (option == "-C" || option == "--clear") return run_cache_command("clear", cancellation);
+  if (option == "-z" || option == "--zero-stats") {
+    if (const std::unique_ptr<Store> store = open_store(Options(), {}))
+      update_ledger(*store, [](Ledger& ledger) { ledger = {ledger.size}; });
+  } else if (option == "-V" || option == "--version") {
+    print("kiln " KILN_VERSION "\n");
+  } else if (option == "-h" || option == "--help") {
+    print(kUsage);
+  } else {
+    throw Error(ErrorKind::configuration, "expected a compiler, found '" + option +
+                                              "'; the launcher takes its settings from KILN_ variables, and "
+                                              "'kiln cc --help' lists its options");
+  }
+  return kDone;
+}
+
+int run_launcher(const std::vector<std::string>& words, const Cancellation& cancellation) {
+  if (words.empty()) {
+    std::fputs(kUsage, stderr);
+    return kBadUsage;
+  }
+  if (!starts_with(words[0], "-")) return launch(words, Environment::current(), cancellation);
+  for (const std::string& option : words) {
+    if (const int status = answer(option, cancellation); status != kDone) return status;
+  }
+  return kDone;
+}
+
+}  // namespace
+
+Command cc_command() {
+  return {
+      "cc", "Run a compiler of another build through the cache", {}, [](const Cancellation& cancellation) {
+        return run_launcher({}, cancellation);
+      }};
+}
+
+std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation) {
+  if (argc > 0 && ends_with(argv[0], "ccache")) return run_launcher({argv + 1, argv + argc}, cancellation);
+  if (argc > 1 && std::string_view(argv[1]) == "cc")
+    return run_launcher({argv + 2, argv + argc}, cancellation);
+  return std::nullopt;
+}
+
+}  // namespace kiln::cli

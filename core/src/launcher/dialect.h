@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "exec/retry.h"
+#include "kiln/environment.h"
+#include "launcher/compile_line.h"
+
+namespace kiln {
+
+/// What a line's family of compilers means for it.
+struct Dialect {
+  std::string toolchain = "gnu";
+  std::string soc;                       ///< Empty if the line names none that has a profile.
+  std::vector<std::string> environment;  ///< Variables that change the result.
+};
+
+/// What the files in the launcher/ folders of the profile path say of the line.
+/// A line of plain GCC or Clang reads no file.
+/// Throws NotUnderstood if they leave a word unexplained.
+Dialect dialect_of(const CompileLine& line, const Environment& environment);
+
+/// The retry rules of the dialect's toolchain and SoC, with no edits but the cures for known back-end
+/// limits: a foreign build has a ladder of its own for the rest.
+RetryPolicy known_cures(const Dialect& dialect, const Roots& roots, const Environment& environment);
+
+}  // namespace kiln

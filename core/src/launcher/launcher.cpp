@@ -1,0 +1,174 @@
+#include "launcher/launcher.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "exec/machine_slots.h"
+#include "exec/step_runner.h"
+#include "launcher/placement.h"
+#include "launcher/untouched.h"
+#include "runtime/settings.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+/// Tells a launcher inside the compiler what the one outside is doing.
+constexpr const char* kOuterVariable = "KILN_OUTER_LAUNCHER";
+constexpr std::string_view kCaching = "caching";
+constexpr std::string_view kAdmitted = "admitted";
+
+void write_to(std::FILE* stream, const std::string& text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+void tell(const std::string& message) {
+  write_to(stderr, "kiln: " + message + "\n");
+}
+
+bool is_launcher(std::string_view word, std::string_view next) {
+  return ends_with(word, "ccache") || (name_of(word) == "kiln" && next == "cc");
+}
+
+/// Whether `program` is a script that runs a launcher.
+bool calls_a_launcher(const std::string& program) {
+  if (!starts_with(magic_of(program), "#!")) return false;
+  const std::string script = try_read_file(program).value_or("");
+  for (const std::string_view line : split(script, "\n")) {
+    if (starts_with(trim(line), "#")) continue;
+    const std::vector<std::string_view> words = split(line, " \t\r\"'=;,()[]{}");
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (is_launcher(words[i], i + 1 < words.size() ? words[i + 1] : "")) return true;
+    }
+  }
+  return false;
+}
+
+void check_variables(const Environment& environment) {
+  for (const char* name :
+       {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG", "CCC_OVERRIDE_OPTIONS",
+        "CC_PRINT_OPTIONS", "CC_PRINT_HEADERS", "CC_PRINT_PROC_STAT", "CC_LOG_DIAGNOSTICS"}) {
+    if (environment.variables.count(name) != 0) throw NotUnderstood{std::string(name) + " is set"};
+  }
+}
+
+int report_success(const StepResult& result, const std::string& source) {
+  write_to(stdout, result.out);
+  write_to(stderr, result.err);
+  if (!result.notice.empty()) tell("warning: " + source + ": " + result.notice);
+  return 0;
+}
+
+int report_failure(const JobError& error) {
+  write_to(stdout, error.process().out);
+  write_to(stderr, error.process().err);
+  if (error.kind() == ErrorKind::backend || error.kind() == ErrorKind::killed) {
+    for (const std::string_view line : split(error.what(), "\n")) {
+      if (starts_with(line, "note: ")) tell(std::string(line));
+    }
+  }
+  return error.process().exit_status;
+}
+
+std::unique_ptr<Admission> admission_for(const Options& options) {
+  // The launcher outside holds a seat for this call; waiting for another could be for ever.
+  if (options.environment[kOuterVariable] == kAdmitted) return std::make_unique<Slots>(1, 0, "");
+  return std::make_unique<MachineSlots>(MachineSlots::file_for(options.environment), jobs_of(options),
+                                        memory_budget_of(options));
+}
+
+class Launch {
+ public:
+  Launch(std::string program, const std::vector<std::string>& argv, Environment environment,
+         const Cancellation& cancellation)
+      : program_(std::move(program)),
+        argv_(argv),
+        words_(argv.begin() + 1, argv.end()),
+        cancellation_(cancellation),
+        options_{std::move(environment)},
+        mode_(cache_mode_of(options_)),
+        admission_(admission_for(options_)) {
+    if (mode_ != CacheMode::disable)
+      store_ = open_store(options_, [](const std::string& message) { tell("warning: " + message); });
+  }
+
+  int run() {
+    try {
+      return compile();
+    } catch (const NotUnderstood& refusal) {
+      return pass_through(refusal.reason);
+    }
+  }
+
+ private:
+  Environment& environment() { return options_.environment; }
+
+  int compile() {
+    const CompileLine line = parse_compile_line(words_);
+    check_variables(environment());
+    const Dialect dialect = dialect_of(line, environment());
+    Scope scope{line.source, dialect.soc};
+    scope.time_limit = std::chrono::hours(24 * 365);  // The build decides when to give up.
+    scope.retry_policy = [&] { return known_cures(dialect, scope.roots, environment()); };
+    Step step;
+    step.prepare(scope, Stage::compile, place(program_, line, dialect, environment(), scope));
+
+    environment().variables[kOuterVariable] = kCaching;
+    RunContext context({environment(), *admission_, store_.get(), mode_ == CacheMode::force}, cancellation_,
+                       "");
+    StepRunner runner(context);
+    try {
+      if (!runner.replay(step)) runner.execute(step, StepRunner::IfBusy::wait);
+    } catch (const JobError& error) {
+      if (error.process().succeeded()) throw NotUnderstood{"the compiler left no output"};
+      runner.finish();
+      return report_failure(error);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::configuration) throw;
+      // Trouble of kiln's own must not fail a call that would work without it.
+      if (!step.result) throw NotUnderstood{error.what()};
+    }
+    runner.finish();
+    explain(line.source + (step.result->cached ? " came from the cache" : " was compiled"));
+    return report_success(*step.result, line.source);
+  }
+
+  int pass_through(const std::string& reason) {
+    explain("running " + argv_[0] + " untouched: " + reason);
+    if (store_) update_ledger(*store_, [](Ledger& ledger) { ++ledger.passed_through; });
+    if (!generates_code(words_)) become(program_, argv_);
+    environment().variables[kOuterVariable] = kAdmitted;
+    return run_admitted(program_, argv_, environment(), *admission_, cancellation_);
+  }
+
+  void explain(const std::string& message) {
+    const std::string level = lower(trim(environment()["KILN_LOG"]));
+    if (level == "debug" || level == "trace") tell(message);
+  }
+
+  const std::string program_;
+  const std::vector<std::string>& argv_;
+  const std::vector<std::string> words_;
+  const Cancellation& cancellation_;
+  Options options_;
+  const CacheMode mode_;
+  const std::unique_ptr<Admission> admission_;
+  std::unique_ptr<Store> store_;
+};
+
+}  // namespace
+
+int launch(const std::vector<std::string>& argv, Environment environment, const Cancellation& cancellation) {
+  const std::optional<std::string> program = environment.find_program(argv.at(0));
+  if (!program) throw Error(ErrorKind::configuration, "cannot find the compiler '" + argv[0] + "'");
+  // The innermost launcher sees the real compiler, so that one caches. Where the outer one could not
+  // know of it and is caching already, the outputs have temporary names, and the inner one steps aside.
+  if (environment[kOuterVariable] == kCaching || is_launcher(*program, argv.size() > 1 ? argv[1] : "") ||
+      calls_a_launcher(*program)) {
+    become(*program, argv);
+  }
+  return Launch(*program, argv, std::move(environment), cancellation).run();
+}
+
+}  // namespace kiln
