@@ -1,0 +1,16 @@
+find_package(CURL 7.66 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+kiln_add_plugin(codec codec.cpp)
+target_include_directories(kiln-codec SYSTEM PRIVATE ${KILN_OPENSSL_INCLUDE_DIR})
+target_link_libraries(kiln-codec PRIVATE PkgConfig::zstd ${KILN_LIBCRYPTO})
+
+kiln_add_plugin(storage-file file.cpp)
+
+kiln_add_plugin(storage-http http.cpp)
+target_link_libraries(kiln-storage-http PRIVATE CURL::libcurl)
+
+kiln_add_plugin(storage-redis redis.cpp)
+target_link_libraries(kiln-storage-redis PRIVATE PkgConfig::hiredis)
