@@ -24,6 +24,10 @@ add_library(kiln_core STATIC
   src/cache/journal.cpp
   src/cache/key_lock.cpp
   src/cache/ledger.cpp
+  src/cache/remote_link.cpp
+  src/cache/remote_server.cpp
+  src/cache/remote_store.cpp
+  src/cache/remote_url.cpp
   src/cache/source_scan.cpp
   src/cache/store.cpp
   src/cache/upkeep.cpp
@@ -37,7 +41,11 @@ add_library(kiln_core STATIC
   src/exec/machine_slots.cpp
   src/exec/resources.cpp
   src/exec/retry.cpp
+  src/exec/runner.cpp
+  src/exec/shared_results.cpp
   src/exec/slots.cpp
+  src/exec/slurm_allocation.cpp
+  src/exec/slurm_runner.cpp
   src/exec/step.cpp
   src/exec/step_key.cpp
   src/exec/step_runner.cpp

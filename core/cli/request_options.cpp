@@ -12,12 +12,14 @@ std::vector<Option> RequestOptions::declare() {
       {"--layout", "NAME", "Arrange the output folder as a toolchain's package", &request.layout},
       {"-j,--jobs", "N", "Run up to N jobs at once (default: what the machine allows)", &jobs},
       {"--cache", "MODE", "How to use the cache", &cache_mode, {"enable", "force", "disable"}},
+      {"--runner", "RUNNER", "Where jobs run: local, slurm or prefix:COMMAND", &runner},
       {"-v,--verbose", "", "Show every command", &verbose}};
 }
 
 Session RequestOptions::open_session(Console& console) const {
   Options options;
   options.jobs = jobs;
+  options.runner = runner;
   if (!cache_mode.empty())
     options.cache_mode = static_cast<CacheMode>(Value(cache_mode).choice({"enable", "force", "disable"}));
   options.on_event = [&console](const Event& event) { console.show(event); };

@@ -15,6 +15,7 @@ struct RequestOptions {
   BuildRequest request;
   unsigned jobs = 0;
   std::string cache_mode;
+  std::string runner;
   bool verbose = false;
 
   std::vector<Option> declare();

@@ -48,6 +48,8 @@ struct Options {
   std::uint64_t memory_budget = 0;  ///< Bytes.
   std::optional<CacheMode> cache_mode;
   std::string cache_dir;
+  std::string remote_cache;  ///< The URL of a shared cache.
+  std::string runner;        ///< Where jobs run: "local", "slurm" or "prefix:COMMAND".
   /// Receives what concerns no single request, and the events of a request that has no sink of its own.
   EventSink on_event;
 };

@@ -35,17 +35,13 @@ Fd Store::open_shared(std::string_view name) const {
 }
 
 void Store::add(const std::string& description, Entry entry, std::uint64_t peak_memory) {
-  constexpr std::size_t kMostEntries = 16;
   const Digest key = Digest::of(description);
   Manifest manifest = load<Manifest>(Shelf::manifests, key).value_or(Manifest{description});
   std::vector<Entry>& entries = manifest.entries;
-  const auto superseded = [&](const Entry& old) {
-    return old.footprint == entry.footprint && old.pinned == entry.pinned &&
-           old.preprocessed == entry.preprocessed && old.retry_policy == entry.retry_policy;
-  };
+  const auto superseded = [&](const Entry& old) { return entry.supersedes(old); };
   entries.erase(std::remove_if(entries.begin(), entries.end(), superseded), entries.end());
   entries.insert(entries.begin(), std::move(entry));
-  entries.resize(std::min(entries.size(), kMostEntries));
+  entries.resize(std::min(entries.size(), Manifest::kMostEntries));
   manifest.peak_memory = peak_memory;
   save(Shelf::manifests, key, manifest);
 }

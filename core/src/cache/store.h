@@ -33,6 +33,12 @@ struct Entry {
   std::string err;
   std::string notice;  ///< What a retry changed.
 
+  /// Whether it holds under the same conditions as `old`.
+  bool supersedes(const Entry& old) const {
+    return old.footprint == footprint && old.pinned == pinned && old.preprocessed == preprocessed &&
+           old.retry_policy == retry_policy;
+  }
+
   template <typename Self, typename Io>
   static void fields(Self& self, Io& io) {
     io(self.footprint, self.pinned, self.preprocessed, self.retry_policy, self.outputs, self.out, self.err,
@@ -42,6 +48,8 @@ struct Entry {
 
 /// All the results under one key, newest first.
 struct Manifest {
+  static constexpr std::size_t kMostEntries = 16;
+
   std::string description;  ///< The text that the key is the digest of.
   std::vector<Entry> entries;
   std::uint64_t peak_memory = 0;

@@ -46,14 +46,19 @@ void Executor::release(Chain& chain, std::vector<Node*> nodes) {
       needed->dependents.push_back(node);
       ++node->waiting;
     }
-    if (node->waiting == 0) ready_.push(node);
+    if (node->waiting == 0) make_ready(*node);
   }
+}
+
+void Executor::make_ready(Node& node) {
+  if (!node.callback) runner_.expect(node.step);
+  ready_.push(&node);
 }
 
 void Executor::complete(Node& node) {
   node.done = true;
   for (Node* dependent : node.dependents) {
-    if (--dependent->waiting == 0) ready_.push(dependent);
+    if (--dependent->waiting == 0) make_ready(*dependent);
   }
   Chain& chain = *node.chain;
   if (--chain.unfinished_ != 0 || chain.waiting_last_ == nullptr) return;

@@ -51,6 +51,7 @@ class Executor {
   void work();
   Node* take(std::unique_lock<std::mutex>& lock);
   bool process(Node& node);
+  void make_ready(Node& node);
   void complete(Node& node);
   void release(Chain& chain, std::vector<Node*> nodes);
   void add_worker();

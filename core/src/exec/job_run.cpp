@@ -8,6 +8,7 @@
 
 #include "exec/compiler_line.h"
 #include "exec/failure_advice.h"
+#include "exec/runner.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -90,6 +91,12 @@ bool JobRunner::takes_depfile_flags(const Step& step) {
          refuse_depfiles_.count(encode(job.dependencies) + job.program.name) == 0;
 }
 
+ProcessResult JobRunner::launch(std::vector<std::string> argv, const Scope& scope) const {
+  if (context_.runner == nullptr) return context_.run(std::move(argv), scope);
+  return context_.runner->run({std::move(argv), scope.roots[Root::project], scope.time_limit},
+                              context_.cancellation);
+}
+
 ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   const Job& job = *step.job();
   const Roots& roots = step.scope->roots;
@@ -111,7 +118,14 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
                        : Args{"-MD", "-MF", depfile->temporary()});
   }
 
-  ProcessResult process = context_.run(command_of(job.program, args, roots), *step.scope);
+  ProcessResult process = launch(command_of(job.program, args, roots), *step.scope);
+  if (process.lost) {
+    // The new run gets new temporary names, since the lost one may still be writing.
+    constexpr int kMostLosses = 3;
+    if (++run.losses < kMostLosses) return run_once(step, run);
+    throw Error(ErrorKind::io, "the runner lost it " + count_of(kMostLosses, "time") + ": " +
+                                   std::string(trim(process.err)));
+  }
   run.ticket->measured(process.peak_memory);
   const std::string complaint = process.succeeded() ? "" : first_error(process.err + process.out);
   const bool refused = links ? contains(process.err, "--dependency-file")

@@ -30,6 +30,7 @@ struct JobRun {
   std::optional<std::vector<std::string>> files_read;  ///< Nothing if the tool wrote no depfile.
   StepResult result;
   Digest retry_policy;  ///< Set if it took a retry.
+  int losses = 0;       ///< How often the runner lost it.
 };
 
 /// Runs jobs as processes, with their retries. It knows nothing of the cache.
@@ -44,6 +45,7 @@ class JobRunner {
   std::optional<std::string> preprocess(const Step& step, const Args& args, const Args& extra = {}) const;
 
  private:
+  ProcessResult launch(std::vector<std::string> argv, const Scope& scope) const;
   ProcessResult run_once(const Step& step, JobRun& run);
   bool takes_depfile_flags(const Step& step);
   [[noreturn]] void fail(const Step& step, const Diagnosis& diagnosis, ProcessResult process,

@@ -14,12 +14,17 @@
 
 namespace kiln {
 
+class RemoteServer;
+class Runner;
+
 /// What outlives a run: one set serves all the requests of a Session.
 struct Services {
   const Environment& environment;
   Admission& admission;
-  Store* store = nullptr;  ///< Null when there is no cache.
-  bool rebuild = false;    ///< Store results, but use none.
+  Store* store = nullptr;          ///< Null when there is no cache.
+  bool rebuild = false;            ///< Store results, but use none.
+  RemoteServer* remote = nullptr;  ///< Null when there is no shared cache.
+  Runner* runner = nullptr;        ///< Null when jobs run directly on this machine.
 };
 
 /// What the steps of one run share. The disk is looked at once in a run.

@@ -45,10 +45,11 @@ std::vector<Digest> StepRunner::input_digests(const Step& step, FileTable::Age a
   return digests;
 }
 
-std::optional<std::string> StepRunner::stored_contents(const Artifact& artifact) const {
+std::optional<std::string> StepRunner::stored_contents(const Artifact& artifact) {
   if (const auto* text = std::get_if<Step::Text>(&artifact.maker->work)) return text->contents;
   std::optional<std::string> bytes =
       context_.store != nullptr ? context_.store->read_blob(artifact.digest) : std::nullopt;
+  if (!bytes && shared_.fetch(artifact)) bytes = context_.store->read_blob(artifact.digest);
   if (bytes && artifact.is_text) return artifact.maker->scope->roots.concrete(*bytes);
   return bytes;
 }
@@ -79,6 +80,7 @@ void StepRunner::restore(Artifact& artifact, const std::string& bytes) const {
 }
 
 void StepRunner::restore_inputs(const Step& step) {
+  shared_.fetch_inputs(step);
   for (const auto& [path, artifact] : step.inputs) {
     if (artifact == nullptr) continue;
     const std::lock_guard lock(artifact->maker->mutex);
@@ -122,6 +124,12 @@ bool StepRunner::use_stored(Step& step, const Manifest& manifest, const Digest& 
   return false;
 }
 
+bool StepRunner::use_shared(Step& step, const std::string& description, bool restore_outputs) {
+  return shared_.offer(step, description, [&](const Entry& entry) {
+    return use_stored(step, {"", {entry}}, Digest::of(description), restore_outputs);
+  });
+}
+
 bool StepRunner::replay(Step& step) {
   const std::lock_guard lock(step.mutex);
   if (const auto* text = std::get_if<Step::Text>(&step.work)) {
@@ -129,9 +137,11 @@ bool StepRunner::replay(Step& step) {
     return true;
   }
   if (context_.store == nullptr || context_.rebuild) return false;
-  const Digest key = Digest::of(keys_.describe(step, input_digests(step, FileTable::Age::this_run)));
+  shared_.withdraw(step);
+  const std::string description = keys_.describe(step, input_digests(step, FileTable::Age::this_run));
+  const Digest key = Digest::of(description);
   const std::optional<Manifest> manifest = context_.store->load<Manifest>(Shelf::manifests, key);
-  return manifest && use_stored(step, *manifest, key, false);
+  return (manifest && use_stored(step, *manifest, key, false)) || use_shared(step, description, false);
 }
 
 bool StepRunner::execute(Step& step, IfBusy if_busy) {
@@ -156,6 +166,7 @@ bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
 
   const std::optional<Manifest> manifest = store.load<Manifest>(Shelf::manifests, key);
   if (manifest && !context_.rebuild && use_stored(step, *manifest, key, true)) return true;
+  if (use_shared(step, description, true)) return true;
   context_.journal.explain(step.label, reason_to_run(step, description, manifest));
   const std::uint64_t memory = context_.journal.find(step.id).peak_memory;
   run_and_store(step, description, inputs, memory == 0 && manifest ? manifest->peak_memory : memory);
@@ -237,6 +248,7 @@ void StepRunner::run_and_store(Step& step, const std::string& description, const
     context_.store->add(description, entry, run.result.peak_memory);
     step.result->footprint = entry.footprint;
     if (step.job() != nullptr) ++misses_;
+    shared_.share(step, description, entry);
   } catch (const Uncacheable& refusal) {
     context_.journal.explain(step.label, "it cannot be cached: " + refusal.reason);
     ++uncacheable_;

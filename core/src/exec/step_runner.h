@@ -7,6 +7,7 @@
 #include "exec/conditions.h"
 #include "exec/job_run.h"
 #include "exec/run_context.h"
+#include "exec/shared_results.h"
 #include "exec/step_key.h"
 
 namespace kiln {
@@ -16,6 +17,8 @@ class StepRunner {
  public:
   explicit StepRunner(RunContext& context);
 
+  /// Notes that a step is ready, so that a shared cache can be asked about many at once.
+  void expect(const Step& step) { shared_.expect(step); }
   /// Finishes the step if the cache has its result. No output in the work folder is restored yet.
   bool replay(Step& step);
 
@@ -34,10 +37,11 @@ class StepRunner {
  private:
   std::vector<Digest> input_digests(const Step& step, FileTable::Age age);
   std::string contents_locked(Artifact& artifact);
-  std::optional<std::string> stored_contents(const Artifact& artifact) const;
+  std::optional<std::string> stored_contents(const Artifact& artifact);
   void restore(Artifact& artifact, const std::string& bytes) const;
   void restore_inputs(const Step& step);
   bool use_stored(Step& step, const Manifest& manifest, const Digest& key, bool restore_outputs);
+  bool use_shared(Step& step, const std::string& description, bool restore_outputs);
   bool execute_locked(Step& step, IfBusy if_busy);
   std::string reason_to_run(const Step& step, const std::string& description,
                             const std::optional<Manifest>& manifest);
@@ -49,6 +53,9 @@ class StepRunner {
   KeyWriter keys_;
   JobRunner jobs_;
   Conditions conditions_;
+  SharedResults shared_{context_, [this](const Step& step) {
+                          return keys_.describe(step, input_digests(step, FileTable::Age::this_run));
+                        }};
   std::atomic<std::uint64_t> hits_{0};
   std::atomic<std::uint64_t> misses_{0};
   std::atomic<std::uint64_t> uncacheable_{0};

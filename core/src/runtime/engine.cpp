@@ -5,12 +5,14 @@
 namespace kiln {
 
 Engine::Engine(Options options)
-    : options_(std::move(options)),
+    : options_(with_private_remote_cache(std::move(options))),
       cache_mode_(cache_mode_of(options_)),
       slots_(jobs_of(options_), memory_budget_of(options_), options_.environment["MAKEFLAGS"]),
-      targets_(options_.environment) {
+      targets_(options_.environment),
+      runner_(open_runner(options_, sink_for({}))) {
   if (cache_mode_ != CacheMode::disable)
     store_ = open_store(options_, [this](const std::string& message) { warn(message); });
+  if (store_) remote_ = open_remote_cache(options_, targets_.plugins(), store_->settings().warn);
 }
 
 void Engine::warn(const std::string& message) {
@@ -29,7 +31,12 @@ Services Engine::services() {
   if (!store_ && cache_mode_ != CacheMode::disable && !warned_of_no_cache_.exchange(true)) {
     warn("there is no cache, as neither KILN_CACHE_DIR nor HOME is set");
   }
-  return {options_.environment, slots_, store_.get(), cache_mode_ == CacheMode::force};
+  Admission* elsewhere = runner_ ? runner_->admission() : nullptr;
+  Services services{options_.environment, elsewhere != nullptr ? *elsewhere : slots_, store_.get(),
+                    cache_mode_ == CacheMode::force};
+  services.remote = remote_.get();
+  services.runner = runner_.get();
+  return services;
 }
 
 Selection Engine::select(const Project& project, const BuildRequest& request, const EventSink& sink) {

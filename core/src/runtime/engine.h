@@ -4,7 +4,9 @@
 #include <memory>
 #include <mutex>
 
+#include "cache/remote_server.h"
 #include "exec/run_context.h"
+#include "exec/runner.h"
 #include "kiln/session.h"
 #include "pipeline/selection.h"
 
@@ -35,6 +37,8 @@ class Engine {
   std::atomic<bool> warned_of_no_cache_{false};
   Slots slots_;
   Targets targets_;
+  std::unique_ptr<RemoteServer> remote_;
+  std::unique_ptr<Runner> runner_;
 };
 
 }  // namespace kiln

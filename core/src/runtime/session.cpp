@@ -1,5 +1,6 @@
 #include "kiln/session.h"
 
+#include "cache/remote_link.h"
 #include "pipeline/pipeline.h"
 #include "runtime/engine.h"
 
@@ -24,6 +25,7 @@ Report Session::build(const Project& project, const BuildRequest& request) const
   const EventSink sink = engine_->sink_for(request.on_event);
   Selection selection = engine_->select(project, request, sink);
   RunContext context(engine_->services(), request.cancellation, project.file());
+  if (context.remote != nullptr) RemoteLink::forget_failures(*context.remote, *context.store);
   Report report = kiln::build(selection, context, request, sink);
   if (request.list_inputs && !project.file().empty()) report.inputs.files.insert(project.file());
   return report;

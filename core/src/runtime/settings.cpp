@@ -2,10 +2,13 @@
 
 #include <filesystem>
 
+#include "cache/remote_url.h"
 #include "support/text.h"
 
 namespace kiln {
 namespace {
+
+constexpr const char* kRemoteCache = "KILN_REMOTE_CACHE";
 
 Value variable(const Environment& environment, std::string_view name) {
   const std::string_view text = trim(environment[name]);
@@ -60,6 +63,44 @@ std::unique_ptr<Store> open_store(const Options& options, std::function<void(con
       Store::Settings{std::filesystem::absolute(folder),
                       size_from(options.environment, "KILN_CACHE_MAX_SIZE", kDefaultMaxSize),
                       shared && shared.boolean(), std::move(warn)});
+}
+
+Options with_private_remote_cache(Options options) {
+  if (options.remote_cache.empty()) options.remote_cache = trim(options.environment[kRemoteCache]);
+  options.environment.variables.erase(kRemoteCache);
+  return options;
+}
+
+std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins& plugins,
+                                                std::function<void(const std::string&)> warn) {
+  if (options.remote_cache.empty()) return nullptr;
+  const Location where{std::make_shared<const std::string>(kRemoteCache)};
+  RemoteStorage::Address address = parse_remote_url(options.remote_cache, where);
+  address.ca_file = options.environment["KILN_REMOTE_CACHE_CA_FILE"];
+  address.timeout = std::chrono::seconds(2);
+  if (const Value timeout = variable(options.environment, "KILN_REMOTE_CACHE_TIMEOUT")) {
+    constexpr std::uint64_t kAnHour = 3'600'000;
+    if (timeout.number() == 0 || timeout.number() > kAnHour)
+      timeout.fail("expected 1 to " + std::to_string(kAnHour) + " milliseconds");
+    address.timeout = std::chrono::milliseconds(timeout.number());
+  }
+  const Value read_only = variable(options.environment, "KILN_REMOTE_CACHE_READ_ONLY");
+  const std::string plugin = storage_plugin_for(address);
+  plugins.file_of(plugin, where);  // A mistyped scheme is an error now, not a warning at some later miss.
+  return std::make_unique<RemoteServer>(RemoteServer::Settings{
+      std::move(address), read_only && read_only.boolean(),
+      [&plugins, plugin]() -> const RemoteStorage& { return plugins.get<RemoteStorage>(plugin); },
+      [&plugins]() -> const RemoteCodec& { return plugins.get<RemoteCodec>("codec"); }, std::move(warn)});
+}
+
+std::unique_ptr<Runner> open_runner(const Options& options, const EventSink& sink) {
+  const Value name =
+      options.runner.empty() ? variable(options.environment, "KILN_RUNNER") : Value(options.runner);
+  if (!name) return nullptr;
+  const auto tell = [sink](Event::Kind kind, const std::string& text) {
+    if (sink) sink({kind, "", text});
+  };
+  return make_runner(name.text(), name.where(), {options.environment, jobs_of(options), tell});
 }
 
 }  // namespace kiln

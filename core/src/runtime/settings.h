@@ -2,8 +2,11 @@
 
 #include <memory>
 
+#include "cache/remote_server.h"
 #include "cache/store.h"
+#include "exec/runner.h"
 #include "kiln/session.h"
+#include "plugin/plugins.h"
 
 // What the KILN_ variables mean. Options that are set beat them.
 
@@ -15,6 +18,15 @@ std::uint64_t memory_budget_of(const Options& options);
 
 /// Null if no variable says where the cache should be.
 std::unique_ptr<Store> open_store(const Options& options, std::function<void(const std::string&)> warn);
+
+/// Moves the shared cache's URL, which may hold a password, out of the environment that tools are given.
+Options with_private_remote_cache(Options options);
+/// Null if there is no shared cache. It loads no plugin yet. `options` went through the function above.
+std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins& plugins,
+                                                std::function<void(const std::string&)> warn);
+
+/// Null if jobs run directly on this machine. `options` outlives it.
+std::unique_ptr<Runner> open_runner(const Options& options, const EventSink& sink);
 
 /// A job count from a variable; 0 if it is unset. Throws a configuration Error for anything else.
 unsigned job_count_from(const Environment& environment, std::string_view variable);

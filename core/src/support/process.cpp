@@ -82,6 +82,7 @@ pid_t spawn(const Command& command, const Environment& environment, const Fd& ou
   ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (command.input >= 0) ::posix_spawn_file_actions_adddup2(&actions, command.input, STDIN_FILENO);
   if (moves) ::posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
 
   posix_spawnattr_t attributes;

@@ -13,12 +13,14 @@ struct Command {
   std::vector<std::string> argv;  ///< The first is the program's path.
   std::string folder;             ///< Empty for kiln's own.
   std::chrono::milliseconds time_limit = std::chrono::minutes(1);
+  int input = -1;  ///< A descriptor for it to read, in place of no input.
 };
 
 struct ProcessResult {
   int exit_status = 0;  ///< 128 plus the signal, if one ended it.
   int signal = 0;
   bool timed_out = false;
+  bool lost = false;  ///< A runner could not see it to its end; `err` then holds what the runner said.
   /// Past a few megabytes, only the start, the end and the error lines of each stream are kept.
   std::string out;
   std::string err;
