@@ -62,8 +62,10 @@ class CpuRecipe : public CannRecipe {
     const std::string& needed =
         target.chip.values.at("closed_library").at(std::to_string(target.toolkit.release())).text();
     if (!target.toolkit.file(needed)) {
-      steps.warn("it is compiled but not linked, because the toolkit lacks " + needed + "; the result is " +
-                 binary_.name + ".o, with all keys merged");
+      steps.then({merged_}, [this, needed](Steps& later, const auto&) {
+        later.warn("compiled but not linked, because the toolkit lacks " + needed + "; " + binary_.name +
+                   ".o holds all keys");
+      });
       return steps.publish(merged_, binary_.name + ".o");
     }
     const Path library = work_file(binary_.name + ".so");
