@@ -71,6 +71,13 @@ int report_failure(const JobError& error) {
   return error.process().exit_status;
 }
 
+/// Clang does this after a failure, and a build may judge a compile by whether its object exists.
+void remove_old_object(const Step& step) {
+  for (const Artifact& output : step.outputs) {
+    if (!output.is_text) std::remove(step.scope->roots.absolute(output.path).c_str());
+  }
+}
+
 std::unique_ptr<Admission> admission_for(const Options& options) {
   // The launcher outside holds a seat for this call; waiting for another could be for ever.
   if (options.environment[kOuterVariable] == kAdmitted) return std::make_unique<Slots>(1, 0, "");
@@ -122,6 +129,7 @@ class Launch {
       if (!runner.replay(step)) runner.execute(step, StepRunner::IfBusy::wait);
     } catch (const JobError& error) {
       if (error.process().succeeded()) throw NotUnderstood{"the compiler left no output"};
+      remove_old_object(step);
       runner.finish();
       return report_failure(error);
     } catch (const Error& error) {
