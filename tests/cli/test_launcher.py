@@ -1,0 +1,229 @@
+"""The launcher with GCC and Clang: a call through it leaves what a plain call would."""
+import os
+import shutil
+import subprocess
+import time
+
+import pytest
+from launcher import LAUNCHER, cc, counts, environment
+
+both_compilers = pytest.mark.parametrize("compiler", ["gcc", "clang"])
+SOURCE = '#include "h.h"\n#warning mind this\nint f(void) { return H; }\n'
+
+
+def take_outputs(folder):
+    """Reads and removes everything that is not a source."""
+    files = [f for f in folder.rglob("*") if f.is_file() and f.suffix not in (".c", ".h", ".rsp")]
+    outputs = {str(f.relative_to(folder)): f.read_bytes() for f in files}
+    for file in files:
+        file.unlink()
+    return outputs
+
+
+def check(ws, *argv, cwd=None, status=0, **env):
+    """Runs a call plainly and then through the launcher, compares them, and returns the counts."""
+    results = []
+    for run in (ws.run, lambda *a, **k: cc(ws, *a, **k)):
+        result = run(*argv, cwd=cwd, status=status, **env)
+        results.append((result.stdout, result.stderr, take_outputs(ws.dir)))
+    assert results[1] == results[0]
+    return counts(ws)
+
+
+MISS, HIT, PASSED = {"misses": 1}, {"hits": 1}, {"passed_through": 1}
+
+
+@pytest.fixture
+def project(ws):
+    ws.write("src/a.c", SOURCE)
+    ws.write("inc/h.h", "#define H 1\n")
+    (ws.dir / "out").mkdir()
+    return ws
+
+
+@both_compilers
+@pytest.mark.parametrize("flags", [
+    "", "-MD", "-oout/a.o -MMD -MP", "-o out/$a#.o -MD -MFout/x.d", "-o out/a.o -MD -MT one -MQ t$o -MF out/x.d",
+    "-o out/a.o -Wp,-MD,out/x.d", "-g -O2 -x c -o ./out//a.o -MD"])
+def test_object_depfile_and_warnings_are_the_compilers(project, compiler, flags):
+    line = [compiler, "-I./inc/", *flags.split(), "-c", "./src//a.c"]
+    assert check(project, *line) == MISS
+    assert check(project, *line) == HIT
+
+
+def test_a_hit_has_a_fresh_mtime(project):
+    line = ["gcc", "-Iinc", "-c", "src/a.c"]
+    cc(project, *line)
+    os.utime(project.dir / "a.o", (1, 1))
+    cc(project, *line)
+    assert counts(project) == {"hits": 1, "misses": 1}
+    assert (project.dir / "a.o").stat().st_mtime >= (project.dir / "src/a.c").stat().st_mtime
+
+
+def test_a_failure_is_the_compilers_and_is_not_stored(project):
+    for _ in range(2):
+        assert check(project, "gcc", "-c", "src/a.c", status=1) == {}
+
+
+def test_a_failure_leaves_no_old_object(project):
+    old = project.write("a.o", "from an earlier build")
+    cc(project, "gcc", "-c", "src/a.c", status=1)
+    assert not old.exists()
+
+
+@pytest.mark.parametrize("line", [
+    "-E src/a.c", "-S src/a.c", "-c src/a.c src/b.c", "-c @flags.rsp", "-c src/a.c -o /dev/null", "-S src/a.c -o -",
+    "-c -x c /dev/null -o n.o", "-c src/a.c -fstack-usage", "-c src/a.c -save-temps", "-c src/a.c -march=native",
+    "-c src/a.c -Wa,--defsym,x=1", "-c src/a.c -fsyntax-only", "-c src/a.c -fpeel-loops", "-shared src/a.c -o a.so",
+    "-c src/a.c -Wp,-DA,-MD,x.d", "--version"])
+def test_what_is_not_understood_runs_untouched(project, line):
+    project.write("src/b.c", "int g;")
+    project.write("flags.rsp", "src/a.c")
+    assert check(project, "gcc", "-Iinc", *line.split()) == PASSED
+
+
+@pytest.mark.parametrize("line", ["-c src/a.c -o absent/a.o", "-c absent.c", "-c src/a.c -o", "-c src/a.c -MF a.d"])
+def test_a_bad_line_gets_the_compilers_own_answer(project, line):
+    assert check(project, "gcc", "-Iinc", *line.split(), status=1) == PASSED
+
+
+def test_variables_and_precompiled_headers_that_hide_files_pass_through(project):
+    assert check(project, "gcc", "-Iinc", "-c", "src/a.c", DEPENDENCIES_OUTPUT="x.d") == PASSED
+    project.run("gcc", "inc/h.h")
+    said = cc(project, "gcc", "-Iinc", "-include", project.dir / "inc/h.h", "-c", "src/a.c", KILN_LOG="debug").stderr
+    assert "h.h is precompiled" in said and counts(project) == PASSED
+
+
+def test_standard_input_reaches_the_compiler(ws):
+    subprocess.run([LAUNCHER, "gcc", "-xc", "-c", "-", "-o", "a.o"], input=b"int piped;", cwd=ws.dir,
+                   env=environment(ws), check=True)
+    assert b"piped" in (ws.dir / "a.o").read_bytes()
+
+
+def move(ws, name):
+    ws.dir = ws.dir.rename(ws.root / name)
+    ws.cache = ws.cache.rename(ws.root / f"{name}-cache")
+    ws.env["KILN_CACHE_DIR"] = str(ws.cache)
+
+
+@pytest.mark.parametrize("source, flag, place, expected", [
+    (SOURCE, "-O1", "project2", HIT), (SOURCE + "char *p = __FILE__;", "-O1", "project2", MISS),
+    (SOURCE, "-g", "project2", MISS), (SOURCE, "-O1", "with space", MISS)], ids=["plain", "file", "debug", "space"])
+def test_hits_survive_a_move_unless_the_result_embeds_the_place(project, source, flag, place, expected):
+    project.write("src/a.c", source)
+
+    def build():
+        top = project.dir
+        cc(project, "gcc", flag, f"-I{top}/inc", "-MD", "-c", top / "src/a.c", "-o", top / "out/a.o", cwd=top / "out")
+        seen, ours = counts(project), take_outputs(top)
+        project.run("gcc", flag, f"-I{top}/inc", "-MD", "-c", top / "src/a.c", "-o", top / "out/a.o", cwd=top / "out")
+        plain = take_outputs(top)
+        assert ours["out/a.o"] == plain["out/a.o"]
+        assert ours["out/a.d"].replace(b"\\\n", b"").split() == plain["out/a.d"].replace(b"\\\n", b"").split()
+        return seen
+
+    assert build() == MISS
+    move(project, place)
+    assert build() == expected
+
+
+def test_one_line_in_two_folders_of_a_checkout(project):
+    line = ["gcc", f"-I{project.dir}/inc", "-MD", "-c", project.dir / "src/a.c"]
+    assert check(project, *line) == MISS
+    assert check(project, *line, cwd=project.dir / "out") == HIT
+
+
+@both_compilers
+def test_debug_information_names_the_logical_folder(project, compiler):
+    link = project.root / "link"
+    link.symlink_to(project.dir)
+    assert check(project, compiler, "-g", "-Iinc", "-c", "src/a.c", cwd=link, PWD=link) == MISS
+    assert check(project, compiler, "-g", "-Iinc", "-c", "src/a.c") == MISS
+
+
+@pytest.mark.parametrize("depfile", ["-MD", "-MMD"])
+def test_an_edit_to_any_header_recompiles(ws, depfile):
+    headers = {"inc/a.h": "A", "sys/b.h": "B", "forced.h": "C", "inc/d.h": "D"}
+    for name, macro in headers.items():
+        ws.write(name, f"#define {macro} 1\n")
+    ws.write("k.c", '#include "a.h"\n#include <b.h>\n#include NAME\nint v[] = {A, B, C, D};\n')
+    line = ["gcc", "-Iinc", "-isystem", "sys", "-include", "forced.h", '-DNAME="d.h"', depfile, "-c", "k.c"]
+    assert check(ws, *line) == MISS
+    for name, macro in headers.items():
+        ws.write(name, f"#define {macro} 2\n")
+        assert check(ws, *line) == MISS
+
+
+@pytest.mark.parametrize("include", ['"h.h"', "NAME"])
+@pytest.mark.parametrize("newcomer", ["early/h.h", "absent/h.h", "src/h.h"])
+def test_a_header_that_comes_to_shadow_another_recompiles(project, newcomer, include):
+    project.write("src/a.c", f"#include {include}\nint v = H;\n")
+    project.write("early/other.h")
+    line = ["gcc", '-DNAME="h.h"', "-Iabsent", "-Iearly", "-I./inc/", "-c", "src/a.c"]
+    assert check(project, *line) == MISS
+    project.write(newcomer, "#define H 2\n")
+    assert check(project, *line) == MISS
+
+
+def test_the_clock_is_never_replayed(ws):
+    ws.write("stamp.c", 'char stamp[] = __DATE__ " " __TIME__;\n')
+    for epoch in (0, 86400):
+        assert check(ws, "gcc", "-c", "stamp.c", SOURCE_DATE_EPOCH=epoch) == {"uncacheable": 1}
+    ws.write("mention.c", "int x__DATE__y;\n")
+    assert [check(ws, "gcc", "-c", "mention.c") for _ in range(2)] == [MISS, HIT]
+
+
+def test_a_broken_cache_costs_only_speed(project):
+    line = ["gcc", "-w", "-Iinc", "-c", "src/a.c"]
+    assert check(project, *line) == MISS
+    for file in project.cache.rglob("*"):
+        if file.is_file():
+            file.write_bytes(file.read_bytes()[:7])
+    (project.root / "slots").write_text("nonsense")
+    assert check(project, *line) == MISS
+    for env in ({"KILN_CACHE_DIR": project.dir / "src/a.c/cache"}, {"KILN_SLOTS_FILE": "/", "KILN_CACHE_MODE": "force"},
+                {"KILN_CACHE_DIR": None, "HOME": None, "XDG_CACHE_HOME": None}):
+        cc(project, *line, **env)
+        assert list(take_outputs(project.dir)) == ["a.o"]
+
+
+def test_bad_usage_is_explained(ws):
+    assert "KILN_JOBS" in cc(ws, "gcc", "-c", "a.c", status=2, KILN_JOBS="many").stderr
+    assert "cannot find the compiler 'no-such-cc'" in ws.kiln("cc", "no-such-cc", status=2).stderr
+    assert "Usage" in ws.kiln("cc", status=2).stderr
+
+
+def test_it_answers_to_the_name_ccache(project):
+    ccache = project.root / "ccache"
+    ccache.symlink_to(LAUNCHER)
+    assert project.run(ccache, "--version").stdout == project.kiln("--version").stdout
+    project.run(ccache, "gcc", "--version")
+    assert "passed through: 1" in project.run(ccache, "-s").stdout
+    assert "KILN_" in project.run(ccache, "-M", "5G", status=2).stderr
+
+
+@pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
+def test_as_cmakes_launcher(project, generator):
+    project.write("src/main.c", "int f(void);\nint main(void) { return f(); }\n")
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.18)\nproject(p C)\n"
+                  "add_executable(p src/a.c src/main.c)\ntarget_include_directories(p PRIVATE inc)\n")
+    project.env = environment(project)
+
+    def build():
+        project.run("cmake", "-B", "build", "-G", generator, f"-DCMAKE_C_COMPILER_LAUNCHER={LAUNCHER}",
+                    "-DCMAKE_C_COMPILER_FORCED=ON")
+        project.run("cmake", "--build", "build")
+        return counts(project), project.run(project.dir / "build/p", status=None).returncode
+
+    def times():
+        return [f.stat().st_mtime_ns for f in (project.dir / "build/p", *project.dir.rglob("*.c.o"))]
+
+    assert build() == ({"misses": 2}, 1)
+    before = times()
+    assert build() == ({}, 1) and times() == before
+    shutil.rmtree(project.dir / "build")
+    move(project, "elsewhere")
+    assert build() == ({"hits": 2}, 1)
+    time.sleep(0.02)
+    project.write("inc/h.h", "#define H 2\n")
+    assert build() == ({"misses": 1}, 2)
