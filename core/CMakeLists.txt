@@ -39,6 +39,13 @@ add_library(kiln_core STATIC
   src/exec/job_run.cpp
   src/exec/jobserver.cpp
   src/exec/machine_slots.cpp
+  src/exec/prefix/header_hazards.cpp
+  src/exec/prefix/leading_includes.cpp
+  src/exec/prefix/prefix_groups.cpp
+  src/exec/prefix/prefix_header.cpp
+  src/exec/prefix/prefix_plan.cpp
+  src/exec/prefix/prefix_sharing.cpp
+  src/exec/prefix/shared_prefix.cpp
   src/exec/resources.cpp
   src/exec/retry.cpp
   src/exec/runner.cpp

@@ -84,6 +84,9 @@ Command build_command() {
   Command command{"build", "Build a project's kernels", options->declare()};
   command.options.push_back(
       {"-k,--keep-going", "", "Build what can be built after a failure", &options->request.keep_going});
+  command.options.push_back({"--verify", "",
+                             "Compile everything with and without the shared prefix, and compare",
+                             &options->request.verify});
   command.run = [options](const Cancellation& cancellation) {
     options->request.cancellation = cancellation;
     return build(*options);

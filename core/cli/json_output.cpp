@@ -36,6 +36,7 @@ std::string to_json(const Plan& plan) {
     }
     entry["inputs"] = step.inputs;
     entry["outputs"] = step.outputs;
+    if (!step.prefix.empty()) entry["prefix"] = step.prefix;
     steps.push_back(std::move(entry));
   }
   return text_of(

@@ -32,7 +32,7 @@ void show(const Plan& plan) {
     print(label_of(step.name) + "\n  " +
           (argv.empty() ? "(in process) " + join(step.outputs, " ") : shell_line(argv)) + "\n");
     // Variants mostly share their flags, so origins are shown only where they change.
-    const std::string origins = origins_of(step);
+    const std::string origins = origins_of(step) + (step.prefix.empty() ? "" : "    " + step.prefix + "\n");
     if (origins != std::exchange(last_origins, origins)) print(origins);
   }
   for (const Report::Binary& binary : plan.binaries) {

@@ -98,6 +98,7 @@ void KernelRecipe::generate(Steps& steps) {
 
 void KernelRecipe::compile(Steps& steps) {
   const bool renames_entry = !binary_.is_static() || (variants_.typed && chip_.split_cores());
+  const auto prefix = source_.shared_prefix(wrapper_.kind);
   for (const Variant& variant : variants_.all) {
     if (variant.key.leader) continue;
     const std::string key = std::to_string(variant.key.value);
@@ -109,7 +110,9 @@ void KernelRecipe::compile(Steps& steps) {
         Args line = line_for(*variant.type, core);
         line.push_back(source_.name_wrapper(symbol_name(binary_, variant, core)));
         if (renames_entry) line.push_back(source_.rename_entry(variant.key.value));
-        return source_.job(label, std::move(line), wrapper_file(), variant.key.value, output);
+        Job job = source_.job(label, std::move(line), wrapper_file(), variant.key.value, output);
+        if (output == object) job.prefix = prefix;
+        return job;
       });
       objects_.push_back({object, core});
     }

@@ -253,6 +253,16 @@ Job KernelSource::job(std::string variant, Args line, const Path& wrapper, std::
   return compiler_job(std::move(variant), compiler_, std::move(line), wrapper, output);
 }
 
+std::shared_ptr<const Prefix> KernelSource::shared_prefix(WrapperKind kind) const {
+  const Unit& unit = binary_.unit;
+  return std::make_shared<const Prefix>(Prefix{unit.source,
+                                               unit.prefix_header,
+                                               {"TILING_KEY_VAR", unit.entry, wrapper_entry_name(unit.entry)},
+                                               keys_.size(),
+                                               wrapper_preamble(wrapper(kind)),
+                                               compiler_.root == Root::toolkit});
+}
+
 Arg KernelSource::name_wrapper(const std::string& symbol) const {
   return "-D" + wrapper_entry_name(binary_.unit.entry) + "=" + symbol;
 }

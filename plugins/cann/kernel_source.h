@@ -38,6 +38,8 @@ class KernelSource {
   /// The flags that name the wrapper's entry `symbol` and, so that keys do not clash, rename the user's.
   Arg name_wrapper(const std::string& symbol) const;
   Arg rename_entry(std::uint64_t key) const;
+  /// What the keys' compiles have in common.
+  std::shared_ptr<const Prefix> shared_prefix(WrapperKind kind) const;
 
   /// Writes a generated source, and publishes it if the user wants such files kept.
   void write(Steps& steps, const Path& file, std::string text) const;

@@ -36,10 +36,13 @@ class CpuRecipe : public CannRecipe {
 
   void compile(Steps& steps) override {
     const Args shared = source_.line({});
+    const auto prefix = source_.shared_prefix(WrapperKind::cpu);
     for (const TilingKey& key : source_.keys()) {
       Args line = shared;
       append(line, {source_.name_wrapper(symbol(key)), source_.rename_entry(key.value)});
-      steps.run(source_.job(label(key), std::move(line), wrapper_, key.value, work_file(symbol(key) + ".o")));
+      Job job = source_.job(label(key), std::move(line), wrapper_, key.value, work_file(symbol(key) + ".o"));
+      job.prefix = prefix;
+      steps.run(std::move(job));
     }
   }
 

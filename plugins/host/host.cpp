@@ -64,9 +64,12 @@ class HostRecipe : public Recipe {
   std::string name() const override { return unit_.name; }
 
   void compile(Steps& steps) override {
+    const auto prefix = std::make_shared<const Prefix>(
+        Prefix{unit_.source, unit_.prefix_header, {"TILING_KEY_VAR", unit_.entry}, keys_.size()});
     for (const std::uint64_t key : keys_) {
       const std::string number = std::to_string(key);
       Job job{"key " + number, compiler_.program, {}, Dependencies::compiler};
+      job.prefix = prefix;
       job.args.reserve(compile_flags_.size() + 6);
       append(job.args, compile_flags_);
       job.args.emplace_back("-DTILING_KEY_VAR=" + number + "UL");
@@ -126,6 +129,12 @@ class ModuleRecipe final : public HostRecipe {
   void compile(Steps& steps) override {
     Job job{"", compiler_.program, compile_flags_, Dependencies::compiler};
     append(job.args, {"-c", Arg::source(unit_.source), "-o", Arg::output(object(0))});
+    Prefix prefix{unit_.source, unit_.prefix_header};
+    for (const Arg& option : unit_.options) {
+      if (option.text.rfind("-D", 0) == 0)
+        prefix.variant_macros.push_back(option.text.substr(2, option.text.find('=') - 2));
+    }
+    job.prefix = std::make_shared<const Prefix>(std::move(prefix));
     steps.run(std::move(job));
   }
 

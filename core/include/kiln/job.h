@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -71,6 +72,21 @@ enum class Dependencies {
   unknown,       ///< kiln cannot tell, so the job is never cached.
 };
 
+/// Lets kiln parse the start of a source once for all its variants, where it can prove that this changes
+/// nothing.
+struct Prefix {
+  static constexpr const char* kNone = "none";
+
+  Path source;  ///< The prefix is the job's -include files, `preamble`, then this file's leading includes.
+  std::string header;                       ///< The kernel's `prefix_header`.
+  std::vector<std::string> variant_macros;  ///< The -D names whose values differ between the jobs.
+  std::size_t variants = 1;                 ///< How many jobs there are.
+  /// What a generated source does before it includes `source`. A guard must make it do nothing a second time.
+  std::string preamble;
+  /// kiln then waits to be asked, and tries the compiler's precompiled headers before it trusts them.
+  bool compiler_is_untried = false;
+};
+
 /// One run of one tool. It starts in the project folder, with no shell.
 struct Job {
   std::string variant;  ///< Tells it from its stage's other jobs, such as "key 3, vec". Keep it stable.
@@ -79,6 +95,7 @@ struct Job {
   Dependencies dependencies = Dependencies::declared;
   std::vector<Path> extra_inputs;        ///< Files read that no argument names, such as generated headers.
   std::vector<std::string> environment;  ///< Variables that change its result, beyond GCC's and Clang's.
+  std::shared_ptr<const Prefix> prefix;  ///< One object for all the variants of a source.
 };
 
 /// Work done in process, and cached like a Job. `run` must depend on nothing but its inputs'

@@ -62,6 +62,7 @@ struct BuildRequest {
   std::string layout;
   bool keep_going = false;
   bool list_inputs = false;  ///< Fill in Report::inputs.
+  bool verify = false;       ///< Compile everything, both with and without a shared prefix, and compare.
   Cancellation cancellation;
   EventSink on_event;
 };
@@ -126,6 +127,7 @@ struct Plan {
     std::vector<Word> command;  ///< Empty for a step that kiln does in process.
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
+    std::string prefix;  ///< For a compile: whether it shares a precompiled prefix, and why not.
   };
 
   std::string folder;  ///< Where the commands run.

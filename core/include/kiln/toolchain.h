@@ -22,6 +22,7 @@ struct Unit {
   /// The user's include folders, defines and options, in that order.
   Args options;
   bool sanitizer = false;
+  std::string prefix_header;
   /// The keys that toolchains declare. They have passed their checks.
   Value settings;
   /// The arrangement of the output folder that was asked for; empty for the plain one.

@@ -47,9 +47,7 @@ const Step& Executor::Chain::add(Stage stage, std::variant<Job, Task> work) {
 
 void Executor::Chain::add_text(const Path& file, std::string contents) {
   Node& node = new_node();
-  node.step.stage = Stage::generate;
-  node.step.work = Step::Text{std::move(contents)};
-  node.step.outputs.push_back({file, &node.step});
+  node.step.prepare_text(scope_, file, std::move(contents));
   declare_outputs(node);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exec/compiler_line.h"
+#include "exec/prefix/prefix_header.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -14,7 +15,7 @@ bool is_input(const Step& step, const Path& path) {
 }
 
 Path parse_read_file(const Step& step, const std::string& spelled) {
-  Path path = step.scope->roots.parse(spelled);
+  Path path = step.scope->roots.parse(without_working_folder(spelled));
   if (path.root == Root::work && !is_input(step, path)) {
     throw Uncacheable{"it read " + path.name + ", which the toolchain did not declare"};
   }
@@ -116,7 +117,7 @@ void Conditions::record(const Step& step, const JobRun& run, const std::vector<s
 
   const bool all_text =
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
-  const bool hides_paths = !all_text && may_hide_paths(run.args);
+  const bool hides_paths = step.scope->is_prefix || (!all_text && may_hide_paths(run.args));
   for (const Root root : Roots::kMovable) {
     if (roots[root].empty() || (root == Root::work && step.scope->work_is_temporary)) continue;
     const auto embeds = [&](const std::string& output) { return contains(output, roots[root]); };

@@ -12,8 +12,8 @@ namespace kiln {
 /// Works out, and later checks, the conditions beyond its key under which a job's result holds.
 class Conditions {
  public:
-  Conditions(RunContext& context, KeyWriter& keys, JobRunner& runner)
-      : context_(context), runner_(runner), probe_(context, keys) {}
+  Conditions(RunContext& context, JobRunner& runner, ToolProbe& probe)
+      : context_(context), runner_(runner), probe_(probe) {}
 
   /// Fills in the conditions of `entry` for a job that just made `outputs`. Throws Uncacheable.
   void record(const Step& step, const JobRun& run, const std::vector<std::string>& outputs, Entry& entry);
@@ -29,7 +29,7 @@ class Conditions {
 
   RunContext& context_;
   JobRunner& runner_;
-  ToolProbe probe_;
+  ToolProbe& probe_;
   SourceScans scans_;
   /// The variants of a kernel share one footprint, so it is checked once for all.
   OnceMap<std::string, std::optional<std::string>> verdicts_;

@@ -16,12 +16,8 @@ namespace {
 
 /// The temporary name must not show in what users read, or in what is replayed from the cache.
 void use_final_names(std::string& text, const std::vector<AtomicFile>& outputs) {
-  for (const AtomicFile& output : outputs) {
-    const std::string_view temporary = name_of(output.temporary());
-    for (std::size_t at = 0; (at = text.find(temporary, at)) != std::string::npos;) {
-      text.replace(at, temporary.size(), name_of(output.path()));
-    }
-  }
+  for (const AtomicFile& output : outputs)
+    replace_all(text, name_of(output.temporary()), name_of(output.path()));
 }
 
 /// A depfile that is not given a target takes the object's name, which was a temporary one.
@@ -59,6 +55,13 @@ const AtomicFile* own_depfile(const JobRun& run) {
     ++output;
   }
   return nullptr;
+}
+
+void take_result(ProcessResult process, StepResult& result) {
+  result.out = std::move(process.out);
+  result.err = std::move(process.err);
+  result.time = process.time;
+  result.peak_memory = process.peak_memory;
 }
 
 Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const ProcessResult& process) {
@@ -100,6 +103,8 @@ ProcessResult JobRunner::launch(std::vector<std::string> argv, const Scope& scop
 ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   const Job& job = *step.job();
   const Roots& roots = step.scope->roots;
+  run.started = context_.store != nullptr ? file_time_after(context_.started) : 0;
+  run.result.start = std::chrono::steady_clock::now();
   run.outputs.clear();
   Args args = run.args;
   for (Arg& arg : args) {
@@ -155,8 +160,6 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
   for (;;) {
     if (!run.ticket) run.ticket = context_.admission.admit(memory, context_.cancellation);
     run.args = attempt.args;
-    run.started = context_.store != nullptr ? file_time_after(context_.started) : 0;
-    run.result.start = std::chrono::steady_clock::now();
     ProcessResult process = run_once(step, run);
     if (process.succeeded()) {
       if (const AtomicFile* empty = find_empty(run.outputs)) {
@@ -167,8 +170,8 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
              std::move(process), "");
       }
       if (job.dependencies == Dependencies::preprocessor) use_final_names_in_text_outputs(step, run.outputs);
-      run.result = {false,        std::move(process.out), std::move(process.err), "", run.result.start,
-                    process.time, process.peak_memory};
+
+      take_result(std::move(process), run.result);
       if (!first_failure) return run;
       run.result.notice = "built only after a retry that " + describe_change(job.args, run.args, roots) +
                           ". The first attempt said: " + first_failure->first.line;
@@ -192,6 +195,15 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
            describe_change(job.args, run.args, roots));
     attempt = std::move(*next);
   }
+}
+
+std::optional<JobRun> JobRunner::try_once(const Step& step, Args args, std::uint64_t memory) {
+  JobRun run{context_.admission.admit(memory, context_.cancellation), std::move(args)};
+  ProcessResult process = run_once(step, run);
+  if (process.timed_out) fail(step, diagnose_process({}, step, process), process, "");
+  if (!process.succeeded() || find_empty(run.outputs) != nullptr) return std::nullopt;
+  take_result(std::move(process), run.result);
+  return run;
 }
 
 void JobRunner::fail(const Step& step, const Diagnosis& diagnosis, ProcessResult process,

@@ -41,6 +41,9 @@ class JobRunner {
   /// `memory` is the job's peak when it last ran, or 0. Throws JobError.
   JobRun run(const Step& step, std::uint64_t memory);
 
+  /// One run of other arguments that should give the job's result; nothing if it fails.
+  std::optional<JobRun> try_once(const Step& step, Args args, std::uint64_t memory);
+
   /// What the job's compiler prints for -E and `extra`; nothing if it fails.
   std::optional<std::string> preprocess(const Step& step, const Args& args, const Args& extra = {}) const;
 

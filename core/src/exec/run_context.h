@@ -6,6 +6,7 @@
 #include "cache/footprint.h"
 #include "cache/journal.h"
 #include "cache/store.h"
+#include "exec/prefix/prefix_demand.h"
 #include "exec/slots.h"
 #include "exec/step.h"
 #include "kiln/cancellation.h"
@@ -25,6 +26,8 @@ struct Services {
   bool rebuild = false;            ///< Store results, but use none.
   RemoteServer* remote = nullptr;  ///< Null when there is no shared cache.
   Runner* runner = nullptr;        ///< Null when jobs run directly on this machine.
+  bool verify = false;             ///< Compile without the shared prefix too, and compare.
+  PrefixDemand* prefix_demand = nullptr;
 };
 
 /// What the steps of one run share. The disk is looked at once in a run.

@@ -38,6 +38,14 @@ void Step::prepare(const Scope& of, Stage in, std::variant<Job, Task> what) {
   }
 }
 
+void Step::prepare_text(const Scope& of, const Path& file, std::string contents) {
+  scope = &of;
+  stage = Stage::generate;
+  outputs.push_back({file, this});
+  outputs.back().digest = Digest::of(contents);
+  work = Text{std::move(contents)};
+}
+
 std::vector<std::string> command_of(const Path& program, const Args& args, const Roots& roots) {
   std::vector<std::string> argv;
   argv.reserve(args.size() + 1);

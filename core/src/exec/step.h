@@ -29,6 +29,8 @@ struct Scope {
   std::string task_code;
   /// Roots whose folders are part of each job's key, so that no result is carried to or from them.
   std::vector<Root> fixed_roots;
+  /// Its step makes a precompiled header.
+  bool is_prefix = false;
   /// The work folder is removed after the run, so a result that names an earlier one is as good.
   bool work_is_temporary = false;
 
@@ -55,7 +57,8 @@ struct StepResult {
   std::chrono::steady_clock::time_point start;
   std::chrono::milliseconds time{};
   std::uint64_t peak_memory = 0;
-  Digest footprint;  ///< Names the blob that lists what a job read; nothing if the result is not cached.
+  Digest footprint;     ///< Names the blob that lists what a job read; nothing if the result is not cached.
+  std::string warning;  ///< From kiln, about this run alone.
 };
 
 struct Step {
@@ -79,6 +82,8 @@ struct Step {
   std::string_view variant() const;
   /// Sets the work, and from it the label, the id, the outputs and the inputs' paths.
   void prepare(const Scope& of, Stage in, std::variant<Job, Task> what);
+  /// Makes it a step whose result is `contents`, and so is done already.
+  void prepare_text(const Scope& of, const Path& file, std::string contents);
 };
 
 /// The program and its arguments, with each output under its final name.

@@ -29,7 +29,13 @@ std::string absolute(const Artifact& artifact) {
 }  // namespace
 
 StepRunner::StepRunner(RunContext& context)
-    : context_(context), keys_(context), jobs_(context), conditions_(context, keys_, jobs_) {}
+    : context_(context),
+      keys_(context),
+      jobs_(context),
+      probe_(context, keys_),
+      conditions_(context, jobs_, probe_),
+      prefixes_(context, keys_, jobs_, probe_,
+                [this](Step& step, bool may_run) { return finish_on_disk(step, may_run); }) {}
 
 std::vector<Digest> StepRunner::input_digests(const Step& step, FileTable::Age age) {
   std::vector<Digest> digests;
@@ -132,10 +138,7 @@ bool StepRunner::use_shared(Step& step, const std::string& description, bool res
 
 bool StepRunner::replay(Step& step) {
   const std::lock_guard lock(step.mutex);
-  if (const auto* text = std::get_if<Step::Text>(&step.work)) {
-    step.outputs.at(0).digest = Digest::of(text->contents);
-    return true;
-  }
+  if (std::holds_alternative<Step::Text>(step.work)) return true;
   if (context_.store == nullptr || context_.rebuild) return false;
   shared_.withdraw(step);
   const std::string description = keys_.describe(step, input_digests(step, FileTable::Age::this_run));
@@ -149,7 +152,23 @@ bool StepRunner::execute(Step& step, IfBusy if_busy) {
   return execute_locked(step, if_busy);
 }
 
+bool StepRunner::finish_on_disk(Step& step, bool may_run) {
+  if (!may_run) {
+    if (!replay(step)) return false;
+    --hits_;  // Restoring its outputs counts it again.
+  }
+  return execute(step, IfBusy::wait);
+}
+
+std::vector<std::string> StepRunner::forecast_prefixes(const std::vector<const Step*>& steps) {
+  for (const Step* step : steps) {
+    if (step->job() != nullptr && step->job()->prefix) restore_inputs(*step);
+  }
+  return prefixes_.forecast(steps);
+}
+
 bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
+  if (if_busy == IfBusy::give_up && prefixes_.is_being_made(step)) return false;
   restore_inputs(step);
   if (context_.store == nullptr) {
     run_and_store(step, "", {}, 0);
@@ -217,7 +236,7 @@ void StepRunner::run_and_store(Step& step, const std::string& description, const
     run.outputs.emplace_back(roots.absolute(task->output)).write(task->run(texts));
     run.result.time = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - run.result.start);
   } else {
-    run = jobs_.run(step, memory);
+    run = prefixes_.run(step, memory);
   }
 
   Entry entry;
@@ -262,7 +281,7 @@ void StepRunner::finish() {
   if (context_.store == nullptr) return;
   context_.files.save();
   context_.journal.save();
-  settle(*context_.store, {0, hits_, misses_, uncacheable_});
+  settle(*context_.store, {0, hits_.exchange(0), misses_.exchange(0), uncacheable_.exchange(0)});
 }
 
 }  // namespace kiln

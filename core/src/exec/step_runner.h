@@ -6,6 +6,7 @@
 #include "cache/ledger.h"
 #include "exec/conditions.h"
 #include "exec/job_run.h"
+#include "exec/prefix/prefix_sharing.h"
 #include "exec/run_context.h"
 #include "exec/shared_results.h"
 #include "exec/step_key.h"
@@ -31,6 +32,9 @@ class StepRunner {
   /// Makes `destination` a copy of an output. One that is already up to date is not touched.
   std::optional<AtomicFile> stage_copy(Artifact& artifact, const std::string& destination);
 
+  /// For each step, whether it would share a prefix, in words; empty if it has none to share.
+  std::vector<std::string> forecast_prefixes(const std::vector<const Step*>& steps);
+
   /// Saves what this run learnt, and keeps the cache under its cap.
   void finish();
 
@@ -42,6 +46,7 @@ class StepRunner {
   void restore_inputs(const Step& step);
   bool use_stored(Step& step, const Manifest& manifest, const Digest& key, bool restore_outputs);
   bool use_shared(Step& step, const std::string& description, bool restore_outputs);
+  bool finish_on_disk(Step& step, bool may_run);
   bool execute_locked(Step& step, IfBusy if_busy);
   std::string reason_to_run(const Step& step, const std::string& description,
                             const std::optional<Manifest>& manifest);
@@ -52,10 +57,12 @@ class StepRunner {
   RunContext& context_;
   KeyWriter keys_;
   JobRunner jobs_;
+  ToolProbe probe_;
   Conditions conditions_;
   SharedResults shared_{context_, [this](const Step& step) {
                           return keys_.describe(step, input_digests(step, FileTable::Age::this_run));
                         }};
+  PrefixSharing prefixes_;
   std::atomic<std::uint64_t> hits_{0};
   std::atomic<std::uint64_t> misses_{0};
   std::atomic<std::uint64_t> uncacheable_{0};

@@ -92,11 +92,35 @@ ToolFacts ToolProbe::ask(const Step& step, const std::vector<std::string>& flags
   const std::string report =
       links ? ask_driver({"-###", empty.temporary()}).err : ask_driver({"-E", "-v", empty.temporary()}).err;
   read_driver_report(step, report, facts);
+  if (contains(report, "clang version")) facts.family = ToolFacts::Family::clang;
   if (contains(report, "COLLECT_GCC=")) {
+    facts.family = ToolFacts::Family::gcc;
     // GCC names neither its assembler nor its linker in that report.
     const std::string helper(trim(ask_driver({links ? "-print-prog-name=ld" : "-print-prog-name=as"}).out));
     if (!helper.empty()) add_program(scope, helper, facts);
   }
+  return facts;
+}
+
+ToolFacts ToolProbe::recall_or_ask(const Step& step, const std::string& question,
+                                   const std::function<ToolFacts()>& ask_tool) const {
+  Store& store = *context_.store;
+  const Disk disk = context_.disk(*step.scope);
+  const auto manifest = store.load<Manifest>(Store::Shelf::manifests, Digest::of(question));
+  for (const Entry& entry : manifest && !context_.rebuild ? manifest->entries : std::vector<Entry>()) {
+    const std::optional<Footprint> footprint =
+        decode<Footprint>(store.read_blob(entry.footprint).value_or(""));
+    std::optional<ToolFacts> facts = decode<ToolFacts>(entry.out);
+    if (footprint && facts && !first_change(*footprint, disk)) return std::move(*facts);
+  }
+
+  ToolFacts facts = ask_tool();
+  Footprint footprint;
+  for (const Path& path : facts.files) footprint.files.push_back({path, disk.look(path).digest});
+  const std::string bytes = encode(footprint);
+  Entry entry{Digest::of(bytes)};
+  entry.out = encode(facts);
+  if (store.write_blob(entry.footprint, bytes)) store.add(question, std::move(entry), 0);
   return facts;
 }
 
@@ -111,24 +135,8 @@ const ToolFacts& ToolProbe::facts_for(const Step& step) {
            scope.roots.abstract(context_.environment["PATH"]), job.dependencies, flags, extension);
 
   return known_.get(question.bytes + scope.roots[Root::toolkit], [&] {
-    Store& store = *context_.store;
-    const Disk disk = context_.disk(scope);
-    const auto manifest = store.load<Manifest>(Store::Shelf::manifests, Digest::of(question.bytes));
-    for (const Entry& entry : manifest && !context_.rebuild ? manifest->entries : std::vector<Entry>()) {
-      const std::optional<Footprint> footprint =
-          decode<Footprint>(store.read_blob(entry.footprint).value_or(""));
-      std::optional<ToolFacts> facts = decode<ToolFacts>(entry.out);
-      if (footprint && facts && !first_change(*footprint, disk)) return std::move(*facts);
-    }
-
-    ToolFacts facts = ask(step, flags, extension);
-    Footprint footprint;
-    for (const Path& path : facts.files) footprint.files.push_back({path, disk.look(path).digest});
-    const std::string bytes = encode(footprint);
-    Entry entry{Digest::of(bytes)};
-    entry.out = encode(facts);
-    if (store.write_blob(entry.footprint, bytes)) store.add(question.bytes, std::move(entry), 0);
-    return facts;
+    const auto ask_tool = [&] { return ask(step, flags, extension); };
+    return context_.store != nullptr ? recall_or_ask(step, question.bytes, ask_tool) : ask_tool();
   });
 }
 

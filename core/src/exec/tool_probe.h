@@ -10,6 +10,9 @@ namespace kiln {
 
 /// What lies behind a job's program.
 struct ToolFacts {
+  enum class Family { other, gcc, clang };
+
+  Family family = Family::other;
   /// Helper programs, shared libraries, and folders whose listing decides which are chosen.
   std::vector<Path> files;
   /// Where it looks for headers or libraries without being told to.
@@ -17,7 +20,7 @@ struct ToolFacts {
 
   template <typename Self, typename Io>
   static void fields(Self& self, Io& io) {
-    io(self.files, self.search_folders);
+    io(self.family, self.files, self.search_folders);
   }
 };
 
@@ -29,6 +32,8 @@ class ToolProbe {
   const ToolFacts& facts_for(const Step& step);
 
  private:
+  ToolFacts recall_or_ask(const Step& step, const std::string& question,
+                          const std::function<ToolFacts()>& ask_tool) const;
   ToolFacts ask(const Step& step, const std::vector<std::string>& flags, const std::string& extension) const;
   void read_driver_report(const Step& step, std::string_view report, ToolFacts& facts) const;
   void add_program(const Scope& scope, const std::string& program, ToolFacts& facts) const;

@@ -36,6 +36,12 @@ Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
   throw_if_cancelled(context.cancellation);
   for (const Report::Failure& failure : progress.take_failures()) throw failure.error;
 
+  std::vector<const Step*> steps;
+  for (const RecipeSteps& recipe : recipes)
+    steps.insert(steps.end(), recipe.steps().begin(), recipe.steps().end());
+  const std::vector<std::string> prefixes = executor.runner().forecast_prefixes(steps);
+  executor.runner().finish();
+
   Plan plan;
   for (std::size_t i = 0; i < recipes.size(); ++i) {
     Assignment& assignment = selection.assignments[i];
@@ -47,6 +53,7 @@ Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
     for (const auto& publication : recipes[i].publications())
       binary.files.push_back(join_path(assignment.output_folder, publication.name));
   }
+  for (std::size_t i = 0; i < prefixes.size(); ++i) plan.steps[i].prefix = prefixes[i];
   return plan;
 }
 

@@ -70,6 +70,7 @@ void Progress::finished(const Step& step, std::size_t done, std::size_t known) {
   const StepResult& result = *step.result;
   const std::lock_guard lock(mutex_);
   sink_({result.cached ? Event::Kind::cached : Event::Kind::finished, step.label, "", done, known});
+  if (!result.warning.empty()) sink_({Event::Kind::warning, step.scope->label(), result.warning});
   if (result.out.empty() && result.err.empty()) return;
   std::string unseen = unseen_part(result.out + result.err);
   if (!unseen.empty()) sink_({Event::Kind::output, step.label, std::move(unseen)});

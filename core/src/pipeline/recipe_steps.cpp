@@ -38,6 +38,8 @@ void RecipeSteps::add(std::variant<Job, Task> work) {
   if (!only_lists()) return steps_.push_back(&chain_->add(stage_, std::move(work)));
   Step& step = listed_.emplace_back();
   step.prepare(assignment_.scope, stage_, std::move(work));
+  // The proof of a prefix reads the generated headers.
+  for (auto& [path, artifact] : step.inputs) artifact = chain_->artifact(*path);
   steps_.push_back(&step);
 }
 

@@ -198,6 +198,8 @@ Unit make_unit(const Value& kernel, const std::string& soc, const Roots& roots,
     source.fail("'" + unit.entry + "' cannot be the name of a function; give the kernel an 'entry'");
   unit.options = user_options(kernel, unit, variables, roots);
   unit.sanitizer = kernel["sanitizer"] && kernel["sanitizer"].boolean();
+  if (const Value& header = kernel["prefix_header"])
+    unit.prefix_header = same_key(header.text(), Prefix::kNone) ? Prefix::kNone : header.text();
   unit.settings = Value::empty(Value::Type::map, kernel.where());
   for (const Value& field : kernel.fields()) {
     if (!is_core_kernel_key(field.key())) unit.settings.set(field.key(), field);

@@ -36,6 +36,7 @@ Services Engine::services() {
                     cache_mode_ == CacheMode::force};
   services.remote = remote_.get();
   services.runner = runner_.get();
+  services.prefix_demand = &prefix_demand_;
   return services;
 }
 

@@ -35,6 +35,7 @@ class Engine {
   std::mutex sink_mutex_;
   std::unique_ptr<Store> store_;
   std::atomic<bool> warned_of_no_cache_{false};
+  PrefixDemand prefix_demand_;
   Slots slots_;
   Targets targets_;
   std::unique_ptr<RemoteServer> remote_;

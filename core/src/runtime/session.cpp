@@ -24,7 +24,10 @@ Session::Session(Options options) : engine_(std::make_shared<Engine>(std::move(o
 Report Session::build(const Project& project, const BuildRequest& request) const {
   const EventSink sink = engine_->sink_for(request.on_event);
   Selection selection = engine_->select(project, request, sink);
-  RunContext context(engine_->services(), request.cancellation, project.file());
+  Services services = engine_->services();
+  services.verify = request.verify;
+  services.rebuild = services.rebuild || request.verify;
+  RunContext context(services, request.cancellation, project.file());
   if (context.remote != nullptr) RemoteLink::forget_failures(*context.remote, *context.store);
   Report report = kiln::build(selection, context, request, sink);
   if (request.list_inputs && !project.file().empty()) report.inputs.files.insert(project.file());

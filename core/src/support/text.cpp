@@ -50,6 +50,11 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
+void replace_all(std::string& text, std::string_view old, std::string_view replacement) {
+  for (std::size_t at = 0; (at = search(text, old, at)) != npos; at += replacement.size())
+    text.replace(at, old.size(), replacement);
+}
+
 bool matches(std::string_view pattern, std::string_view text) {
   std::size_t star = pattern.find('*');
   if (star == npos) return pattern == text;

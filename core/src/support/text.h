@@ -45,6 +45,8 @@ std::string join(const Texts& texts, std::string_view separator) {
   return result;
 }
 
+void replace_all(std::string& text, std::string_view old, std::string_view replacement);
+
 /// Whether all of `text` matches `pattern`, in which '*' stands for any text.
 bool matches(std::string_view pattern, std::string_view text);
 

@@ -108,4 +108,7 @@ std::size_t launch_parameter_count(const WrapperSpec& spec);
 /// The workspace's place among them, if there is one.
 std::optional<std::size_t> workspace_parameter_index(const WrapperSpec& spec);
 
+/// What the wrapper does before it includes the user's source.
+std::string wrapper_preamble(const WrapperSpec& spec);
+
 }  // namespace kiln::cann

@@ -1,0 +1,81 @@
+#include "exec/prefix/prefix_groups.h"
+
+#include "exec/resources.h"
+
+namespace kiln {
+
+using Goal = SharedPrefix::Goal;
+
+PrefixGroups::Group& PrefixGroups::group_of(const PrefixPlan& plan) {
+  const std::lock_guard lock(mutex_);
+  return groups_[plan.identity()];
+}
+
+void PrefixGroups::announce(const Step& step, const PrefixPlan& plan) {
+  const Prefix& wish = *step.job()->prefix;
+  const Group& group = group_of(plan);
+  const std::lock_guard lock(mutex_);
+  if (announced_.emplace(&wish, &group).second) demand().add(Digest::of(plan.identity()), wish.variants);
+}
+
+bool PrefixGroups::is_being_made(const PrefixPlan& plan) {
+  return group_of(plan).being_made;
+}
+
+bool PrefixGroups::pays(const Step& step, const PrefixPlan& plan) {
+  if (!step.job()->prefix->header.empty()) return true;
+  const std::size_t processors = std::min(context_.admission.width(), available_resources().cpus);
+  return demand().pays(Digest::of(plan.identity()), processors);
+}
+
+/// Kernels differ in their variant macros, as each renames its own entry. One can use
+/// another's prefix if preprocessing both has the same effect, which is quicker than making its own.
+const SharedPrefix* PrefixGroups::find_equivalent(Group& group, const Step& step, const PrefixPlan& plan) {
+  if (group.made.empty()) return nullptr;
+  const SharedPrefix own(step, plan, Goal::prove, finish_);
+  for (Made& made : group.made) {
+    if (made.prefix->header().body() != own.header().body()) continue;
+    if (!made.effect) made.effect = SharedPrefix(*made.user, made.plan, Goal::prove, finish_).effect();
+    if (made.effect == own.effect()) return made.prefix.get();
+  }
+  return nullptr;
+}
+
+const SharedPrefix* PrefixGroups::make(Group& group, const Step& step, const PrefixPlan& plan, Goal goal) {
+  if (const SharedPrefix* equivalent = goal == Goal::build ? find_equivalent(group, step, plan) : nullptr)
+    return equivalent;
+  group.made.push_back({std::make_unique<SharedPrefix>(step, plan, goal, finish_), &step, plan});
+  return group.made.back().prefix.get();
+}
+
+const SharedPrefix& PrefixGroups::obtain(const Step& step, const PrefixPlan& plan, Goal goal) {
+  announce(step, plan);
+  Group& group = group_of(plan);
+  const std::lock_guard lock(group.mutex);
+  Members& members = group.members[plan.header().variant_macros];
+  if (members.refusal) throw NoPrefix(*members.refusal);
+  if (members.prefix != nullptr) return *members.prefix;
+
+  if (!pays(step, plan)) {
+    if (goal == Goal::prove || std::exchange(members.looked_in_cache, true)) throw NoPrefix{kTooFewUsers};
+    return *(members.prefix = make(group, step, plan, Goal::reuse));
+  }
+  group.being_made = true;
+  try {
+    members.prefix = make(group, step, plan, goal);
+  } catch (const NoPrefix& refusal) {
+    members.refusal = refusal;
+    if (step.job()->prefix->variants == 1) demand().refuse(Digest::of(plan.identity()));
+  }
+  group.being_made = false;
+  if (members.refusal) throw NoPrefix(*members.refusal);
+  return *members.prefix;
+}
+
+void PrefixGroups::give_up(const PrefixPlan& plan, const NoPrefix& refusal) {
+  Group& group = group_of(plan);
+  const std::lock_guard lock(group.mutex);
+  group.members[plan.header().variant_macros].refusal = refusal;
+}
+
+}  // namespace kiln

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "exec/prefix/shared_prefix.h"
+#include "exec/run_context.h"
+
+namespace kiln {
+
+/// The prefixes of one run, each made once for all the compiles that can share it. Thread-safe.
+class PrefixGroups {
+ public:
+  PrefixGroups(RunContext& context, SharedPrefix::Finish finish)
+      : context_(context), finish_(std::move(finish)) {}
+
+  /// Counts the step and its siblings among those that want their prefix.
+  void announce(const Step& step, const PrefixPlan& plan);
+  bool is_being_made(const PrefixPlan& plan);
+  /// Makes it if that pays, or with Goal::prove only checks that it could. Throws NoPrefix.
+  const SharedPrefix& obtain(const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
+  /// From now on `obtain` throws `refusal`.
+  void give_up(const PrefixPlan& plan, const NoPrefix& refusal);
+
+ private:
+  /// The compiles of a group that have the same variant macros.
+  struct Members {
+    const SharedPrefix* prefix = nullptr;
+    std::optional<NoPrefix> refusal;
+    bool looked_in_cache = false;
+  };
+  struct Made {
+    std::unique_ptr<SharedPrefix> prefix;
+    const Step* user;
+    PrefixPlan plan;
+    Digest effect;
+  };
+  struct Group {
+    std::mutex mutex;
+    std::atomic<bool> being_made{false};
+    std::map<std::vector<std::string>, Members> members;
+    std::deque<Made> made;
+  };
+
+  Group& group_of(const PrefixPlan& plan);
+  PrefixDemand& demand() { return context_.prefix_demand != nullptr ? *context_.prefix_demand : own_demand_; }
+  bool pays(const Step& step, const PrefixPlan& plan);
+  const SharedPrefix* find_equivalent(Group& group, const Step& step, const PrefixPlan& plan);
+  const SharedPrefix* make(Group& group, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
+
+  RunContext& context_;
+  SharedPrefix::Finish finish_;
+  std::mutex mutex_;
+  std::map<std::string, Group> groups_;
+  std::set<std::pair<const Prefix*, const Group*>> announced_;
+  PrefixDemand own_demand_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/digest.h"
+
+namespace kiln {
+
+/// The generated header that is precompiled. Compiling it is also the proof that it may be shared:
+///
+/// - Each macro that differs between variants is defined, as it is in every variant, but so that any
+///   expansion of it is an error. That catches conditions, code and token pasting alike.
+/// - Each include is given a second time, as the source will give it, and must then be skipped.
+struct PrefixHeader {
+  /// Stands for the folder in which the compiler runs, so that a file beside the source can be named from
+  /// anywhere.
+  static constexpr std::string_view kWorkingFolder = "/proc/self/cwd/";
+  static constexpr std::string_view kName = "kiln-prefix.h";
+  /// An empty header that shows in -H's output where each include starts.
+  static constexpr std::string_view kMark = "kiln-mark.h";
+  /// Stands for the source in diagnostics, with the include's number for a line, as several sources may share
+  /// a prefix.
+  static constexpr std::string_view kSource = "kiln-prefix-source";
+
+  struct Include {
+    std::string operand;  ///< With its quotes or angle brackets.
+    std::string file;     ///< Where the user wrote it.
+    int line = 0;
+    /// The include guard of `file`, to be defined from here on as it would be. The prefix ends inside that
+    /// file.
+    std::string guard;
+  };
+
+  std::vector<std::string> variant_macros;
+  std::vector<Include> forced;  ///< From -include. The compile that uses the prefix leaves these out.
+  std::string preamble;
+  std::vector<Include> includes;
+
+  std::string text() const;
+  /// The part of the text that is the same whatever the variant macros are.
+  std::string body() const;
+  /// Of what -E -P -dD printed for it. Headers with equal digests leave the compiler in the same state.
+  Digest effect(std::string_view preprocessed) const;
+};
+
+/// What compiling a PrefixHeader with -H showed.
+struct PrefixTrace {
+  PrefixTrace(std::string_view printed, std::size_t includes);
+
+  std::string diagnostics;               ///< All that was printed but the trace.
+  std::string macro;                     ///< The variant macro that it depends on, if any.
+  std::optional<std::size_t> last;       ///< The include that was being read when it ended, if any.
+  std::string last_file;                 ///< The file that this include named.
+  std::optional<std::size_t> unguarded;  ///< The first include that was read again.
+  bool started = false;                  ///< It read some header.
+  bool complete = false;                 ///< It passed every mark.
+};
+
+/// A path as the plain command would spell it.
+std::string without_working_folder(std::string_view path);
+
+/// The definitions, for after the prefix, of -D flags without their "-D".
+std::string definitions_header(const std::vector<std::string>& definitions);
+
+}  // namespace kiln

@@ -1,0 +1,126 @@
+#include "exec/prefix/shared_prefix.h"
+
+#include <filesystem>
+
+#include "exec/compiler_line.h"
+#include "exec/prefix/header_hazards.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+// GCC takes NAME.gch for NAME. No file has that name, so it cannot fall back on one unnoticed.
+constexpr const char* kOutput = "shared.h.gch";
+constexpr const char* kDepfile = "prefix.d";
+
+/// Beside the build's own files, which other machines can reach if they run its jobs.
+std::string scratch_parent(const Step& step) {
+  const std::string& folder = step.scope->roots[Root::work];
+  make_folders(folder);
+  return folder;
+}
+
+}  // namespace
+
+SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const Finish& finish)
+    : folder_(scratch_parent(user)),
+      scope_(*user.scope),
+      started_(file_time_after(std::chrono::system_clock::now())) {
+  scope_.roots.bind(Root::work, folder_.path());
+  scope_.retry_policy = [] { return RetryPolicy{RetryPolicy::Mode::never}; };
+  scope_.is_prefix = true;
+  scope_.work_is_temporary = true;
+  constexpr int kMostAttempts = 4;
+  for (int attempts = 1; !attempt(*user.job(), plan, goal, finish); ++attempts) {
+    if (attempts == kMostAttempts) throw NoPrefix{first_cause_};
+  }
+  header_ = plan.header();
+  summary_ = plan.summary() + (first_cause_.empty() ? "" : " (no more, because " + first_cause_ + ")");
+  file_ = join_path(folder(), kOutput);
+  for (const std::string& file : parse_depfile(read_file(join_path(folder(), kDepfile)))) {
+    if (!starts_with(file, folder())) files_read_.push_back(without_working_folder(file));
+  }
+  check_headers();
+  if (goal == Goal::prove) effect_ = header_.effect(read_file(file_));
+}
+
+/// Leaves what the compiler printed in `diagnostics_`. Returns its first error if it failed.
+std::optional<std::string> SharedPrefix::precompile(const Job& user, const PrefixPlan& plan, Goal goal,
+                                                    const Finish& finish) {
+  const Path header = work_file(std::string(PrefixHeader::kName));
+  const Path mark = work_file(std::string(PrefixHeader::kMark));
+  Job job{goal == Goal::prove ? "prefix proof" : "prefix",
+          user.program,
+          plan.precompile_flags(header, mark, goal == Goal::prove),
+          Dependencies::compiler,
+          {mark},
+          user.environment};
+  append(job.args, {"-MD", "-MT", "prefix", "-MF", Arg::text_output(work_file(kDepfile)), Arg::source(header),
+                    "-o", Arg::output(work_file(kOutput))});
+  Step step;
+  step.prepare(scope_, Stage::compile, std::move(job));
+  Step header_text;
+  Step mark_text;
+  header_text.prepare_text(scope_, header, plan.header().text());
+  mark_text.prepare_text(scope_, mark, "");
+  for (auto& [path, artifact] : step.inputs)
+    artifact = &(*path == header ? header_text : mark_text).outputs.at(0);
+  try {
+    if (!finish(step, goal != Goal::reuse)) throw NoPrefix{kTooFewUsers};
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    diagnostics_ = error.output();
+    return first_error(error.what());
+  }
+  diagnostics_ = step.result->err;
+  return std::nullopt;
+}
+
+bool SharedPrefix::attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish) {
+  const std::optional<std::string> error = precompile(user, plan, goal, finish);
+  const PrefixTrace trace(diagnostics_, plan.header().includes.size());
+  diagnostics_ = trace.diagnostics;
+  if (trace.unguarded) {
+    shorten(plan, *trace.unguarded, "", plan.name_of_include(*trace.unguarded) + " has no include guard");
+    return false;
+  }
+  if (!error && trace.macro.empty()) {
+    if (!trace.complete) throw NoPrefix{"the compiler does not show which headers it reads", true};
+    return true;
+  }
+  const std::string culprit = trace.last ? plan.name_of_include(*trace.last) : "the prefix";
+  const std::string cause = trace.macro.empty()
+                                ? "the compiler cannot precompile " + culprit + ": " + error.value_or("")
+                                : culprit + " depends on " + trace.macro + ", which differs between variants";
+  if (!trace.last) throw NoPrefix{first_cause_.empty() ? cause : first_cause_, !trace.started};
+  shorten(plan, *trace.last, trace.macro.empty() ? "" : without_working_folder(trace.last_file), cause);
+  return false;
+}
+
+void SharedPrefix::shorten(PrefixPlan& plan, std::size_t index, const std::string& file,
+                           const std::string& cause) {
+  if (first_cause_.empty()) first_cause_ = cause;
+  try {
+    if (plan.shorten(index, file)) entered_.push_back(file);
+  } catch (const NoPrefix&) {
+    throw NoPrefix{first_cause_};
+  }
+}
+
+void SharedPrefix::check_headers() const {
+  const auto absolute = [&](const std::string& file) {
+    return scope_.roots.absolute(scope_.roots.parse(file));
+  };
+  for (const std::string& file : files_read_) {
+    const auto hazard = find_precompile_hazard(try_read_file(absolute(file)).value_or(""));
+    if (hazard) throw NoPrefix{std::string(name_of(file)) + " " + *hazard};
+    // By way of a cycle, it could have been read in another order than the source would read it.
+    for (const std::string& entered : entered_) {
+      std::error_code ignored;
+      if (std::filesystem::equivalent(absolute(file), absolute(entered), ignored))
+        throw NoPrefix{first_cause_};
+    }
+  }
+}
+
+}  // namespace kiln

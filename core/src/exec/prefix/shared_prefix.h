@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cache/file_table.h"
+#include "exec/prefix/prefix_plan.h"
+
+namespace kiln {
+
+/// One precompiled header, made and proved by ordinary cached steps.
+class SharedPrefix {
+ public:
+  enum class Goal {
+    reuse,  ///< Take it from the cache, or do without.
+    build,
+    prove,  ///< Only preprocess it.
+  };
+  /// Finishes a step, from the cache alone unless `may_run`, and puts its outputs on disk. Throws Error.
+  using Finish = std::function<bool(Step& step, bool may_run)>;
+
+  /// Shortens the plan until its proof holds. Throws NoPrefix if none does.
+  SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const Finish& finish);
+
+  const PrefixHeader& header() const { return header_; }
+  const std::string& summary() const { return summary_; }
+  const std::string& file() const { return file_; }
+  /// For Goal::prove: see PrefixHeader::effect.
+  const Digest& effect() const { return effect_; }
+  /// Only kiln's generated files lie here.
+  const std::string& folder() const { return folder_.path(); }
+  const std::vector<std::string>& files_read() const { return files_read_; }
+  const std::string& diagnostics() const { return diagnostics_; }
+  /// A file that has changed since then may not be what the prefix holds.
+  FileTime started() const { return started_; }
+
+ private:
+  std::optional<std::string> precompile(const Job& user, const PrefixPlan& plan, Goal goal,
+                                        const Finish& finish);
+  bool attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish);
+  void shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
+  void check_headers() const;
+
+  TemporaryFolder folder_;
+  Scope scope_;
+  FileTime started_;
+  std::vector<std::string> entered_;  ///< The headers that the prefix ends inside.
+  std::string first_cause_;
+  PrefixHeader header_;
+  std::string summary_;
+  std::string file_;
+  Digest effect_;
+  std::vector<std::string> files_read_;
+  std::string diagnostics_;
+};
+
+}  // namespace kiln
