@@ -1,0 +1,215 @@
+"""Sharing a precompiled prefix must save parsing and never change the code."""
+import random
+import shutil
+
+import pytest
+from fake_compiler import FakeCompiler
+from host_kernels import call, kernel, one_kernel, published, source
+
+COMPILERS = pytest.mark.parametrize("compiler", ["g++", "clang++"])
+KEYS = [0, 1, 2, 3]
+
+
+def guarded(name, body):
+    return f"#ifndef {name}\n#define {name}\n{body}\n#endif\n"
+
+
+def build(ws, *flags):
+    """Builds, and returns what explain says of the prefix."""
+    ws.kiln("build", "-j2", *flags)
+    return "".join(line for line in ws.kiln("explain").stdout.splitlines() if "prefix is shared" in line)
+
+
+def precompiles(calls):
+    return [c for c in calls if "c++-header" in c["argv"] and "-E" not in c["argv"]]
+
+
+@COMPILERS
+def test_the_header_is_parsed_once_and_a_warm_build_never_needs_it(ws, compiler):
+    fake = FakeCompiler(ws, compiler)
+    header = "#ifndef TILING_KEY_VAR\n#define TILING_KEY_VAR g_key\n#endif\n#define KEY_IS(k) (TILING_KEY_VAR == (k))\n"
+    ws.write("i/big.h", guarded("BIG", header + "inline long v() { return 1; }"))
+    one_kernel(ws, "KEY_IS(3) * 10 + v()", '// Licence\n#include "big.h"', tiling_keys=KEYS, include_dirs=["i"])
+    assert "the prefix is shared: big.h" in ws.kiln("plan", "-j2").stdout
+    assert "the prefix is shared: big.h" in build(ws)
+    assert len(precompiles(fake.take_calls())) == 1 and [call(ws, f"K_{key}") for key in KEYS] == [1, 1, 1, 11]
+    assert not list(ws.out.rglob("*.gch"))
+
+    one_kernel(ws, "v() + 1", '#include "big.h"', tiling_keys=[0], include_dirs=["i"])
+    assert "the prefix is shared" in build(ws) and precompiles(fake.take_calls()) == []
+
+    max(ws.cache.glob("*/blobs/*/*"), key=lambda p: p.stat().st_size).unlink()
+    shutil.rmtree(ws.out)
+    ws.kiln("build")
+    assert fake.take_calls() == []
+
+    ws.write("i/big.h", guarded("BIG", "inline long v() { return 5; }"))
+    ws.kiln("build")
+    assert call(ws) == 6 and precompiles(fake.take_calls()) == []
+
+
+@COMPILERS
+def test_kernels_with_different_entries_share_one_prefix(ws, compiler):
+    fake = FakeCompiler(ws, compiler)
+    ws.write("h.h", guarded("H", "#ifdef odd\n#define V 2\n#else\n#define V 1\n#endif"))
+    for entry in ("one", "two", "odd"):
+        ws.write(f"{entry}.cpp", f'#include "h.h"\nextern "C" long {entry}() {{ return V; }}')
+    ws.project(*({"name": e.title(), "source": f"{e}.cpp", "tiling_keys": KEYS} for e in ("one", "two", "odd")), socs=["host"])
+    build(ws)
+    assert len(precompiles(fake.take_calls())) == 2
+    assert [call(ws, f"{name}_1") for name in ("One", "Two", "Odd")] == [1, 1, 2]
+
+
+@COMPILERS
+@pytest.mark.parametrize("header, keys, said", [
+    (guarded("H", "#if TILING_KEY_VAR == 3\n#endif"), {}, "no prefix is shared: h.h depends on TILING_KEY_VAR"),
+    (guarded("H", '#include "base.h"\nconst int n = TILING_KEY_VAR;'), {}, "shared: base.h (no more, because h.h depends"),
+    ("extern int n;", {}, "no prefix is shared: h.h has no include guard"),
+    (guarded("H", "#pragma pack(1)"), {}, "no prefix is shared: h.h leaves a #pragma in force"),
+    (guarded("H", ""), {"prefix_header": "None"}, "no prefix is shared: prefix_header is 'none'"),
+    (guarded("H", ""), {"tiling_keys": [1, 2]}, "no prefix is shared: too few variants"),
+    (guarded("H", ""), {"tiling_keys": [1], "prefix_header": "h.h"}, "the prefix is shared: h.h"),
+    (guarded("H", ""), {"options": ["-g"]}, "debug information"),
+], ids=range(8))
+def test_plan_and_explain_say_whether_it_is_shared_and_why_not(ws, compiler, header, keys, said):
+    ws.env["CXX"] = compiler
+    ws.write("base.h", guarded("BASE", "int base();"))
+    ws.write("h.h", header)
+    one_kernel(ws, before='#include "h.h"', **{"tiling_keys": KEYS, **keys})
+    assert said in ws.kiln("plan", "-j2").stdout
+    assert said in build(ws)
+
+
+@COMPILERS
+def test_warnings_and_errors_name_the_users_files(ws, compiler):
+    ws.env["CXX"] = compiler
+    ws.write("src/h.h", guarded("H", "#warning from the header"))
+    ws.write("src/k.cpp", source("1", '\n#include "h.h"'))
+    ws.project(kernel(source="src/k.cpp", tiling_keys=KEYS), socs=["host"])
+    said = ws.kiln("build", "-j2").stderr
+    assert "In file included from src/k.cpp:2:\nsrc/h.h:3:2: warning" in said and said.count("warning:") == 1
+    ws.write("src/k.cpp", source("oops", '#include "h.h"'))
+    ending = ws.kiln("build", "-j2", status=1).stderr.splitlines()[-3:]
+    assert "oops" in ending[0] and "-include" not in ending[2]
+
+
+def test_an_edit_while_the_prefix_is_in_use_does_not_poison_the_cache(ws):
+    fake = FakeCompiler(ws)
+    ws.write("h.h", guarded("H", "#define V 1"))
+    one_kernel(ws, "V", '#include "h.h"', tiling_keys=KEYS)
+    fake.script({"when": ["-Dk=K_0"], "then_write": {"h.h": guarded("H", "#define V 2")}})
+    ws.kiln("build", "-j1")
+    fake.script()
+    ws.kiln("build")
+    assert [call(ws, f"K_{key}") for key in KEYS] == [2] * 4
+
+
+def test_verify_catches_a_compiler_whose_precompiled_headers_change_the_code(ws):
+    ws.write("cc", '#!/bin/sh\ncase "$*" in *shared.h\\ *) exec g++ "$@" -O0;; esac\nexec g++ "$@"\n', executable=True)
+    ws.write("h.h", guarded("H", ""))
+    one_kernel(ws, before='#include "h.h"', tiling_keys=KEYS)
+    ws.kiln("build", "-j2", "--verify", CXX="g++")
+    assert "differs when it is built with the shared prefix" in ws.kiln("build", "-j2", "--verify", status=1, CXX="./cc").stderr
+
+
+# Each defines f@(), where @ is the header's number.
+HARMLESS = [
+    "#define IS@(k) (TILING_KEY_VAR == (k))\n#define f@() IS@(2)",
+    "#ifndef TILING_KEY_VAR\n#define TILING_KEY_VAR 9\n#endif\ninline long f@() { return 1; }",
+    "#if defined(TILING_KEY_VAR) && defined(k)\ninline long f@() { return 2; }\n#endif",
+    "inline long f@() { return __COUNTER__ + 10 * __LINE__; }",
+    "inline long f@() { return (long)__FILE__ + sizeof(__FILE__); }",
+    "#define STR@(x) #x\ninline long f@() { return (long)STR@(TILING_KEY_VAR); }",
+    "#pragma pack(push, 1)\nstruct S@ { char a; long b; };\n#pragma pack(pop)\n#define f@() sizeof(S@)",
+    "static long n@ = @; template <class T> T t@(T x) { return x + n@++; }\n#define f@() t@(TILING_KEY_VAR)",
+    '#pragma push_macro("TILING_KEY_VAR")\n#undef TILING_KEY_VAR\n#pragma pop_macro("TILING_KEY_VAR")\n#define f@() 0',
+]
+HARMFUL = [
+    "#if TILING_KEY_VAR == 3\n#define f@() 30\n#else\n#define f@() 0\n#endif",
+    "inline long f@() { return TILING_KEY_VAR; }",
+    "#define CAT@(a, b) a##b\ninline long f@() { return CAT@(TILING_KEY, _VAR); }",
+    "#define CAT@(a, b) a##b\n#if CAT@(TILING_, KEY_VAR) & 1\n#define f@() 1\n#else\n#define f@() 2\n#endif",
+    "#define S@(x) #x\n#define X@(x) S@(x)\ninline long f@() { return X@(TILING_KEY_VAR)[0] + X@(k)[2]; }",
+    "#pragma GCC system_header\nconstexpr long c@ = TILING_KEY_VAR;\n#define f@() c@",
+    "#undef TILING_KEY_VAR\n#define TILING_KEY_VAR 7\n#define f@() 0",
+    "#pragma GCC system_header\n#define TILING_KEY_VAR 8\n#define f@() 0",
+    'extern "C" long k();\ninline long f@() { return (long)&k; }',
+    "#ifdef EARLY\n#define f@() 5\n#else\n#define f@() 6\n#endif",
+    "#pragma pack(1)\nstruct S@;\n#define f@() [] { struct L { char a; long b; }; return sizeof(L); }()",
+    "inline long f@() { return __INCLUDE_LEVEL__ + sizeof(__BASE_FILE__); }",
+]
+
+
+def write_random_project(ws, rng, harmful):
+    bodies = rng.sample(HARMLESS, 3)
+    if harmful:
+        bodies.insert(rng.randrange(1, 4), harmful)
+    lines = []
+    for number, body in enumerate(bodies):
+        body = body.replace("@", str(number))
+        if lines and lines[-1].startswith("#include") and rng.random() < 0.3:
+            body = lines.pop() + "\n" + body
+        style = rng.choice(["guard", "guard", "once"] + ["bare"] * ("inline" not in body and "S" not in body and "static" not in body))
+        text = {"guard": guarded(f"H{number}", body), "once": f"#pragma once\n{body}\n", "bare": body + "\n"}[style]
+        ws.write(f"{rng.choice(['src', 'inc'])}/h{number}.h", text)
+        lines += ["#define EARLY"] * ("EARLY" in body) + [f'#include "h{number}.h"']
+    total = " + ".join(f"f{number}()" for number in range(len(bodies)))
+    ws.write("src/k.cpp", source(f"TILING_KEY_VAR + __COUNTER__ + {total}", "\n".join(lines)))
+
+
+@COMPILERS
+def test_awkward_headers_give_the_same_code_with_and_without_sharing(ws, compiler):
+    rng = random.Random(compiler)
+    shared = 0
+    for harmful in HARMFUL + [None] * 4:
+        for folder in ("src", "inc"):
+            shutil.rmtree(ws.dir / folder, ignore_errors=True)
+        write_random_project(ws, rng, harmful)
+        results = []
+        for wish in ("all.h", "none"):
+            ws.project(kernel(source="src/k.cpp", tiling_keys=[2, 3], include_dirs=["inc", "src"], prefix_header=wish), socs=["host"])
+            ws.env["CXX"] = compiler
+            shared += "the prefix is shared" in build(ws, "--cache", "force")
+            results.append(published(ws.out))
+        assert results[0] == results[1], harmful
+    assert shared >= 8
+
+
+class TestUntriedCompiler:
+    """Whether bisheng handles precompiled headers is unknown, so it has to be asked for and tried."""
+
+    SOURCE = """#include "kernel_operator.h"
+extern "C" __global__ __aicore__ void k(GM_ADDR x, GM_ADDR workspace) {
+  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+  if (TILING_KEY_IS(1) || TILING_KEY_IS(2) || TILING_KEY_IS(3) || TILING_KEY_IS(4)) *x = VALUE;
+}
+"""
+
+    def run(self, ws, toolkit, value, **keys):
+        ws.write("k.cpp", self.SOURCE)
+        ws.project(kernel(defines={"VALUE": value}, **keys), socs=["Ascend910B"])
+        log = ws.write("calls.txt")
+        said = ws.kiln("build", "-j2").stderr
+        lines = log.read_text().splitlines()
+        return said, sum("-emit-pch" in l and " -E " not in l for l in lines), sum("-Dauto_gen" in l for l in lines)
+
+    def wrap(self, ws, toolkit, action):
+        program = next(p for p in toolkit.root.rglob("bisheng") if p.is_file() and not p.is_symlink())
+        real = program.rename(program.with_name("real"))
+        program.write_text(f'#!/bin/sh\necho "$*" >> {ws.dir}/calls.txt\n{action}\nexec {real} "$@"\n')
+        program.chmod(0o755)
+
+    def test_it_is_not_tried_unasked(self, ws, toolkit):
+        self.wrap(ws, toolkit, "")
+        assert self.run(ws, toolkit, 1)[1:] == (0, 4)
+
+    def test_one_variant_is_built_both_ways_and_the_verdict_is_remembered(self, ws, toolkit):
+        self.wrap(ws, toolkit, "")
+        assert self.run(ws, toolkit, 1, prefix_header="kernel_operator.h")[1:] == (1, 5)
+        assert self.run(ws, toolkit, 2, prefix_header="kernel_operator.h")[1:] == (1, 4)
+
+    def test_a_refusal_gets_a_note_and_is_remembered(self, ws, toolkit):
+        self.wrap(ws, toolkit, 'case "$*" in *-emit-pch*) echo "error: no such thing" >&2; exit 1;; esac')
+        for value, precompiled in ((1, 1), (2, 0)):
+            said, *counts = self.run(ws, toolkit, value, prefix_header="kernel_operator.h")
+            assert "no prefix is shared" in said and "no such thing" in said and counts == [precompiled, 4]
