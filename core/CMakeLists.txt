@@ -18,6 +18,8 @@ find_package(yaml-cpp REQUIRED)
 # The whole engine. The program links it statically, because it starts once for every launcher call.
 add_library(kiln_core STATIC
   src/c/bridge.cpp
+  src/c/build.cpp
+  src/c/jit.cpp
   src/cache/file_table.cpp
   src/cache/footprint.cpp
   src/cache/footprint_builder.cpp
@@ -79,7 +81,16 @@ add_library(kiln_core STATIC
   src/profile/toolchain_profile.cpp
   src/project/kernel_keys.cpp
   src/project/project.cpp
+  src/runtime/bundle.cpp
   src/runtime/engine.cpp
+  src/runtime/jit.cpp
+  src/runtime/jit_background.cpp
+  src/runtime/jit_build.cpp
+  src/runtime/jit_library.cpp
+  src/runtime/jit_records.cpp
+  src/runtime/jit_request.cpp
+  src/runtime/jit_supplier.cpp
+  src/runtime/jit_table.cpp
   src/runtime/session.cpp
   src/runtime/settings.cpp
   src/support/digest.cpp

@@ -1,6 +1,19 @@
 # Ascend C. The SoC profiles add each family's back-end flags.
 format: 1
 extends: cce
+conditions:
+  jit_type: [cube, vector, mix_1_0, mix_0_1, mix_1_1, mix_1_2]
+  variable: []
+values:
+  jit_presets:
+    catlass:
+      flags: catlass
+      compilers: [compiler/bin/ccec, tools/bisheng_compiler/bin/ccec, bin/ccec]
+      npu_archs: [2201, 3510]
+      macros: [CATLASS_KERNEL_NAME]
+      variables: [MS_SANITIZE_MEMORY, CATLASS_JIT_PKG_DIR, CATLASS_JIT_VERSION, CATLASS_JIT_AIC_AS_MIX,
+                  CATLASS_JIT_AIV_AS_MIX, CATLASS_JIT_MIX_CV_11]
+      sources: {variable: CATLASS_JIT_PKG_DIR, folder: jit/templates}
 flags:
   compile:
     - add: [-O2, -x cce, -std=c++17, "--cce-aicore-arch=${arch}", --cce-aicore-only,
@@ -63,3 +76,37 @@ flags:
             "-isystem ${toolkit}/toolkit/toolchain/hcc/aarch64-target-linux-gnu/include/c++/7.3.0/aarch64-target-linux-gnu",
             "-isystem ${toolkit}/toolkit/toolchain/hcc/aarch64-target-linux-gnu/include/c++/7.3.0/backward"]
     - *unoptimised
+  # The JIT's line. The request's own macros and options follow it, and then a preset's list edits the whole.
+  jit:
+    - add: [-x asc, -std=c++17, -O2, -shared, -fPIC, "--npu-arch=dav-${npu_arch}"]
+    - {add: [-DKERNEL_TYPE=__cube__], when: {jit_type: cube}, unless: &typed {option: [-DKERNEL_TYPE=*]}}
+    - {add: [-DKERNEL_TYPE=__vector__], when: {jit_type: vector}, unless: *typed}
+    - {add: ["-DKERNEL_TYPE=__mix__(1,0)"], when: {jit_type: mix_1_0}, unless: *typed}
+    - {add: ["-DKERNEL_TYPE=__mix__(0,1)"], when: {jit_type: mix_0_1}, unless: *typed}
+    - {add: ["-DKERNEL_TYPE=__mix__(1,1)"], when: {jit_type: mix_1_1}, unless: *typed}
+    - {add: ["-DKERNEL_TYPE=__mix__(1,2)"], when: {jit_type: mix_1_2}, unless: *typed}
+  catlass:
+    - add: ["-DCATLASS_ARCH=${npu_arch}", -DCATLASS_VERSION_FULL=unknown]
+    - replace: {-DCATLASS_VERSION_FULL=unknown: "-DCATLASS_VERSION_FULL=${CATLASS_JIT_VERSION}"}
+      when: {variable: CATLASS_JIT_VERSION}
+      unless: {variable: CATLASS_JIT_VERSION=}
+    - replace: {-DKERNEL_TYPE=__cube__: "-DKERNEL_TYPE=__mix__(1,0)"}
+      when: {variable: CATLASS_JIT_AIC_AS_MIX}
+      unless: *typed
+    - replace: {-DKERNEL_TYPE=__vector__: "-DKERNEL_TYPE=__mix__(0,1)"}
+      when: {variable: CATLASS_JIT_AIV_AS_MIX}
+      unless: *typed
+    - replace: {"-DKERNEL_TYPE=__mix__(1,2)": "-DKERNEL_TYPE=__mix__(1,1)"}
+      when: {variable: CATLASS_JIT_MIX_CV_11}
+      unless: *typed
+    - {add: [-g, --cce-enable-sanitizer], when: {variable: MS_SANITIZE_MEMORY=1}}
+    - add: ["-DKERNEL_NAME=${macro.CATLASS_KERNEL_NAME}",
+            "-DCATLASS_JIT_KERNEL_NAME=${macro.CATLASS_KERNEL_NAME}_arch${npu_arch}"]
+      unless: &named {option: [-DCATLASS_JIT_KERNEL_NAME=*]}
+    - drop: [-DCATLASS_JIT_KERNEL_NAME=*]
+      add: ["-DKERNEL_NAME=${macro.CATLASS_JIT_KERNEL_NAME}",
+            "-DCATLASS_JIT_KERNEL_NAME=${macro.CATLASS_JIT_KERNEL_NAME}_arch${npu_arch}"]
+      when: *named
+    - add: ["-I${CATLASS_JIT_PKG_DIR}/include", "-I${CATLASS_JIT_PKG_DIR}/jit"]
+      when: {variable: CATLASS_JIT_PKG_DIR}
+      unless: {variable: CATLASS_JIT_PKG_DIR=}

@@ -2,6 +2,7 @@
 #include "cache/upkeep.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "runtime/bundle.h"
 #include "runtime/settings.h"
 #include "support/text.h"
 
@@ -68,11 +69,39 @@ int verify_cache(const Cancellation& /*cancellation*/) {
   return result.damaged == 0 ? kDone : kBuildFailed;
 }
 
+const std::string& bundle_name(const std::string& file) {
+  if (file.empty()) throw Error(ErrorKind::configuration, "name the bundle's file");
+  return file;
+}
+
+int export_bundle(const std::string& file) {
+  const std::unique_ptr<Store> store = the_store();
+  const Bundle bundle = Bundle::of(*store);
+  if (bundle.items.empty()) {
+    throw Error(ErrorKind::configuration,
+                "the cache in " + store->settings().folder +
+                    " holds no JIT kernel; run the program that asks for them first");
+  }
+  bundle.write(file);
+  for (const Bundle::Item& item : bundle.items) print(item.record.provenance.label + "\n");
+  print("exported " + count_of(bundle.items.size(), "kernel") + " to " + file + "\n");
+  return kDone;
+}
+
+int import_bundle(const std::string& file) {
+  const std::unique_ptr<Store> store = the_store();
+  const Bundle bundle = Bundle::read(file);
+  bundle.import_into(*store);
+  print("imported " + count_of(bundle.items.size(), "kernel") + " into " + store->settings().folder + "\n");
+  return kDone;
+}
+
 }  // namespace
 
 Command cache_command() {
   const auto json = std::make_shared<bool>(false);
   const auto size = std::make_shared<std::string>();
+  const auto file = std::make_shared<std::string>();
   Command command{"cache", "Manage the cache"};
   command.subcommands = {
       {"stats",
@@ -83,6 +112,14 @@ Command cache_command() {
        "Remove the least recently used results",
        {{"--max-size", "SIZE", "How much to keep (default: KILN_CACHE_MAX_SIZE)", size.get()}},
        [size](const Cancellation&) { return trim_cache(*size); }},
+      {"export",
+       "Write the JIT's kernels to a bundle, for machines with no compiler",
+       {{"FILE", "FILE", "The bundle to write", file.get()}},
+       [file](const Cancellation&) { return export_bundle(bundle_name(*file)); }},
+      {"import",
+       "Add the kernels of a bundle",
+       {{"FILE", "FILE", "The bundle to read", file.get()}},
+       [file](const Cancellation&) { return import_bundle(bundle_name(*file)); }},
       {"clear", "Remove every result", {}, clear_cache},
       {"verify", "Check every file, and remove the damaged ones", {}, verify_cache}};
   return command;

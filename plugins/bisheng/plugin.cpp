@@ -1,6 +1,7 @@
 // The toolchain `bisheng`: Ascend C kernels, single-source files and AI CPU sources.
 
 #include "bisheng/kernel_recipe.h"
+#include "bisheng/module_recipe.h"
 #include "cann/package.h"
 #include "cann/text.h"
 
@@ -56,6 +57,10 @@ class Bisheng : public CannToolchain {
       recipes.push_back(std::make_unique<KernelRecipe>(binary));
     }
     return recipes;
+  }
+
+  std::unique_ptr<Recipe> module_recipe(const Unit& unit) const override {
+    return make_module_recipe(target_, unit);
   }
 
   std::vector<std::string> layouts() const override { return {"opp"}; }

@@ -104,6 +104,132 @@ KILN_API kiln_status kiln_session_create(const kiln_session_options* options, ki
                                          kiln_error** error);
 KILN_API void kiln_session_free(kiln_session* session);
 
+/* Builds: see kiln/project.h and kiln/session.h for what the fields mean. */
+
+typedef struct kiln_project kiln_project;
+typedef struct kiln_cancellation kiln_cancellation;
+typedef struct kiln_report kiln_report;
+typedef struct kiln_plan kiln_plan;
+
+typedef struct kiln_kernel_spec {
+  size_t struct_size;
+  const char* name;
+  const char* source;
+  const char* entry;
+  const char* toolchain;
+  kiln_pairs defines;
+  kiln_strings include_dirs;
+  kiln_strings options;
+  /** Other keys of kiln.yaml. A name that is repeated makes a list. */
+  kiln_pairs settings;
+} kiln_kernel_spec;
+
+typedef struct kiln_build_request {
+  size_t struct_size;
+  kiln_strings socs;
+  kiln_strings kernels;
+  const char* toolchain;
+  const char* output_dir;
+  const char* layout;
+  const kiln_cancellation* cancellation;
+  kiln_event_sink on_event;
+  void* context;
+  size_t keep_going;
+} kiln_build_request;
+
+KILN_API kiln_status kiln_project_create(const char* folder, kiln_project** project, kiln_error** error);
+KILN_API kiln_status kiln_project_load(const char* path, kiln_project** project, kiln_error** error);
+/** The one function that changes a handle: no other thread may be using the project. */
+KILN_API kiln_status kiln_project_add(kiln_project* project, const kiln_kernel_spec* kernel,
+                                      kiln_error** error);
+KILN_API void kiln_project_free(kiln_project* project);
+
+KILN_API kiln_status kiln_cancellation_create(kiln_cancellation** cancellation, kiln_error** error);
+/** Safe in a signal handler. */
+KILN_API void kiln_cancellation_request(const kiln_cancellation* cancellation);
+KILN_API void kiln_cancellation_free(kiln_cancellation* cancellation);
+
+/** Fails with the build's first failure. A build that began has a report even then. `request` and `report`
+ * may be NULL. */
+KILN_API kiln_status kiln_session_build(const kiln_session* session, const kiln_project* project,
+                                        const kiln_build_request* request, kiln_report** report,
+                                        kiln_error** error);
+/** Each of these gives NULL past the last item. */
+KILN_API const char* kiln_report_file(const kiln_report* report, size_t index);
+KILN_API const char* kiln_report_notice(const kiln_report* report, size_t index);
+KILN_API const kiln_error* kiln_report_failure(const kiln_report* report, size_t index);
+KILN_API size_t kiln_report_jobs_run(const kiln_report* report);
+KILN_API size_t kiln_report_jobs_cached(const kiln_report* report);
+KILN_API void kiln_report_free(kiln_report* report);
+
+KILN_API kiln_status kiln_session_plan(const kiln_session* session, const kiln_project* project,
+                                       const kiln_build_request* request, kiln_plan** plan,
+                                       kiln_error** error);
+/** Quoted for a shell, to be run in the project's folder. NULL past the last. */
+KILN_API const char* kiln_plan_command(const kiln_plan* plan, size_t index);
+KILN_API void kiln_plan_free(kiln_plan* plan);
+
+/* The JIT: see kiln/jit.h. */
+
+typedef struct kiln_jit kiln_jit;
+typedef struct kiln_prepared_request kiln_prepared_request;
+typedef struct kiln_kernel kiln_kernel;
+
+typedef enum kiln_kernel_type {
+  KILN_KERNEL_CUBE,
+  KILN_KERNEL_VECTOR,
+  KILN_KERNEL_MIX_1_0,
+  KILN_KERNEL_MIX_0_1,
+  KILN_KERNEL_MIX_1_1,
+  KILN_KERNEL_MIX_1_2
+} kiln_kernel_type;
+
+typedef struct kiln_jit_options {
+  size_t struct_size;
+  const char* folder;
+  size_t capacity;
+  kiln_strings bundles;
+  size_t time_limit_seconds;
+} kiln_jit_options;
+
+typedef struct kiln_jit_request {
+  size_t struct_size;
+  const char* source;
+  const char* source_text;
+  const char* soc;
+  const char* entry;
+  kiln_pairs defines;
+  kiln_strings include_dirs;
+  kiln_strings options;
+  size_t kernel_type; /**< A kiln_kernel_type. */
+  const char* preset;
+  const char* toolchain;
+} kiln_jit_request;
+
+/** `session` and `options` may be NULL. */
+KILN_API kiln_status kiln_jit_create(const kiln_session* session, const kiln_jit_options* options,
+                                     kiln_jit** jit, kiln_error** error);
+KILN_API kiln_status kiln_jit_get(const kiln_jit* jit, const kiln_jit_request* request, kiln_kernel** kernel,
+                                  kiln_error** error);
+KILN_API kiln_status kiln_jit_get_prepared(const kiln_jit* jit, const kiln_prepared_request* request,
+                                           kiln_kernel** kernel, kiln_error** error);
+/** Starts on a request and returns at once. A later get joins that work, or meets its error again. */
+KILN_API kiln_status kiln_jit_prefetch(const kiln_jit* jit, const kiln_jit_request* request,
+                                       kiln_error** error);
+KILN_API kiln_status kiln_jit_warm_up(const kiln_jit* jit, const kiln_jit_request* const* requests,
+                                      size_t count, kiln_error** error);
+KILN_API void kiln_jit_refresh(const kiln_jit* jit);
+KILN_API void kiln_jit_free(kiln_jit* jit);
+
+KILN_API kiln_status kiln_prepared_request_create(const kiln_jit_request* request,
+                                                  kiln_prepared_request** prepared, kiln_error** error);
+KILN_API void kiln_prepared_request_free(kiln_prepared_request* prepared);
+
+/** Cast it to its own type to call it. It stays valid until the kernel is freed. */
+typedef void (*kiln_function)(void);
+KILN_API kiln_function kiln_kernel_function(const kiln_kernel* kernel);
+KILN_API void kiln_kernel_free(kiln_kernel* kernel);
+
 #ifdef __cplusplus
 }
 #endif

@@ -27,19 +27,13 @@ kiln_error current_error() {
   }
 }
 
-template <typename List>
-const auto& item_of(const List& list, std::size_t index) {
-  return (&required(list.items, "the items of a list whose count is not 0"))[index];
-}
-
 Options options_of(const kiln_session_options& given) {
   Options options;
   options.cache_dir = text_of(given.cache_dir);
   options.jobs = static_cast<unsigned>(given.jobs);
   options.memory_budget = given.memory_budget;
   options.on_event = sink_of(given.on_event, given.context);
-  for (std::size_t i = 0; i < given.environment.count; ++i) {
-    const kiln_pair& variable = item_of(given.environment, i);
+  for (const kiln_pair& variable : items_of(given.environment)) {
     options.environment.variables.erase(&required(variable.name, "the name of a variable"));
     if (variable.value != nullptr) options.environment.variables.emplace(variable.name, variable.value);
   }
@@ -78,17 +72,14 @@ void copy_versioned(const void* given, void* known, std::size_t known_size) {
 
 std::vector<std::string> texts_of(const kiln_strings& strings) {
   std::vector<std::string> texts;
-  for (std::size_t i = 0; i < strings.count; ++i)
-    texts.emplace_back(&required(item_of(strings, i), "a string in a list"));
+  for (const char* text : items_of(strings)) texts.emplace_back(&required(text, "a string in a list"));
   return texts;
 }
 
 std::map<std::string, std::string> map_of(const kiln_pairs& pairs) {
   std::map<std::string, std::string> map;
-  for (std::size_t i = 0; i < pairs.count; ++i) {
-    const kiln_pair& pair = item_of(pairs, i);
+  for (const kiln_pair& pair : items_of(pairs))
     map[&required(pair.name, "the name of a pair")] = text_of(pair.value);
-  }
   return map;
 }
 

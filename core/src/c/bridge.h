@@ -73,6 +73,13 @@ inline std::string text_of(const char* text, const char* otherwise = "") {
   return text != nullptr ? text : otherwise;
 }
 
+/// The items of a kiln_strings or a kiln_pairs.
+template <typename List>
+auto items_of(const List& list) {
+  if (list.count != 0) required(list.items, "the items of a list whose count is not 0");
+  return std::vector(list.items, list.items + list.count);
+}
+
 std::vector<std::string> texts_of(const kiln_strings& strings);
 /// A null value reads as empty.
 std::map<std::string, std::string> map_of(const kiln_pairs& pairs);

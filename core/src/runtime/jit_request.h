@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "kiln/jit.h"
+#include "support/digest.h"
+
+namespace kiln {
+
+/// A hash of every field, in which no two requests run together. It allocates nothing.
+Digest key_of(const JitRequest& request);
+
+/// Names a request in messages, as "scale.cpp [FACTOR=3]".
+std::string label_of(const JitRequest& request);
+
+/// The request as the keys of a kernel in kiln.yaml, less its source. Throws a configuration Error for a
+/// mistake that shows without a look at the disk.
+Value checked_keys(const JitRequest& request);
+
+}  // namespace kiln
