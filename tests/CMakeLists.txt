@@ -18,6 +18,19 @@ kiln_add_unit_test(scan_test
   LIBRARIES kiln_cann_scan)
 kiln_add_unit_test(generate_test SOURCES unit/generate_test.cpp LIBRARIES kiln_cann_generate)
 kiln_add_unit_test(opcodes_test SOURCES unit/opcodes_test.cpp LIBRARIES kiln_cann kiln_core)
+kiln_add_unit_test(api_test SOURCES api/build_test.cpp api/jit_test.cpp LIBRARIES kiln::kiln ${CMAKE_DL_LIBS})
+add_dependencies(api_test kiln-host)
+
+# Programs that embed kiln, for the suites below to run.
+function(kiln_add_client name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE kiln::kiln Threads::Threads)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+kiln_add_client(build_api_example ../examples/build_api/main.cpp)
+kiln_add_client(jit_client api/jit_client.cpp)
+kiln_add_client(jit_example ../examples/jit/main.cpp)
 
 # Each cli/test_*.py drives the built program as a user would.
 file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)

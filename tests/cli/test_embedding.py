@@ -1,0 +1,48 @@
+"""The examples that embed kiln, and the C header."""
+import ctypes
+import sys
+
+import pytest
+from workspace import BUILD, REPO
+
+LIBRARY = BUILD / "lib/libkiln.so"
+
+
+def test_the_build_api_example(ws):
+    def run():
+        return ws.run(BUILD / "tests/build_api_example", ws.out, cwd=REPO / "examples/build_api").stdout
+
+    assert run().count("ran Offset (host)") == 3
+    assert ctypes.CDLL(str(ws.out / "host/Offset.so")).Offset_2(1) == 21
+    assert run().count("reused Offset (host)") == 3
+
+
+def test_the_jit_example(ws):
+    assert ws.run(BUILD / "tests/jit_example", cwd=REPO / "examples/jit").stdout == "3 * 3 = 9\n2 ^ 10 = 1024\n"
+
+
+def test_the_ctypes_example(ws):
+    if "-fsanitize=" in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("Python cannot load a sanitized library")
+    product, refusal = ws.run(sys.executable, REPO / "examples/python_ctypes/jit.py", LIBRARY).stdout.splitlines()
+    assert product == "3 * 14 = 42"
+    assert "was not declared" in refusal or "undeclared" in refusal
+
+
+@pytest.mark.parametrize("compiler", [["gcc", "-xc", "-std=c99"], ["g++", "-xc++", "-D_GLIBCXX_USE_CXX11_ABI=0"]])
+def test_c_and_the_old_string_abi_can_call_it(ws, compiler):
+    source = ws.write("main.txt", r"""#include <kiln/c.h>
+int main(void) {
+  kiln_jit_request request = {sizeof request, NULL, "extern \"C\" int run(int x) { return 2 * x; }", "host"};
+  kiln_jit* jit;
+  kiln_kernel* kernel;
+  if (kiln_jit_create(NULL, NULL, &jit, NULL) || kiln_jit_get(jit, &request, &kernel, NULL)) return 1;
+  kiln_jit_free(jit);
+  int result = ((int (*)(int))kiln_kernel_function(kernel))(21);
+  kiln_kernel_free(kernel);
+  return result;
+}
+""")
+    ws.run(*compiler, "-Wall", "-pedantic", "-Werror", f"-I{REPO}/core/include", source, f"-L{LIBRARY.parent}",
+           "-lkiln", f"-Wl,-rpath,{LIBRARY.parent}", "-o", "main")
+    ws.run("./main", status=42, ASAN_OPTIONS="verify_asan_link_order=0")

@@ -1,0 +1,87 @@
+"""The JIT's Ascend lines, against the stand-in toolkit."""
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from ascend import meaning
+from jit import client, results
+
+# What a stand-in compiler was given by CATLASS's own JIT, less "-o FILE". /S is the package's folder.
+RECORDS = [json.loads(line) for line in (Path(__file__).parent / "data/recorded_catlass.jsonl").open()]
+TYPES = {"AIC": 0, "AIV": 1, "MIX": 5}
+ARCH = 'extern "C" int run(int) { return __NPU_ARCH__; }\n'
+CATLASS = ["preset=catlass", "source=k.cpp", "D=CATLASS_KERNEL_NAME=k"]
+
+
+@pytest.fixture(autouse=True)
+def source(ws):
+    ws.env = {name: value for name, value in ws.env.items() if not name.startswith(("CATLASS_", "MS_SANITIZE"))}
+    ws.write("k.cpp", ARCH)
+
+
+@pytest.mark.parametrize("record", RECORDS, ids=lambda record: record["id"])
+def test_the_catlass_preset_means_what_the_vendors_line_does(ws, toolkit, record):
+    package = str(ws.root / "package")
+    for name in ("jit/templates/k.cpp", "plain.cpp"):
+        ws.write(f"{package}/{name}", ARCH)
+    # The line is logged before the stand-in refuses it, which spares a compile.
+    toolkit.fail("k.cpp:1:1: error: enough")
+    client(ws, "preset=catlass", f"soc={record['soc']}", f"type={TYPES[record['type']]}",
+           f"source={record['template'].replace('/S', package)}",
+           *(f"D={name}={value}" for name, value in record["macros"].items()), "get",
+           **{name: value.replace("/S", package) for name, value in record["env"].items()})
+    [line] = toolkit.compiles()
+    assert line[0] == Path(record["argv"][0]).name
+    assert meaning(line) == meaning(record["argv"])
+    assert [word.replace(package, "/S") for word in line if package in word or word == "-fPIC"] == [
+        word for word in record["argv"] if "/S/" in word or word == "-fPIC"]
+
+
+def test_the_sanitizer_switch_selects_its_own_kernel_with_or_without_a_toolkit(ws, toolkit):
+    request = [*CATLASS, "soc=Ascend950", "get"]
+    for switch in ("1", None, "1", "0"):
+        assert results(ws, *request, MS_SANITIZE_MEMORY=switch) == ["3510"]
+    assert ["--cce-enable-sanitizer" in line for line in toolkit.compiles()] == [True, False]
+    shutil.rmtree(toolkit.root)
+    assert results(ws, *request, MS_SANITIZE_MEMORY="1") == ["3510"]
+    assert results(ws, *request, CATLASS_JIT_AIC_AS_MIX="1") == ["toolchain"]
+
+
+def test_one_chips_kernel_is_never_given_for_another(ws, toolkit):
+    assert results(ws, "source=k.cpp", "get", "soc=910B1", "get", "soc=310P3", "get", "soc=ascend910b3", "get") == [
+        "configuration", "2201", "2002", "2201"]
+    assert len(toolkit.compiles()) == 2
+    shutil.rmtree(toolkit.root)
+    assert results(ws, "source=k.cpp", "soc=310P3", "get", "soc=Ascend950", "get") == ["2002", "toolchain"]
+
+
+def test_each_kernel_type_reaches_the_line(ws, toolkit):
+    toolkit.fail("k.cpp:1:1: error: enough")
+    client(ws, "source=k.cpp", "soc=910B1", *(word for number in range(6) for word in (f"type={number}", "get")))
+    assert [word[14:] for line in toolkit.compiles() for word in line if word.startswith("-DKERNEL_TYPE=")] == [
+        "__cube__", "__vector__", "__mix__(1,0)", "__mix__(0,1)", "__mix__(1,1)", "__mix__(1,2)"]
+
+
+def test_a_retry_is_reported(ws, toolkit):
+    toolkit.fail("error: out of jump/jumpc imm range", cured_by="-cce-aicore-jump-expand=true")
+    result = client(ws, "source=k.cpp", "soc=910B1", "get")
+    assert result.stdout == "2201\n"
+    assert "warning: built only after a retry" in result.stderr
+
+
+def test_a_symbol_that_only_the_loader_misses_is_a_link_error(ws, toolkit):
+    result = client(ws, 'text=extern "C" { int absent(); int run(int) { return absent(); } }', "soc=910B1", "get")
+    assert result.stdout == "link\n"
+    assert "undefined symbol: absent" in result.stderr
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (["soc=310P3"], "does not support Ascend310P"),
+    (["D=CATLASS_KERNEL_NAME="], "needs a value for CATLASS_KERNEL_NAME"),
+    (["preset=cutlass"], "did you mean 'catlass'"),
+    (["preset=", "toolchain=ccec"], "cannot make a library for the JIT"),
+])
+def test_refusals_name_their_cause(ws, toolkit, arguments, cause):
+    assert cause in client(ws, *CATLASS, "soc=910B1", *arguments, "get").stderr
+    assert not toolkit.compiles()
