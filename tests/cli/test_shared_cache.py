@@ -135,6 +135,29 @@ def test_an_ascend_kernel_is_shared_with_its_sidecar(ws, toolkit, folder):
         assert (moved / "kiln-out" / name).read_bytes() == (ws.out / name).read_bytes()
 
 
+def launch(ws, **env):
+    return ws.kiln("cc", "c++", "-Iinclude", "-DTILING_KEY_VAR=1", "-c", "scale.cpp", "-o", "scale.o",
+                   KILN_LOG="debug", **env).stderr
+
+
+def test_the_launcher_shares_its_results(checkout, redis):
+    first, second = checkout(redis.url), checkout(redis.url)
+    assert "was compiled" in launch(first)
+    assert "came from the cache" in launch(second)
+    assert (second.dir / "scale.o").read_bytes() == (first.dir / "scale.o").read_bytes()
+
+
+def test_launcher_calls_share_one_timeout_and_a_build_tries_again(checkout):
+    with fake_server(stay_silent) as (port, _):
+        ws = checkout(f"redis://127.0.0.1:{port}")
+        ws.env["KILN_REMOTE_CACHE_TIMEOUT"] = "300"
+        assert "is not being used" in launch(ws)
+        ws.write("include/factor.h", "#define FACTOR 10 // Changed.\n")
+        # Were the server tried, this would not end.
+        assert launch(ws, KILN_REMOTE_CACHE_TIMEOUT=3600000) == "kiln: scale.cpp was compiled\n"
+        builds_with_one_warning(ws, "is not being used")
+
+
 def test_a_hit_takes_four_round_trips_and_fetches_no_object_file(checkout, redis):
     builds_quietly(checkout(redis.url, keys=6), 7)
     redis.ask("config", "resetstat")

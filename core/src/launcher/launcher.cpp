@@ -93,11 +93,13 @@ class Launch {
         argv_(argv),
         words_(argv.begin() + 1, argv.end()),
         cancellation_(cancellation),
-        options_{std::move(environment)},
+        options_(with_private_remote_cache({std::move(environment)})),
         mode_(cache_mode_of(options_)),
         admission_(admission_for(options_)) {
     if (mode_ != CacheMode::disable)
       store_ = open_store(options_, [](const std::string& message) { tell("warning: " + message); });
+    if (store_ && !options_.remote_cache.empty())
+      remote_ = open_remote_cache(options_, plugins_.emplace(options_.environment), store_->settings().warn);
   }
 
   int run() {
@@ -124,6 +126,7 @@ class Launch {
     environment().variables[kOuterVariable] = kCaching;
     RunContext context({environment(), *admission_, store_.get(), mode_ == CacheMode::force}, cancellation_,
                        "");
+    context.remote = remote_.get();
     StepRunner runner(context);
     try {
       if (!runner.replay(step)) runner.execute(step, StepRunner::IfBusy::wait);
@@ -163,6 +166,8 @@ class Launch {
   const CacheMode mode_;
   const std::unique_ptr<Admission> admission_;
   std::unique_ptr<Store> store_;
+  std::optional<Plugins> plugins_;
+  std::unique_ptr<RemoteServer> remote_;
 };
 
 }  // namespace
