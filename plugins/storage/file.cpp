@@ -23,7 +23,10 @@ constexpr std::size_t kChunk = 64 << 10;
 
 std::optional<std::string> read(const fs::path& path, std::size_t max_size, const Progress& progress) {
   std::ifstream file(path, std::ios::binary);
-  if (!file && errno == ENOENT) return std::nullopt;
+  if (!file && errno != ENOENT) fail("read", path);
+  // That a file is absent is an answer too.
+  if (!progress(path.native().size())) fail("read", path, ECANCELED);
+  if (!file) return std::nullopt;
   std::string bytes;
   while (file) {
     const std::size_t size = bytes.size();

@@ -65,7 +65,9 @@ class Exchange {
   std::size_t bytes_moved() const {
     curl_off_t sent = 0;
     curl_easy_getinfo(easy_.get(), CURLINFO_SIZE_UPLOAD_T, &sent);
-    return static_cast<std::size_t>(sent) + body_.size();
+    long headers = 0;
+    curl_easy_getinfo(easy_.get(), CURLINFO_HEADER_SIZE, &headers);
+    return static_cast<std::size_t>(sent + headers) + body_.size();
   }
 
   std::optional<std::string> take_object() {

@@ -90,18 +90,18 @@ std::vector<std::optional<std::string>> RemoteLink::get(std::vector<std::string>
   const std::size_t count = names.size();
   if (count == 0 || !can_read()) return Answers(count);
   const auto answers = std::make_shared<Answers>();
-  const auto request = [answers, max_size, names = std::move(names)](auto& connection, const auto& progress) {
+  const auto send = [answers, max_size, names = std::move(names)](auto& connection, const auto& progress) {
     *answers = connection.get(names, max_size, progress);
   };
-  return perform(Access::read, request) && answers->size() == count ? std::move(*answers) : Answers(count);
+  if (!perform(Access::read, {count, send}) || answers->size() != count) return Answers(count);
+  return std::move(*answers);
 }
 
 bool RemoteLink::put(std::vector<RemoteStorage::Object> objects) {
   if (objects.empty()) return true;
   const auto shared = std::make_shared<const std::vector<RemoteStorage::Object>>(std::move(objects));
-  return can_write() && perform(Access::write, [shared](auto& connection, const auto& progress) {
-           connection.put(*shared, progress);
-         });
+  const auto send = [shared](auto& connection, const auto& progress) { connection.put(*shared, progress); };
+  return can_write() && perform(Access::write, {shared->size(), send});
 }
 
 }  // namespace kiln

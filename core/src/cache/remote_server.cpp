@@ -15,17 +15,25 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
+/// How long a working server may take over this much.
+milliseconds time_earned(std::size_t objects, std::size_t bytes) {
+  constexpr std::size_t kMillisecondsPerObject = 5;
+  constexpr std::size_t kBytesPerMillisecond = 256;
+  return milliseconds(objects * kMillisecondsPerObject + bytes / kBytesPerMillisecond);
+}
+
 /// A request on a thread of its own, which is left behind if it does not end when it is asked to.
 class Transfer {
  public:
-  Transfer(RemoteServer::Request request, std::shared_ptr<RemoteStorage::Connection> connection) {
+  Transfer(const RemoteServer::Request& request, std::shared_ptr<RemoteStorage::Connection> connection)
+      : objects_(request.objects) {
     std::packaged_task<void()> task(
-        [request = std::move(request), connection = std::move(connection), state = state_] {
+        [send = request.send, connection = std::move(connection), state = state_] {
           // A write to a closed socket must fail, and not signal the program that embeds kiln.
           sigset_t signals;
           ::sigfillset(&signals);
           ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-          request(*connection, [&](std::size_t bytes) {
+          send(*connection, [&](std::size_t bytes) {
             state->bytes += bytes;
             return !state->abandoned;
           });
@@ -47,8 +55,8 @@ class Transfer {
       const bool ended = done_.wait_for(kPollInterval) == std::future_status::ready;
       const Clock::time_point now = Clock::now();
       if (const std::size_t before = std::exchange(bytes, state_->bytes); before != bytes) last_heard = now;
-      const auto waited = std::chrono::duration_cast<milliseconds>(now - start) -
-                          milliseconds(static_cast<milliseconds::rep>(bytes / RemoteServer::kSlowestRate));
+      const auto waited =
+          std::chrono::duration_cast<milliseconds>(now - start) - time_earned(objects_, bytes);
       if (ended) {
         done_.get();
         return waited;
@@ -64,6 +72,7 @@ class Transfer {
     std::atomic<bool> abandoned{false};
   };
 
+  std::size_t objects_;
   std::shared_ptr<State> state_ = std::make_shared<State>();
   std::future<void> done_;
   std::thread thread_;

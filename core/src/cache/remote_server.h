@@ -16,9 +16,6 @@ namespace kiln {
 /// Thread-safe.
 class RemoteServer {
  public:
-  /// A transfer that is slower than this, in bytes a millisecond, counts as waiting.
-  static constexpr std::size_t kSlowestRate = 256;
-
   struct Settings {
     RemoteStorage::Address address;
     bool read_only = false;
@@ -27,14 +24,17 @@ class RemoteServer {
     std::function<void(const std::string&)> warn;
   };
 
-  /// It may outlive the call that started it, so it must own all that it uses.
-  using Request = std::function<void(RemoteStorage::Connection&, const RemoteStorage::Progress&)>;
+  struct Request {
+    std::size_t objects = 0;
+    /// It may outlive the call that started it, so it must own all that it uses.
+    std::function<void(RemoteStorage::Connection&, const RemoteStorage::Progress&)> send;
+  };
 
   explicit RemoteServer(Settings settings) : settings_(std::move(settings)) {}
 
   const Settings& settings() const { return settings_; }
 
-  /// Returns how long it waited, beyond the time that its bytes earned. Throws Error if the request fails,
+  /// Returns how long it waited, beyond the time that its size earned. Throws Error if the request fails,
   /// is cancelled, or has waited for `patience`, even if it is stuck in a name look-up or on a dead mount.
   std::chrono::milliseconds perform(const Request& request, std::chrono::milliseconds patience,
                                     const Cancellation& cancellation);

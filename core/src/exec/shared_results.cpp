@@ -77,7 +77,7 @@ void SharedResults::download_missing(std::vector<Digest> blobs) {
 
 bool SharedResults::offer(const Step& step, const std::string& description,
                           const std::function<bool(const Entry&)>& accept) {
-  if (!reads()) return false;
+  if (!step.is_shareable || !reads()) return false;
   if (answer(description) == nullptr) {
     std::vector<Question> questions = take_expected();
     questions.push_back({&step, description});
@@ -99,7 +99,7 @@ bool SharedResults::offer(const Step& step, const std::string& description,
 }
 
 bool SharedResults::fetch(const Artifact& output) {
-  if (!reads()) return false;
+  if (!output.maker->is_shareable || !reads()) return false;
   if (!remote_->knows(output.digest)) ask({{output.maker, describe_(*output.maker)}});
   remote_->download({output.digest});
   return true;
@@ -123,7 +123,7 @@ void SharedResults::fetch_inputs(const Step& step) {
 }
 
 void SharedResults::share(const Step& step, const std::string& description, const Entry& entry) {
-  if (remote_) remote_->upload(description, entry, step.result->peak_memory);
+  if (remote_ && step.is_shareable) remote_->upload(description, entry, step.result->peak_memory);
 }
 
 }  // namespace kiln

@@ -73,8 +73,9 @@ struct Step {
   /// Every file that it names as an input, with the artifact if another step makes it.
   std::vector<std::pair<const Path*, Artifact*>> inputs;
   std::vector<Artifact> outputs;
-  std::string label;  ///< Such as "Add (host): compile key 3".
-  Digest id;          ///< Of the label.
+  std::string label;         ///< Such as "Add (host): compile key 3".
+  Digest id;                 ///< Of the label.
+  bool is_shareable = true;  ///< False keeps its result out of a shared cache.
   std::mutex mutex;
   std::optional<StepResult> result;
 
