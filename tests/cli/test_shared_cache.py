@@ -135,6 +135,16 @@ def test_an_ascend_kernel_is_shared_with_its_sidecar(ws, toolkit, folder):
         assert (moved / "kiln-out" / name).read_bytes() == (ws.out / name).read_bytes()
 
 
+def test_variants_of_a_precompiled_prefix_are_shared_without_it(checkout, folder):
+    first, second = (checkout(folder, prefix_header="factor.h") for _ in range(2))
+    for ws in (first, second):
+        ws.write("include/factor.h", "#ifndef FACTOR\n#define FACTOR 10\n#endif\n")
+    builds_quietly(first, JOBS)
+    assert "the prefix is shared" in first.kiln("explain").stdout
+    assert len(objects(folder, "manifests")) == JOBS
+    builds_quietly(second, 0)
+
+
 def launch(ws, **env):
     return ws.kiln("cc", "c++", "-Iinclude", "-DTILING_KEY_VAR=1", "-c", "scale.cpp", "-o", "scale.o",
                    KILN_LOG="debug", **env).stderr

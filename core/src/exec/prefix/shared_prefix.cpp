@@ -59,6 +59,7 @@ std::optional<std::string> SharedPrefix::precompile(const Job& user, const Prefi
                     "-o", Arg::output(work_file(kOutput))});
   Step step;
   step.prepare(scope_, Stage::compile, std::move(job));
+  step.is_shareable = false;  // Tens of megabytes, which every variant would wait to see uploaded.
   Step header_text;
   Step mark_text;
   header_text.prepare_text(scope_, header, plan.header().text());
