@@ -106,6 +106,25 @@ def test_with_no_compiler_an_edited_header_is_an_error_and_not_an_old_kernel(ws,
     assert "from the sources as they are now" in client(ws, *request, cwd=folder).stderr
 
 
+def test_headers_in_a_shared_prefix_are_checked_too(ws, compiler):
+    ws.write("step.h", "#pragma once\n#include <array>\nconstexpr int step = 1;\n")
+    ws.write("scale.cpp", '#include "step.h"\nextern "C" int run(int x) { return step + FACTOR; }\n')
+    assert results(ws, *scale(*range(6)), KILN_JOBS=1) == [str(factor + 1) for factor in range(6)]
+    compiler.remove()
+    assert results(ws, *scale(5)) == ["6"]
+    ws.write("step.h", "constexpr int step = 2;\n")
+    assert results(ws, *scale(0, 5)) == ["configuration"] * 2
+
+
+def test_a_wrapper_whose_compiler_is_gone_counts_as_no_compiler(ws):
+    ws.write("scale.cpp", SCALE)
+    real = ws.write("../real/cxx", '#!/bin/sh\nexec g++ "$@"\n', executable=True).resolve()
+    ws.env["CXX"] = str(ws.write("../bin/cxx", f'#!/bin/sh\nexec {real} "$@"\n', executable=True).resolve())
+    results(ws, *scale(2))
+    real.unlink()
+    assert results(ws, *scale(2, 3)) == ["6", "toolchain"]
+
+
 def test_one_relative_name_in_two_folders_is_two_kernels(ws, compiler):
     other = ws.write("other/scale.cpp", SCALE.replace("*", "+")).parent
     for _ in ("with the compiler", "without it"):
