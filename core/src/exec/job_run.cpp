@@ -78,6 +78,9 @@ Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const Pr
     diagnosis.kind = ErrorKind::killed;
   } else if (signal != 0 && diagnosis.rule == nullptr) {
     diagnosis.kind = ErrorKind::crash;
+  } else if (process.exit_status == 126 || process.exit_status == 127) {
+    // How a shell, and the dynamic loader, say that a program could not be started.
+    diagnosis = {nullptr, ErrorKind::toolchain, diagnosis.line};
   }
   if (diagnosis.line.empty())
     diagnosis.line = "exit status " + std::to_string(process.exit_status) + ", with no message";
