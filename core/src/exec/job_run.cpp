@@ -64,6 +64,19 @@ void take_result(ProcessResult process, StepResult& result) {
   result.peak_memory = process.peak_memory;
 }
 
+/// GNU ld does not escape spaces, but like the other linkers it gives each file an empty rule on a line of
+/// its own.
+std::vector<std::string> parse_linker_depfile(std::string_view text) {
+  std::vector<std::string> files;
+  for (std::string_view line : split(text.substr(std::min(text.size(), text.find('\n'))), "\n")) {
+    if (!ends_with(line, ":")) continue;
+    line.remove_suffix(1);
+    const std::vector<std::string> words = parse_depfile(": " + std::string(line));
+    files.push_back(words.size() == 1 ? words.front() : std::string(line));
+  }
+  return files.empty() ? parse_depfile(text) : files;
+}
+
 Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const ProcessResult& process) {
   if (process.timed_out) {
     const auto seconds = std::chrono::ceil<std::chrono::seconds>(step.scope->time_limit).count();
@@ -146,7 +159,9 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   }
   const std::optional<std::string> listed =
       depfile != nullptr ? try_read_file(depfile->temporary()) : std::nullopt;
-  run.files_read = listed && !listed->empty() ? std::optional(parse_depfile(*listed)) : std::nullopt;
+  run.files_read = listed && !listed->empty()
+                       ? std::optional(links ? parse_linker_depfile(*listed) : parse_depfile(*listed))
+                       : std::nullopt;
   use_final_names(process.out, run.outputs);
   use_final_names(process.err, run.outputs);
   return process;
