@@ -66,6 +66,7 @@ add_library(kiln_core STATIC
   src/launcher/placement.cpp
   src/launcher/untouched.cpp
   src/pipeline/build.cpp
+  src/pipeline/handover.cpp
   src/pipeline/input_list.cpp
   src/pipeline/plan.cpp
   src/pipeline/progress.cpp
@@ -73,7 +74,9 @@ add_library(kiln_core STATIC
   src/pipeline/publish.cpp
   src/pipeline/recipe_steps.cpp
   src/pipeline/selection.cpp
+  src/pipeline/split_recipe.cpp
   src/pipeline/targets.cpp
+  src/plugin/inventory.cpp
   src/plugin/plugins.cpp
   src/profile/edit_template.cpp
   src/profile/soc_catalog.cpp
@@ -82,6 +85,7 @@ add_library(kiln_core STATIC
   src/project/kernel_keys.cpp
   src/project/project.cpp
   src/runtime/bundle.cpp
+  src/runtime/checkup.cpp
   src/runtime/engine.cpp
   src/runtime/jit.cpp
   src/runtime/jit_background.cpp
@@ -93,6 +97,8 @@ add_library(kiln_core STATIC
   src/runtime/jit_table.cpp
   src/runtime/session.cpp
   src/runtime/settings.cpp
+  src/runtime/trial.cpp
+  src/support/depfile.cpp
   src/support/digest.cpp
   src/support/file.cpp
   src/support/flags.cpp
@@ -118,17 +124,24 @@ set_target_properties(kiln PROPERTIES
 
 add_executable(kiln_cli
   cli/build.cpp
+  cli/build_files.cpp
   cli/cache.cpp
   cli/cc.cpp
+  cli/completion.cpp
   cli/console.cpp
+  cli/doctor.cpp
   cli/explain.cpp
   cli/init.cpp
   cli/json_output.cpp
+  cli/json_reports.cpp
   cli/main.cpp
+  cli/manual.cpp
   cli/parser.cpp
   cli/plan.cpp
+  cli/plugins.cpp
   cli/request_options.cpp
-  cli/socs.cpp)
+  cli/socs.cpp
+  cli/watch_list.cpp)
 set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln)
 # Some builds accept only a launcher whose name ends in "ccache".
 add_custom_command(TARGET kiln_cli POST_BUILD

@@ -1,7 +1,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cli/json_reports.h"
 #include "cli/request_options.h"
+#include "cli/watch_list.h"
+#include "pipeline/handover.h"
+#include "pipeline/pipeline.h"
+#include "runtime/engine.h"
 #include "support/text.h"
 
 namespace kiln::cli {
@@ -57,17 +62,14 @@ void list_files(const Report& report) {
   }
 }
 
-int build(const RequestOptions& options) {
-  const auto start = std::chrono::steady_clock::now();
-  Console console(Environment::current(), options.verbose);
-  const Report report = options.open_session(console).build(Project::load(options.file), options.request);
+int conclude(const Report& report, std::chrono::duration<double> time, Console& console) {
   for (const std::string& notice : report.notices) console.warning("kiln: warning: " + notice);
   if (report.cancelled) {
     console.error("kiln: interrupted");
   } else if (!report.failures.empty()) {
     show_failures(report.failures, console);
   } else {
-    show_summary(report, std::chrono::steady_clock::now() - start, console);
+    show_summary(report, time, console);
   }
   if (report.succeeded()) list_files(report);
   const auto is_usage = [](const Report::Failure& failure) {
@@ -77,19 +79,87 @@ int build(const RequestOptions& options) {
   return report.succeeded() ? kDone : kBuildFailed;
 }
 
+struct BuildOptions : RequestOptions {
+  std::string report;
+  std::string trace;
+  std::string depfile;
+  std::string stamp;
+  std::string retry;
+
+  std::vector<Option> declare_all() {
+    std::vector<Option> options = declare();
+    options.insert(
+        options.end(),
+        {{"-k,--keep-going", "", "Build what can be built after a failure", &request.keep_going},
+         {"--report", "FILE", "Write the jobs, failures and outputs as JSON", &report},
+         {"--trace", "FILE", "Write a timeline for Perfetto", &trace},
+         {"--depfile", "FILE", "Write the files that the build read, for Make or Ninja", &depfile},
+         {"--stamp", "FILE", "Write this file after a build, and make it the depfile's target", &stamp}});
+    return options;
+  }
+};
+
+/// A build whose jobs another build system has run.
+Report finish_exported(const Session& session, const Project& project, const BuildRequest& request) {
+  Engine& engine = *Engine::of(session);
+  Selection selection = engine.select(project, request, {});
+  take_back(selection);
+  RunContext context(engine.services(), request.cancellation, "");
+  return kiln::build(selection, context, request, engine.sink_for({}));
+}
+
+int retry_exported(const BuildOptions& options) {
+  Console console(Environment::current(), options.verbose);
+  const Session session = options.open_session(console);
+  Engine& engine = *Engine::of(session);
+  const Project project = Project::load(options.file);
+  Selection selection = engine.select(project, options.request, {});
+  RunContext context(engine.services(), options.request.cancellation, "");
+  const std::string notice = retry_handed_job(selection, context, options.retry);
+  if (!notice.empty()) console.warning("kiln: warning: " + notice);
+  return kDone;
+}
+
+using Builder = std::function<Report(const Session&, const Project&, const BuildRequest&)>;
+
+int build(BuildOptions& options, const Builder& builder) {
+  const auto start = std::chrono::steady_clock::now();
+  const Watch watch(options.depfile, options.stamp);
+  options.request.list_inputs = !options.depfile.empty() || !options.stamp.empty();
+  Console console(Environment::current(), options.verbose);
+  const Report report = builder(options.open_session(console), Project::load(options.file), options.request);
+  const int status = conclude(report, std::chrono::steady_clock::now() - start, console);
+  if (!options.report.empty()) save(options.report, to_json(report));
+  if (!options.trace.empty()) save(options.trace, to_trace(report));
+  if (report.succeeded() && options.request.list_inputs) watch.write(report, options.request.output_dir);
+  return status;
+}
+
 }  // namespace
 
 Command build_command() {
-  const auto options = std::make_shared<RequestOptions>();
-  Command command{"build", "Build a project's kernels", options->declare()};
-  command.options.push_back(
-      {"-k,--keep-going", "", "Build what can be built after a failure", &options->request.keep_going});
+  const auto options = std::make_shared<BuildOptions>();
+  Command command{"build", "Build a project's kernels", options->declare_all()};
   command.options.push_back({"--verify", "",
                              "Compile everything with and without the shared prefix, and compare",
                              &options->request.verify});
   command.run = [options](const Cancellation& cancellation) {
     options->request.cancellation = cancellation;
-    return build(*options);
+    return build(*options, std::mem_fn(&Session::build));
+  };
+  return command;
+}
+
+Command resume_command() {
+  const auto options = std::make_shared<BuildOptions>();
+  Command command{"resume", "Do kiln's part of a Ninja file or Makefile that 'plan' wrote",
+                  options->declare_all()};
+  command.options.push_back({"--retry", "FILE",
+                             "Only run the job that failed to make this file, with its retries",
+                             &options->retry});
+  command.run = [options](const Cancellation& cancellation) {
+    options->request.cancellation = cancellation;
+    return options->retry.empty() ? build(*options, finish_exported) : retry_exported(*options);
   };
   return command;
 }

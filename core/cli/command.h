@@ -34,6 +34,11 @@ struct Command {
 
 Command build_command();
 Command plan_command();
+Command resume_command();
+Command doctor_command();
+Command plugins_command();
+Command completion_command();
+Command manual_command();
 Command socs_command();
 Command init_command();
 Command explain_command();

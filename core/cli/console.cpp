@@ -5,7 +5,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
+
+#include "support/file.h"
 
 namespace kiln::cli {
 namespace {
@@ -27,6 +32,18 @@ std::string labelled(const Event& event) {
 
 void print(const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+void save(const std::string& file, const std::string& text) {
+  namespace fs = std::filesystem;
+  const fs::file_status status = fs::symlink_status(file);
+  if (!fs::exists(status) || fs::is_regular_file(status)) return write_file(file, text);
+  std::fflush(stdout);
+  if (!(std::ofstream(file) << text << std::flush)) throw_io_error("write", file);
+}
+
+std::string column(const std::string& text, std::size_t width) {
+  return text + std::string(width - std::min(width - 1, text.size()), ' ');
 }
 
 void print_error(const Error& error) {

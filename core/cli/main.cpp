@@ -41,8 +41,9 @@ int run(int argc, char** argv) {
 }  // namespace
 
 std::vector<Command> commands() {
-  return {build_command(), plan_command(),    cc_command(),   init_command(),
-          socs_command(),  explain_command(), cache_command()};
+  return {build_command(),   plan_command(),  resume_command(),     cc_command(),
+          init_command(),    socs_command(),  doctor_command(),     plugins_command(),
+          explain_command(), cache_command(), completion_command(), manual_command()};
 }
 
 }  // namespace kiln::cli

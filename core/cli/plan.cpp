@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
+#include "cli/build_files.h"
 #include "cli/json_output.h"
+#include "cli/json_reports.h"
 #include "cli/request_options.h"
+#include "runtime/engine.h"
 #include "support/text.h"
 
 namespace kiln::cli {
@@ -42,21 +46,75 @@ void show(const Plan& plan) {
 
 struct PlanOptions : RequestOptions {
   bool json = false;
+  std::string compile_commands;
+  std::string ninja;
+  std::string makefile;
+
+  bool exports() const { return !compile_commands.empty() || !ninja.empty() || !makefile.empty(); }
 };
+
+/// The arguments that make the same request from any folder.
+std::vector<std::string> repeat(const PlanOptions& options, const Project& project,
+                                const Selection& selection) {
+  const BuildRequest& request = options.request;
+  std::vector<std::string> words = {project.file(), "--output=" + selection.output_dir};
+  for (const std::string& soc : request.socs) words.push_back("--soc=" + soc);
+  for (const std::string& kernel : request.kernels) words.push_back("--kernel=" + kernel);
+  if (!request.toolchain.empty()) words.push_back("--toolchain=" + request.toolchain);
+  if (!request.layout.empty()) words.push_back("--layout=" + request.layout);
+  if (!options.cache_mode.empty()) words.push_back("--cache=" + options.cache_mode);
+  return words;
+}
+
+void export_build(const PlanOptions& options) {
+  Console console(Environment::current(), options.verbose);
+  const Session session = options.open_session(console);
+  const Project project = Project::load(options.file);
+  Engine& engine = *Engine::of(session);
+  const EventSink sink = engine.sink_for({});
+  Selection selection = engine.select(project, options.request, sink);
+  RunContext context(engine.services(), options.request.cancellation, "");
+  Handover handover = hand_over(selection, context, sink);
+  handover.inputs.files.insert(project.file());
+
+  if (!options.compile_commands.empty()) save(options.compile_commands, to_compile_commands(handover));
+  const auto write_graph = [&](const std::string& option, const std::string& name, auto to_text) {
+    if (name.empty()) return;
+    const std::string file = std::filesystem::absolute(name);
+    save(file, to_text(graph_of(handover, selection.output_dir, repeat(options, project, selection), option,
+                                file)));
+    if (handover.inputs.complete) return;
+    console.warning("kiln: warning: discovery was not cached, so " + name +
+                    " cannot tell when to update itself");
+  };
+  write_graph("--ninja", options.ninja, to_ninja);
+  write_graph("--makefile", options.makefile, to_makefile);
+}
+
+void print_plan(const PlanOptions& options) {
+  const Plan plan = [&] {
+    Console console(Environment::current(), options.verbose);
+    return options.open_session(console).plan(Project::load(options.file), options.request);
+  }();
+  options.json ? print(to_json(plan)) : show(plan);
+}
 
 }  // namespace
 
 Command plan_command() {
   const auto options = std::make_shared<PlanOptions>();
-  Command command{"plan", "Show a build's jobs and where each flag came from", options->declare()};
-  command.options.push_back({"--json", "", "Print the plan as JSON", &options->json});
+  Command command{"plan", "Show a build's jobs and where each flag came from, or export them",
+                  options->declare()};
+  command.options.insert(
+      command.options.end(),
+      {{"--json", "", "Print the plan as JSON", &options->json},
+       {"--compile-commands", "FILE", "Write a compilation database", &options->compile_commands},
+       {"--ninja", "FILE", "Write a Ninja file", &options->ninja},
+       {"--makefile", "FILE", "Write a Makefile", &options->makefile}});
   command.run = [options](const Cancellation& cancellation) {
     options->request.cancellation = cancellation;
-    const Plan plan = [&] {
-      Console console(Environment::current(), options->verbose);
-      return options->open_session(console).plan(Project::load(options->file), options->request);
-    }();
-    options->json ? print(to_json(plan)) : show(plan);
+    if (options->exports()) export_build(*options);
+    if (!options->exports() || options->json) print_plan(*options);
     return kDone;
   };
   return command;

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "cli/command.h"
 #include "cli/console.h"
 #include "support/text.h"
@@ -8,9 +6,6 @@ namespace kiln::cli {
 namespace {
 
 void list(const std::vector<SocInfo>& socs) {
-  const auto column = [](const std::string& text, std::size_t width) {
-    return text + std::string(width - std::min(width - 1, text.size()), ' ');
-  };
   for (const SocInfo& soc : socs)
     print(column(soc.name, 16) + column(soc.toolchain, 10) + soc.description + "\n");
 }

@@ -12,6 +12,7 @@ find_library(KILN_LIBCRYPTO NAMES libcrypto.a crypto REQUIRED)
 add_library(kiln_cann STATIC
   binary.cpp
   build_log.cpp
+  checkup.cpp
   chip.cpp
   commands.cpp
   device_tools.cpp

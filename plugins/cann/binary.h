@@ -70,6 +70,7 @@ class CannToolchain : public Toolchain {
 
   std::string toolkit() const override { return target_.toolkit.root(); }
   std::string summary() const override { return target_.toolkit.summary(); }
+  std::vector<Finding> examine() const override;
 
  protected:
   Target target_;

@@ -75,16 +75,27 @@ Toolkit Toolkit::find(const Environment& environment) {
       "the toolkit's set_env.sh, or build for the SoC 'host', which needs none");
 }
 
+std::optional<Toolkit> Toolkit::around(const std::string& path) {
+  std::error_code ignored;
+  const auto root = is_toolkit(path) ? fs::canonical(path, ignored) : install_of(path);
+  if (!root) return std::nullopt;
+  return Toolkit(root->string(), "");
+}
+
 Toolkit::Toolkit(const std::string& root, std::string reason)
     : root_((fs::absolute(root) / "").lexically_normal().parent_path().string()),
       reason_(std::move(reason)),
       host_name_(find_host_name(root_)),
       host_folder_(host_name_.empty() ? root_ : root_ + "/" + host_name_),
       version_(read_field(host_folder_ + "/ascend_toolkit_install.info", "version")) {
-  if (version_.empty()) version_ = read_field(root_ + "/compiler/version.info", "version_dir");
+  if (version_.empty()) version_ = compiler_version();
   // Late releases of CANN 8 already have the layout of 9.
   const bool has_new_layout = is_there(host_folder_ + "/asc");
   if (!has_new_layout && std::strtol(version_.c_str(), nullptr, 10) < 9) release_ = 8;
+}
+
+std::string Toolkit::compiler_version() const {
+  return read_field(root_ + "/compiler/version.info", "version_dir");
 }
 
 std::string Toolkit::summary() const {

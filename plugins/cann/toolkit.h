@@ -14,10 +14,16 @@ class Toolkit {
  public:
   /// The install that the environment names, else the one whose compiler is on PATH, else the default one.
   static Toolkit find(const Environment& environment);
+  /// The install in which a file or folder lies once links are followed, if there is one.
+  static std::optional<Toolkit> around(const std::string& path);
 
   const std::string& root() const { return root_; }
   /// The absolute path of the folder for this machine, such as <root>/x86_64-linux.
   const std::string& host_folder() const { return host_folder_; }
+  /// Empty if the install does not say.
+  const std::string& version() const { return version_; }
+  /// The version that the compiler's own record gives; empty if there is none.
+  std::string compiler_version() const;
   /// Which layout and flags it has: 8 or 9.
   int release() const { return release_; }
   /// Its version, where it is, and why it was chosen.

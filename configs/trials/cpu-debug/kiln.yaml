@@ -1,0 +1,3 @@
+# What `kiln doctor` builds with the toolchain cpu-debug.
+kernels:
+  - {name: Trial, source: ../bisheng/trial.cpp}

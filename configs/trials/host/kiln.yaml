@@ -1,0 +1,3 @@
+# What `kiln doctor` builds with the toolchain host.
+kernels:
+  - {name: Trial, source: trial.cpp}

@@ -1,0 +1,5 @@
+#include <cstdint>
+
+extern "C" std::uint64_t trial() {
+  return TILING_KEY_VAR;
+}

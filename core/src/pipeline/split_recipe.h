@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "exec/step.h"
+
+namespace kiln {
+
+/// Divides a recipe between kiln and another build system. That one gets each job that is known once
+/// discovery is done and whose inputs it can track. kiln keeps what comes before those, and what comes after.
+class SplitRecipe final : public Recipe, private Steps {
+ public:
+  enum class Part {
+    prepare,  ///< Write the sources that the handed jobs read.
+    list,     ///< Only list the handed jobs.
+    finish,   ///< Take their outputs from the disk, and do the rest.
+  };
+
+  struct HandedJob {
+    Stage stage;
+    Job job;  ///< It writes a depfile if it is a compile.
+  };
+
+  /// `roots` outlives this.
+  SplitRecipe(std::unique_ptr<Recipe> recipe, const Roots& roots, Part part)
+      : recipe_(std::move(recipe)), roots_(roots), part_(part) {}
+
+  const std::vector<HandedJob>& handed_jobs() const { return handed_; }
+  /// The files that `prepare` writes. The first changes whenever a handed job does.
+  std::vector<Path> prepared_files() const;
+  /// The names that it publishes, as far as they are known before any handed job has run.
+  const std::vector<std::string>& published_names() const { return published_; }
+
+  std::string name() const override { return recipe_->name(); }
+  void discover(Steps& steps) override { recipe_->discover(steps); }
+  void generate(Steps& steps) override { recipe_->generate(filter(steps, Stage::generate)); }
+  void compile(Steps& steps) override { recipe_->compile(filter(steps, Stage::compile)); }
+  void merge(Steps& steps) override { recipe_->merge(filter(steps, Stage::merge)); }
+  void link(Steps& steps) override { recipe_->link(filter(steps, Stage::link)); }
+  void describe(Steps& steps) override;
+
+ private:
+  Steps& filter(Steps& steps, Stage stage);
+  void run(Job job) override;
+  void run(Task task) override;
+  void write(const Path& file, std::string text) override { steps_->write(file, std::move(text)); }
+  void then(std::vector<Path> files, Continuation next) override;
+  void publish(const Path& file, std::string name) override;
+  void warn(std::string message) override { steps_->warn(std::move(message)); }
+
+  void hand_over(Job job, const Step& step);
+  void seal(const std::vector<std::string>& sources) const;
+
+  std::unique_ptr<Recipe> recipe_;
+  const Roots& roots_;
+  const Part part_;
+  Steps* steps_ = nullptr;
+  Stage stage_ = Stage::generate;
+  std::vector<HandedJob> handed_;
+  std::vector<std::string> published_;
+  // Files of the work folder: those that handed jobs read from kiln, that they make, and that wait for them.
+  std::set<std::string> sources_;
+  std::set<std::string> handed_outputs_;
+  std::set<std::string> late_outputs_;
+};
+
+}  // namespace kiln
