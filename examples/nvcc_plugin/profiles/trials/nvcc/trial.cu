@@ -1,0 +1,3 @@
+extern "C" __global__ void trial(int* out) {
+  *out = 1;
+}
