@@ -121,6 +121,16 @@ def test_a_slurm_build_equals_a_local_one(build):
     assert printed(replayed) == printed(local) != []
 
 
+def test_steps_share_a_precompiled_prefix(build):
+    ws = write_project(build.ws, prefix_header="factor.h")
+    ws.write("include/factor.h", "#ifndef FACTOR\n#define FACTOR 10\n#endif\n")
+    build.run()
+    assert "the prefix is shared" in ws.kiln("explain").stdout
+    from_slurm = library(ws).read_bytes()
+    ws.kiln("build", "--cache", "disable")
+    assert library(ws).read_bytes() == from_slurm
+
+
 def test_steps_fill_the_allocation_that_kiln_runs_in(build):
     build.hold("n1", "n2")
     batch = ["salloc", "--ntasks=4", "srun", "--ntasks=1", "--nodes=1", "env", "-u", "SLURMD_NODENAME"]
