@@ -14,6 +14,7 @@ import time
 from urllib.parse import quote
 
 import pytest
+from jit import SCALE, Compiler, results, scale
 from keyed_project import SOURCE, call, library, ran, warnings, write_project
 from servers import PATIENCE, Nginx, Redis, Servers, eventually, program
 from workspace import KILN, Workspace
@@ -166,6 +167,14 @@ def test_launcher_calls_share_one_timeout_and_a_build_tries_again(checkout):
         # Were the server tried, this would not end.
         assert launch(ws, KILN_REMOTE_CACHE_TIMEOUT=3600000) == "kiln: scale.cpp was compiled\n"
         builds_with_one_warning(ws, "is not being used")
+
+
+def test_the_jit_shares_its_results(checkout, redis):
+    first, second = (checkout(redis.url, source=SCALE) for _ in range(2))
+    compiler = Compiler(first)
+    for ws in (first, second):
+        assert results(ws, *scale(3), CXX=compiler.path) == ["9"]
+        assert compiler.compiles == 1
 
 
 def test_a_hit_takes_four_round_trips_and_fetches_no_object_file(checkout, redis):
