@@ -3,6 +3,7 @@ import contextlib
 import getpass
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -142,6 +143,7 @@ class Slurm:
             program("unshare"), "--net", "sh", "-c",
             f"{ip} link set lo up && {ip} addr add 127.0.0.2/8 dev lo && : > {folder}/up && exec sleep infinity",
             ready=(folder / "up").exists)
+        servers.callback(self.end_stragglers, os.readlink(f"/proc/{network.pid}/ns/net"))
         self.enter = [program("nsenter"), f"--net=/proc/{network.pid}/ns/net"]
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(("SLURM", "SALLOC", "SRUN"))}
         self.env["SLURM_CONF"] = str(folder / "slurm.conf")
@@ -169,6 +171,15 @@ class Slurm:
             self.start_node(name)
         servers.require(self.is_idle)
         servers.callback(self.cancel_all)
+
+    @staticmethod
+    def end_stragglers(network):
+        """The step daemons of a node that was killed outlive the cluster. Nothing else is in its network."""
+        assert network != os.readlink("/proc/self/ns/net")
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if os.readlink(process / "ns/net") == network:
+                    os.kill(int(process.name), signal.SIGKILL)
 
     def start_node(self, name):
         self.nodes[name] = self.servers.start(*self.enter, program("slurmd"), "-D", "-N", name, env=self.env)
