@@ -21,7 +21,7 @@ def build(ws, *flags):
 
 
 def precompiles(calls):
-    return [c for c in calls if "c++-header" in c["argv"] and "-E" not in c["argv"]]
+    return [c for c in calls if "c++-header" in c["argv"] and "-o" in c["argv"] and "-E" not in c["argv"]]
 
 
 @COMPILERS
@@ -105,7 +105,7 @@ def test_an_edit_while_the_prefix_is_in_use_does_not_poison_the_cache(ws):
 
 
 def test_verify_catches_a_compiler_whose_precompiled_headers_change_the_code(ws):
-    ws.write("cc", '#!/bin/sh\ncase "$*" in *shared.h\\ *) exec g++ "$@" -O0;; esac\nexec g++ "$@"\n', executable=True)
+    ws.write("cc", '#!/bin/sh\ncase "$*" in *shared.h\\ *) exec g++ "$@" -fno-ident;; esac\nexec g++ "$@"\n', executable=True)
     ws.write("h.h", guarded("H", ""))
     one_kernel(ws, before='#include "h.h"', tiling_keys=KEYS)
     ws.kiln("build", "-j2", "--verify", CXX="g++")

@@ -45,7 +45,7 @@ void settle(Store& store, const Ledger& counts) {
   });
   // Trimming walks the whole cache, so it frees enough not to be needed again soon.
   const std::uint64_t cap = store.settings().max_size;
-  if (cap != 0 && totals.size > static_cast<std::int64_t>(cap)) trim(store, cap / 10 * 8);
+  if (cap != 0 && totals.size > static_cast<std::int64_t>(cap)) trim(store, cap / 10 * 8, cap / 10);
 }
 
 }  // namespace kiln

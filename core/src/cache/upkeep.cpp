@@ -70,7 +70,7 @@ Usage measure(const Store& store) {
   return usage;
 }
 
-Usage trim(const Store& store, std::uint64_t size) {
+Usage trim(const Store& store, std::uint64_t size, std::uint64_t slack) {
   const std::int64_t counted_before = read_ledger(store).size;
   std::vector<StoredFile> files = list_files(store);
   std::sort(files.begin(), files.end(), [](const StoredFile& a, const StoredFile& b) {
@@ -105,10 +105,10 @@ Usage trim(const Store& store, std::uint64_t size) {
 
   // A new file that no manifest names may be about to get one. It stays if there is room.
   const std::time_t recently = std::time(nullptr) - 60;
-  const std::uint64_t room = size == 0 ? 0 : std::max(size, store.settings().max_size / 10 * 9);
+
   for (const StoredFile& file : files) {
     if (unclaimed.count(name_of(file.path)) == 0) continue;
-    const bool fits = kept.size + file.size <= room;
+    const bool fits = kept.size + file.size <= size + slack;
     if (file.used.tv_sec > recently && (fits || file.is_temporary())) {
       kept.size += file.size;
     } else {

@@ -16,7 +16,8 @@ struct Usage {
 Usage measure(const Store& store);
 
 /// Removes the least recently used results until at most `size` bytes are left. Returns what is left.
-Usage trim(const Store& store, std::uint64_t size);
+/// `slack` more bytes may stay in new files that running builds have yet to name in a manifest.
+Usage trim(const Store& store, std::uint64_t size, std::uint64_t slack = 0);
 
 struct Verification {
   std::uint64_t checked = 0;

@@ -181,10 +181,11 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
     ProcessResult process = run_once(step, run);
     if (process.succeeded()) {
       if (const AtomicFile* empty = find_empty(run.outputs)) {
-        const std::string said = first_error(process.out + process.err);
+        const RetryPolicy rules = step.scope->retry_policy();
+        const Diagnosis said = diagnose(rules, step.stage, process.out + process.err);
         const std::string line =
             "exit status 0, but " + std::string(name_of(empty->path())) + " is missing or empty";
-        fail(step, {nullptr, ErrorKind::toolchain, said.empty() ? line : line + ": " + said},
+        fail(step, {said.rule, ErrorKind::toolchain, said.line.empty() ? line : line + ": " + said.line},
              std::move(process), "");
       }
       if (job.dependencies == Dependencies::preprocessor) use_final_names_in_text_outputs(step, run.outputs);

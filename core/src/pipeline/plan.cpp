@@ -17,6 +17,17 @@ Plan::Step describe(const Step& step) {
   return planned;
 }
 
+/// A tool's error does not say which kernel it is about.
+[[noreturn]] void throw_located(const Report::Failure& failure) {
+  const Error& error = failure.error;
+  if (failure.reproduce.empty()) throw Error(error);
+  const StepName& step = failure.step;
+  throw Error(error.kind(),
+              step.binary + " (" + step.soc + "): " + step.stage + " failed\n" + error.what() +
+                  "\nto reproduce:\n  " + failure.reproduce,
+              error.output(), error.command());
+}
+
 }  // namespace
 
 Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
@@ -34,7 +45,8 @@ Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
   }
   executor.run();
   throw_if_cancelled(context.cancellation);
-  for (const Report::Failure& failure : progress.take_failures()) throw failure.error;
+  if (const std::vector<Report::Failure> failures = progress.take_failures(); !failures.empty())
+    throw_located(failures.front());
 
   std::vector<const Step*> steps;
   for (const RecipeSteps& recipe : recipes)

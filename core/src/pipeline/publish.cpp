@@ -30,8 +30,8 @@ void remove_stale(const std::string& output_dir, const Report::Binary& kernel, c
   std::vector<std::string> lines = {header};
   for (const std::string& file : kernel.files)
     lines.push_back(file.substr(join_path(output_dir, "x").size() - 1));
-  const std::string list =
-      join_path(output_dir, ".kiln/" + lower(kernel.soc) + "/" + kernel.kernel + "." + layout + ".published");
+  const std::string list = join_path(output_dir, ".kiln/" + lower(kernel.soc) + "/" + kernel.kernel +
+                                                     (layout.empty() ? "" : "." + layout) + ".published");
   const std::string old = try_read_file(list).value_or("");
   const std::string text = join(lines, "\n") + "\n";
   if (old == text) return;

@@ -80,14 +80,18 @@ std::string without_working_folder(std::string_view path) {
 PrefixTrace::PrefixTrace(std::string_view printed, std::size_t includes) {
   printed = printed.substr(0, printed.find("Multiple include guards may be useful for:"));
   std::size_t marks = 0;
+  bool failed = false;
   for (const std::string_view line : split(printed, "\n")) {
     const std::size_t depth = line.find_first_not_of('.');
     if (depth == 0 || depth == std::string_view::npos || line[depth] != ' ') {
       diagnostics.append(line).append("\n");
+      failed = failed || contains(line, "error: ") || contains(line, kTrap);
       const std::size_t trap = macro.empty() ? line.find(kTrap) : std::string_view::npos;
       if (trap == std::string_view::npos) continue;
       for (std::size_t i = trap + kTrap.size(); i < line.size() && is_identifier_char(line[i]); ++i)
         macro += line[i];
+    } else if (failed) {
+      // Clang reads on after a fatal error.
     } else if (name_of(line) == PrefixHeader::kMark) {
       last = marks < includes ? std::optional(marks) : std::nullopt;
       last_file.clear();

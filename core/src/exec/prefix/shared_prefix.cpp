@@ -93,7 +93,8 @@ bool SharedPrefix::attempt(const Job& user, PrefixPlan& plan, Goal goal, const F
   const std::string cause = trace.macro.empty()
                                 ? "the compiler cannot precompile " + culprit + ": " + error.value_or("")
                                 : culprit + " depends on " + trace.macro + ", which differs between variants";
-  if (!trace.last) throw NoPrefix{first_cause_.empty() ? cause : first_cause_, !trace.started};
+  if (!trace.last)
+    throw NoPrefix{first_cause_.empty() ? cause : first_cause_, !trace.started && trace.macro.empty()};
   shorten(plan, *trace.last, trace.macro.empty() ? "" : without_working_folder(trace.last_file), cause);
   return false;
 }

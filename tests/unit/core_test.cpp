@@ -1,0 +1,103 @@
+// The parts of the engine that a build on this machine cannot show.
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "exec/compiler_line.h"
+#include "exec/prefix/leading_includes.h"
+#include "exec/resources.h"
+#include "support/file.h"
+#include "support/roots.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+using testing::ElementsAre;
+using Files = std::initializer_list<std::pair<const char*, const char*>>;
+
+Resources resources_with(Files files) {
+  const TemporaryFolder root(testing::TempDir());
+  write_file(root.path() + "/proc/meminfo", "MemTotal:  9000 kB\nMemFree: 1 kB\nMemAvailable:  8000 kB\n");
+  for (const auto& [name, text] : files) write_file(join_path(root.path(), name), text);
+  return available_resources(root.path());
+}
+
+TEST(Resources, FollowTheTightestEnclosingCgroupOfVersion2) {
+  const Resources resources = resources_with({{"proc/self/cgroup", "0::/pod/job\n"},
+                                              {"sys/fs/cgroup/pod/job/cpu.max", "max 100000\n"},
+                                              {"sys/fs/cgroup/pod/job/memory.max", "max\n"},
+                                              {"sys/fs/cgroup/pod/cpu.max", "50000 100000\n"},
+                                              {"sys/fs/cgroup/pod/memory.max", "5000\n"},
+                                              {"sys/fs/cgroup/pod/memory.stat", "anon 1000\nfile 3000\n"}});
+  EXPECT_EQ(resources.cpus, 1U);
+  EXPECT_EQ(resources.memory, 4000U);
+  EXPECT_EQ(resources.total_memory, 5000U);
+}
+
+TEST(Resources, FollowAContainersCgroupOfVersion1) {
+  const Resources resources =
+      resources_with({{"proc/self/cgroup", "4:memory:/docker/1\n1:cpu,cpuacct:/docker/1\n"},
+                      {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n"},
+                      {"sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"},
+                      {"sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n"}});
+  EXPECT_EQ(resources.cpus, 1U);
+  EXPECT_EQ(resources.memory, 7000U);
+}
+
+TEST(Resources, AreTheMachinesWithNoCgroup) {
+  EXPECT_EQ(resources_with({}).memory, 8000U * 1024);
+}
+
+TEST(Roots, AnyTextSurvivesTheRoundTripThroughPlaceholders) {
+  Roots roots;
+  roots.bind(Root::project, "/p");
+  roots.bind(Root::work, "/p/w");
+  roots.bind(Root::toolkit, "/pp");
+  const std::vector<std::string> pieces = {"/p", "/w", "p", "/", "\1", "1", " ", "-I", "."};
+  std::mt19937 random(7);
+  for (int round = 0; round < 2000; ++round) {
+    std::string text;
+    for (auto count = random() % 12; count > 0; --count) text += pieces[random() % pieces.size()];
+    ASSERT_EQ(roots.concrete(roots.abstract(text)), text);
+  }
+}
+
+TEST(Roots, OnlyWholeFoldersMove) {
+  Roots before;
+  Roots after;
+  before.bind(Root::toolkit, "/opt/t");
+  after.bind(Root::toolkit, "/new");
+  EXPECT_EQ(after.concrete(before.abstract("-I/opt/t/a /opt/tt/a /usr/opt/t '/opt/t'")),
+            "-I/new/a /opt/tt/a /usr/opt/t '/new'");
+}
+
+TEST(Depfiles, AreReadWithTheirEscapes) {
+  EXPECT_THAT(parse_depfile("a\\ b.o: c\\ d.h \\\n $$e\\#.h\nf.h:\n"), ElementsAre("c d.h", "$e#.h"));
+  EXPECT_THAT(parse_linker_depfile("a.so: \\\n  /x y/1.o \\\n /x\\ y/2.o\n\n/x y/1.o:\n"),
+              ElementsAre("/x y/1.o", "/x y/2.o"));
+}
+
+TEST(LeadingIncludes, EndWhereTheyAreInDoubt) {
+  const auto count = [](const char* text) { return leading_includes(text).includes.size(); };
+  EXPECT_EQ(
+      count(
+          "\xEF\xBB\xBF/* a\n*/ // b\r\n# include <a> // c\r\n#include\"b\" /* d */\nint x;\n#include <c>\n"),
+      2U);
+  EXPECT_EQ(count("// goes on \\\n#include <a>\n"), 0U);
+  EXPECT_EQ(count("#include <a> /* goes on\n#include <b> */\n"), 0U);
+  EXPECT_EQ(count("#define A\n#include <a>\n"), 0U);
+  EXPECT_EQ(count("#ifndef A\n#define A 1\n#include <a>\n"), 0U);
+  EXPECT_EQ(count("#include NAME\n#include <a>\n"), 0U);
+}
+
+TEST(Sizes, AreReadAsPeopleTypeThem) {
+  EXPECT_EQ(parse_size("1.5 GiB"), 3U << 29);
+  EXPECT_EQ(parse_size("1mb"), 1U << 20);
+  for (const char* bad : {"", "G", "-1", "1X", "1 G B", "1e30"})
+    EXPECT_EQ(parse_size(bad), std::nullopt) << bad;
+}
+
+}  // namespace
+}  // namespace kiln
