@@ -239,6 +239,17 @@ TEST_F(JitConcurrency, KernelsCompileSideBySideAndHitsDoNotWait) {
   EXPECT_EQ(compiles(), 3U);
 }
 
+TEST_F(JitConcurrency, ABatchParsesItsCommonHeaderTogether) {
+  write("step.h", "#pragma once\nconstexpr int step = 100;\n");
+  write("scale.cpp", "#include \"step.h\"\nextern \"C\" int run(int) { return step + FACTOR; }");
+  options.jobs = 2;
+  std::vector<JitRequest> batch(8);
+  for (int i = 0; i < 8; ++i) batch[i] = scale(std::to_string(i));
+  const std::vector<Kernel> kernels = make_jit().warm_up(batch);
+  for (int i = 0; i < 8; ++i) EXPECT_EQ(call(kernels.at(i)), 100 + i);
+  EXPECT_THAT(lines_of("logs/compiles"), testing::Contains(HasSubstr(" -include ")));
+}
+
 TEST_F(JitConcurrency, WhatBeganBeforeARefreshIsNotKept) {
   const Jit jit = make_jit();
   std::future<Kernel> early = jit.get_async(scale("2", "HOLD"));
