@@ -26,6 +26,7 @@ void show(const std::vector<Check>& checks) {
   for (const Check& check : checks) {
     print(column(to_string(check.finding.level), kMargin) + check.topic + ": " + check.finding.text + "\n");
     if (!check.socs.empty()) show_lines("for: " + join(check.socs, ", "));
+    if (check.topic == "trial") show_lines(check.output);
     if (!check.finding.cure.empty()) show_lines("cure: " + check.finding.cure);
     show_lines(check.profile_override);
   }

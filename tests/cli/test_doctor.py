@@ -55,6 +55,17 @@ def test_missing_host_headers(ws, toolkit):
     assert "CPLUS_INCLUDE_PATH" in finding["cure"] and finding["socs"] == ["Ascend310P", "Ascend310B"]
 
 
+@pytest.mark.parametrize("toolkit", ["8.1"], indirect=True)
+def test_a_chip_that_is_newer_than_the_toolkit(ws, toolkit):
+    [finding] = complaints(doctor(ws, "--soc", "950", status=1))
+    assert "needs CANN 9" in finding["text"] and "another toolkit" in finding["cure"]
+
+
+def test_a_failed_trial_shows_what_the_tool_said(ws, toolkit):
+    toolkit.fail("ld.lld: error: undefined symbol: x\n>>> referenced by y", stage="link")
+    assert ">>> referenced by y" in ws.kiln("doctor", "--soc", "310P", status=1).stdout
+
+
 def test_mixed_installs_and_missing_stubs(ws, toolkit):
     other = Toolkit(ws.root / "old", "8.1")
     (toolkit.root / "compiler/version.info").write_text("version_dir=8.2.RC1\n")

@@ -122,12 +122,13 @@ class TrialRun {
 Finding finding_of(const Error& error, Level level) {
   const std::string message = error.what();
   // Advice stands in notes after a tool's own words, and after a semicolon in kiln's.
-  const std::string mark = error.command().empty() && !contains(message, "\nnote: ") ? "; " : "\nnote: ";
-  const std::size_t end = mark == "; " ? message.rfind(mark) : message.find(mark);
-  if (end == std::string::npos)
-    return {level, message,
-            "if the message does not help, report a bug with the output of 'kiln doctor --json'"};
-  return {level, message.substr(0, end), message.substr(end + mark.size())};
+  const bool from_a_tool = !error.command().empty();
+  const std::string mark = from_a_tool ? "\nnote: " : "; ";
+  const std::size_t end = from_a_tool ? message.find(mark) : message.rfind(mark);
+  if (end != std::string::npos) return {level, message.substr(0, end), message.substr(end + mark.size())};
+  return {level, message,
+          from_a_tool ? "if the toolkit is whole, report a bug with the output of 'kiln doctor --json'"
+                      : "use another toolkit or toolchain for this SoC, or check only others with --soc"};
 }
 
 std::vector<Check> run_trials(const std::vector<Trial>& trials, const Environment& environment,
