@@ -20,6 +20,7 @@ add_library(kiln_core STATIC
   src/c/bridge.cpp
   src/c/build.cpp
   src/c/jit.cpp
+  src/c/runtime.cpp
   src/cache/file_table.cpp
   src/cache/footprint.cpp
   src/cache/footprint_builder.cpp
@@ -95,8 +96,17 @@ add_library(kiln_core STATIC
   src/runtime/jit_request.cpp
   src/runtime/jit_supplier.cpp
   src/runtime/jit_table.cpp
+  src/runtime/json_output.cpp
+  src/runtime/load/binary_registry.cpp
+  src/runtime/operator/binding.cpp
+  src/runtime/operator/dot.cpp
+  src/runtime/operator/operator_compiler.cpp
+  src/runtime/operator/options.cpp
+  src/runtime/scratch.cpp
   src/runtime/session.cpp
   src/runtime/settings.cpp
+  src/runtime/specialize/specializer.cpp
+  src/runtime/specialize/validation.cpp
   src/runtime/trial.cpp
   src/support/depfile.cpp
   src/support/digest.cpp
@@ -110,7 +120,7 @@ add_library(kiln_core STATIC
   src/support/variables.cpp
   src/support/yaml.cpp)
 target_include_directories(kiln_core PUBLIC src)
-target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::headers yaml-cpp ${CMAKE_DL_LIBS})
+target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::headers nlohmann_json::nlohmann_json yaml-cpp ${CMAKE_DL_LIBS})
 
 # What programs embed. It exports the public API and nothing else.
 add_library(kiln SHARED $<TARGET_OBJECTS:kiln_core> $<TARGET_OBJECTS:kiln_sdk>)
@@ -132,7 +142,6 @@ add_executable(kiln_cli
   cli/doctor.cpp
   cli/explain.cpp
   cli/init.cpp
-  cli/json_output.cpp
   cli/json_reports.cpp
   cli/main.cpp
   cli/manual.cpp

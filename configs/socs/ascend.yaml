@@ -15,6 +15,11 @@ values:
   sanitizer: false
   dump_cores: 75
   jit_default: true
+  runtime: acl
+  packages: opp
+  compile_options: acl
+  devices_without_handles: [Ascend910_96]
+  vector_kernel_types: [AIV_ONLY, VECTORCORE]
   since_release: 8
   accepted_kernel_types: []
   other_kernel_types: refuse
@@ -69,3 +74,4 @@ values:
     float4_e1m2: 41 DT_FLOAT4_E1M2 fp4x2_e1m2_t 4
   formats: {NCHW: 0, NHWC: 1, ND: 2, NC1HWC0: 3, FRACTAL_Z: 4, NC1HWC0_C04: 12, FRACTAL_Z_C04: 13, HWCN: 16,
             NDHWC: 27, FRACTAL_NZ: 29, NCDHW: 30, DHWCN: 31, NDC1HWC0: 32, FRACTAL_Z_3D: 33, NC: 35, NCL: 47}
+  plain_formats: [NCHW, NHWC, HWCN, NDHWC, NCDHW, DHWCN, NC, NCL]

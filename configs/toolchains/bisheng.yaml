@@ -40,7 +40,7 @@ flags:
     - {add: [-DASCENDC_DUMP=0], when: {step: compile, release: 8}, unless: {option: -DASCENDC_DUMP*}}
     - {add: [-DL2_CACHE_HINT], when: {step: compile}, unless: {sanitizer: true, option: -DASCENDC_DEBUG}}
     - {add: [-DHIGH_PERFORMANCE=1], when: {binary: packaged}, unless: {option: -DHIGH_P*}}
-    - {add: [-DCONST_TILING], when: {step: compile, binary: static}}
+    - {add: [-DCONST_TILING], when: {step: compile, binary: [static, specialized]}}
     - {add: [-D__MIX_CORE_MACRO__=1], when: {kernel_type: [MIX_AIC_1_1, MIX_AIC_1_2]}}
     - {add: [-D__MIX_CORE_AIC_RATION__=1], when: {kernel_type: MIX_AIC_1_1}}
     - add: [-D__ASCENDC_ENABLE_SUPER_KERNEL__, -D__SUPER_KERNEL_DYNAMIC_BLOCK_NUM__]

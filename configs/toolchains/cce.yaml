@@ -6,7 +6,7 @@ conditions:
   step: [discover, probe, compile]
   core: [cube, vec]
   kernel_type: []
-  binary: [dynamic, static, untyped, relocatable, packaged, globals]
+  binary: [dynamic, static, specialized, untyped, relocatable, packaged, globals]
   sanitizer: [true, false]
   debug: [ccec_g, ccec_O0, oom, dump_cce, coverage]
   debug_level: [0, 1, 2, 3, 4]

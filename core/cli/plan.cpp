@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "cli/build_files.h"
-#include "cli/json_output.h"
 #include "cli/json_reports.h"
 #include "cli/request_options.h"
 #include "runtime/engine.h"
+#include "runtime/json_output.h"
 #include "support/text.h"
 
 namespace kiln::cli {

@@ -20,7 +20,7 @@ class KernelRecipe : public CannRecipe {
   void link(Steps& steps) override;
   void describe(Steps& steps) override;
 
- private:
+ protected:
   struct Object {
     Path file;
     Core core;

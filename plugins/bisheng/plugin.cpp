@@ -2,6 +2,7 @@
 
 #include "bisheng/kernel_recipe.h"
 #include "bisheng/module_recipe.h"
+#include "bisheng/specialized_recipe.h"
 #include "cann/package.h"
 #include "cann/text.h"
 
@@ -61,6 +62,17 @@ class Bisheng : public CannToolchain {
 
   std::unique_ptr<Recipe> module_recipe(const Unit& unit) const override {
     return make_module_recipe(target_, unit);
+  }
+
+  std::unique_ptr<Recipe> specialized_recipe(const Unit& unit, const std::string& name,
+                                             const Specialization& request) const override {
+    const Binary kernel(target_, unit);
+    if (kernel.settings.language != Language::ascendc || kernel.is_static()) return nullptr;
+    for (Binary& binary : combinations_of(kernel)) {
+      binary.specialization = &request;
+      if (binary.name == name) return std::make_unique<SpecializedRecipe>(binary);
+    }
+    return nullptr;
   }
 
   std::vector<std::string> layouts() const override { return {"opp"}; }

@@ -54,6 +54,8 @@ struct Binary {
   Settings settings;
   std::string name;
   Operands operands;
+  /// Set for a binary with one key and constant tiling data that is still launched as the generic one.
+  const Specialization* specialization = nullptr;
   bool has_siblings = false;  ///< The kernel has other combinations.
   bool relocatable = false;   ///< This is the twin from which super kernels are made.
   std::vector<std::string> warnings;

@@ -28,6 +28,7 @@ Commands::Commands(const Binary& binary) : binary_(binary) {
                        {"debug_level", std::to_string(settings.debug_level)}};
   for (const std::string& word : settings.debug) facts_.conditions.emplace("debug", word);
   qualify(binary.is_static() ? "static" : "dynamic");
+  if (binary.specialization) qualify("specialized");
   if (binary.packaged()) qualify("packaged");
   if (binary.relocatable) qualify("relocatable");
 }

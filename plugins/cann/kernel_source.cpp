@@ -6,6 +6,7 @@
 
 #include "cann/elf_file.h"
 #include "cann/generate/tiling_header.h"
+#include "cann/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -105,7 +106,9 @@ void KernelSource::scan(Steps& steps, const std::vector<Core>& cores, std::funct
     found_ = discovery_from_text(contents[0]);
     apply_declared_keys();
     keys_ = found_.keys;
-    if (binary_.is_static()) keep_static_key();
+    if (binary_.is_static()) keep_only_key(binary_.settings.static_shape->tiling_key);
+    if (binary_.specialization)
+      keep_only_key({std::to_string(binary_.specialization->tiling_key), binary_.unit.where});
     write_tiling_header(later, contents);
     next(later);
   });
@@ -142,8 +145,7 @@ void KernelSource::apply_declared_keys() {
   }
 }
 
-void KernelSource::keep_static_key() {
-  const Value& wanted = binary_.settings.static_shape->tiling_key;
+void KernelSource::keep_only_key(const Value& wanted) {
   // A source that tests no key is the same for every key.
   if (binary_.settings.keys.empty() && !keys_[0].where.file) keys_[0].value = wanted.number();
   const auto key = std::find_if(keys_.begin(), keys_.end(),
@@ -179,7 +181,7 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
   const Settings& settings = binary_.settings;
   TilingHeaderSpec spec{tiling_access(binary_.target.chip), found_.default_tiling_struct};
   spec.measure_each_use = found_.no_registered_tiling;
-  spec.constant_data = binary_.is_static();
+  spec.constant_data = binary_.is_static() || binary_.specialization != nullptr;
 
   find_unmeasured_structs();
 
@@ -199,7 +201,7 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
     if (!key.tiling_struct.empty()) continue;
     key.tiling_struct = host.structs.empty() ? spec.default_struct : host.struct_for(key.value);
   }
-  if (binary_.is_static()) spec.default_struct = keys_[0].tiling_struct;
+  if (spec.constant_data) spec.default_struct = keys_[0].tiling_struct;
   default_struct_ = spec.default_struct;
 
   std::string text = generate_tiling_header(spec);
@@ -207,6 +209,9 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
     static_tiling_size_ = contents.back().size();
     if (static_tiling_size_ == 0) settings.static_shape->tiling_data.fail("the file of tiling data is empty");
     text = bake_constant(text, kStaticTilingMarker, contents.back());
+  } else if (binary_.specialization) {
+    // Its recipe has seen to it that the tiling data are the only constant.
+    text = bake_constant(text, kStaticTilingMarker, join(binary_.specialization->arguments, ""));
   }
   write(steps, tiling_header_file(), std::move(text));
 }

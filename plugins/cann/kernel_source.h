@@ -48,7 +48,7 @@ class KernelSource {
   void scan(Steps& steps, const std::vector<Core>& cores, std::function<void(Steps&)> next);
   ScanOptions scan_options() const;
   void apply_declared_keys();
-  void keep_static_key();
+  void keep_only_key(const Value& wanted);
   void find_unmeasured_structs();
   void write_tiling_header(Steps& steps, const std::vector<std::string>& contents);
   std::vector<WrapperParameter> parameters() const;

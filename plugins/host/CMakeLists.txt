@@ -1,1 +1,3 @@
-kiln_add_plugin(host host.cpp)
+# It shares the kernel keys for operands, and the baking of constants, with the Ascend toolchains.
+kiln_add_plugin(host binaries.cpp host.cpp packages.cpp runtime.cpp)
+target_link_libraries(kiln-host PRIVATE kiln_cann ${CMAKE_DL_LIBS})

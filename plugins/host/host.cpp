@@ -1,8 +1,11 @@
 // The host toolchain: the machine's own C++ compiler, run once for each key.
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 
+#include "cann/settings.h"
+#include "host/binaries.h"
 #include "kiln/toolchain.h"
 
 namespace kiln::host {
@@ -47,8 +50,9 @@ bool is_for_both(const Arg& option) {
 
 class HostRecipe : public Recipe {
  public:
-  HostRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler)
+  HostRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler, const Binary& binary)
       : unit_(unit),
+        name_(binary.name),
         compiler_(compiler),
         keys_(read_keys(unit.settings["tiling_keys"])),
         compile_flags_(compiler.flags),
@@ -58,10 +62,11 @@ class HostRecipe : public Recipe {
     const Facts facts{{{"sanitizer", sanitizer ? "true" : "false"}}};
     profile.edit("compile", unit, facts, compile_flags_);
     profile.edit("link", unit, facts, link_flags_);
-    sort_options();
+    append(compile_flags_, binary.macros);
+    sort_options(unit.options);
   }
 
-  std::string name() const override { return unit_.name; }
+  std::string name() const override { return name_; }
 
   void compile(Steps& steps) override {
     const auto prefix = std::make_shared<const Prefix>(
@@ -73,14 +78,14 @@ class HostRecipe : public Recipe {
       job.args.reserve(compile_flags_.size() + 6);
       append(job.args, compile_flags_);
       job.args.emplace_back("-DTILING_KEY_VAR=" + number + "UL");
-      job.args.emplace_back("-D" + unit_.entry + "=" + unit_.name + "_" + number);
+      job.args.emplace_back("-D" + unit_.entry + "=" + name_ + "_" + number);
       append(job.args, {"-c", Arg::source(unit_.source), "-o", Arg::output(object(key))});
       steps.run(std::move(job));
     }
   }
 
   void link(Steps& steps) override {
-    const Path library = work_file(unit_.name + ".so");
+    const Path library = work_file(name_ + ".so");
     Job job{"", compiler_.program, link_flags_, Dependencies::linker};
     for (const std::uint64_t key : keys_) job.args.push_back(Arg::input(object(key)));
     append(job.args, libraries_);
@@ -90,10 +95,9 @@ class HostRecipe : public Recipe {
   }
 
  protected:
-  Path object(std::uint64_t key) const { return work_file(unit_.name + "_" + std::to_string(key) + ".o"); }
+  Path object(std::uint64_t key) const { return work_file(name_ + "_" + std::to_string(key) + ".o"); }
 
-  void sort_options() {
-    const Args& options = unit_.options;
+  void sort_options(const Args& options) {
     for (std::size_t i = 0; i < options.size(); ++i) {
       const std::string& word = options[i].text;
       if (word == "-sanitizer") continue;
@@ -107,6 +111,7 @@ class HostRecipe : public Recipe {
   }
 
   const Unit& unit_;
+  const std::string name_;
   const Compiler& compiler_;
   std::vector<std::uint64_t> keys_;
   Args compile_flags_;
@@ -119,7 +124,7 @@ class HostRecipe : public Recipe {
 class ModuleRecipe final : public HostRecipe {
  public:
   ModuleRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler)
-      : HostRecipe(unit, profile, compiler) {
+      : HostRecipe(unit, profile, compiler, {unit.name}) {
     Facts facts;
     facts.variables.emplace("kernel_type", unit.settings.at("kernel_type").text());
     profile.edit("jit_compile", unit, facts, compile_flags_);
@@ -144,6 +149,38 @@ class ModuleRecipe final : public HostRecipe {
     append(link_flags_, {"-Xlinker", {Arg::Kind::input, exports, "--version-script="}});
     HostRecipe::link(steps);
   }
+};
+
+/// One key, with constants: those of `static_shape`, or of a specialization.
+class ConstantRecipe final : public HostRecipe {
+ public:
+  ConstantRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler, const Binary& binary,
+                 const Specialization* request)
+      : HostRecipe(unit, profile, compiler, binary), request_(request) {
+    const Value key = request != nullptr ? Value(std::to_string(request->tiling_key), unit.where)
+                                         : unit.settings["static_shape"]["tiling_key"];
+    if (std::find(keys_.begin(), keys_.end(), key.number()) == keys_.end())
+      key.fail(unit.name + " has no tiling key " + key.text() + "; list it in 'tiling_keys'");
+    keys_ = {key.number()};
+    if (request != nullptr) sort_options(request->options);
+    append(compile_flags_, {"-include", Arg::input(header_)});
+  }
+
+  void discover(Steps& steps) override {
+    if (request_ != nullptr) {
+      if (request_->super_kernel) steps.warn("host has no super kernels, so only the basic kernel is built");
+      return steps.write(header_, constants_header(request_->arguments));
+    }
+    const Value& file = unit_.settings["static_shape"]["tiling_data"];
+    steps.then({unit_.locate(file)}, [this, &file](Steps& later, const std::vector<std::string>& contents) {
+      if (contents[0].empty()) file.fail("the file of tiling data is empty");
+      later.write(header_, tiling_header(contents[0]));
+    });
+  }
+
+ private:
+  const Specialization* request_;
+  const Path header_ = work_file("kiln_constants.h");
 };
 
 class HostToolchain final : public Toolchain {
@@ -171,8 +208,21 @@ class HostToolchain final : public Toolchain {
 
   std::vector<std::unique_ptr<Recipe>> recipes(const Unit& unit) const override {
     std::vector<std::unique_ptr<Recipe>> recipes;
-    recipes.push_back(std::make_unique<HostRecipe>(unit, profile_, compiler_));
+    for (const Binary& binary : binaries_of(unit, profile_.values())) {
+      recipes.push_back(unit.settings["static_shape"]
+                            ? std::make_unique<ConstantRecipe>(unit, profile_, compiler_, binary, nullptr)
+                            : std::make_unique<HostRecipe>(unit, profile_, compiler_, binary));
+    }
     return recipes;
+  }
+
+  std::unique_ptr<Recipe> specialized_recipe(const Unit& unit, const std::string& name,
+                                             const Specialization& request) const override {
+    for (const Binary& binary : binaries_of(unit, profile_.values())) {
+      if (binary.name == name && !unit.settings["static_shape"])
+        return std::make_unique<ConstantRecipe>(unit, profile_, compiler_, binary, &request);
+    }
+    return nullptr;
   }
 
   std::unique_ptr<Recipe> module_recipe(const Unit& unit) const override {
@@ -187,7 +237,12 @@ class HostToolchain final : public Toolchain {
 
 class HostPlugin final : public ToolchainPlugin {
  public:
-  std::vector<Setting> settings() const override { return {{"tiling_keys", read_keys}}; }
+  std::vector<Setting> settings() const override {
+    std::vector<Setting> settings = cann::declare_settings(
+        {"inputs", "outputs", "attrs", "op_type", "kernel_type", "deterministic", "static_shape"});
+    settings.push_back({"tiling_keys", read_keys});
+    return settings;
+  }
 
   std::unique_ptr<Toolchain> open(const Profile& profile, const Environment& environment) const override {
     return std::make_unique<HostToolchain>(profile, environment);

@@ -97,6 +97,17 @@ class Recipe {
   virtual Observer* observer() { return nullptr; }
 };
 
+/// Which values to make constants, in which kernel of a binary.
+struct Specialization {
+  std::string entry;
+  std::uint64_t tiling_key = 0;  ///< That `entry` stands for, if a toolchain built it.
+  /// The bytes that each parameter of the launch points to; empty where they are not constants.
+  std::vector<std::string> arguments;
+  Args options;  ///< For the basic compiles alone.
+  bool super_kernel = false;
+  Args super_kernel_options;
+};
+
 /// One result of `kiln doctor`.
 struct Finding {
   enum class Level { ok, warning, error };
@@ -120,6 +131,12 @@ class Toolchain {
   /// For the JIT: a recipe that publishes one shared library, in which `unit.entry` keeps its name. The
   /// settings are `kernel_type` and perhaps `preset`. Null if it cannot make what a program can load.
   virtual std::unique_ptr<Recipe> module_recipe(const Unit& /*unit*/) const { return nullptr; }
+  /// A recipe whose last publication is the binary `name` of `unit`, with one kernel and its constants. Null
+  /// if it has none. A configuration Error with no place blames the constants. The arguments outlive it.
+  virtual std::unique_ptr<Recipe> specialized_recipe(const Unit& /*unit*/, const std::string& /*name*/,
+                                                     const Specialization& /*request*/) const {
+    return nullptr;
+  }
   /// The values of Unit::layout that it knows, beside the plain one.
   virtual std::vector<std::string> layouts() const { return {}; }
   /// Files that index the SoC's folder below `output_folder` once a build has filled it: their text,

@@ -1,13 +1,6 @@
-#include "c/bridge.h"
+#include "c/build.h"
+
 #include "support/text.h"
-
-struct kiln_project {
-  kiln::Project project;
-};
-
-struct kiln_cancellation {
-  kiln::Cancellation cancellation;
-};
 
 struct kiln_report {
   std::vector<std::string> files;
@@ -34,20 +27,6 @@ Value settings_of(const kiln_pairs& pairs) {
   for (const auto& [name, values] : lists)
     settings.set(name, values.size() == 1 ? values[0] : Value::list(values));
   return settings;
-}
-
-BuildRequest request_of(const kiln_build_request* pointer) {
-  const kiln_build_request given = versioned(pointer);
-  BuildRequest request;
-  request.socs = texts_of(given.socs);
-  request.kernels = texts_of(given.kernels);
-  request.toolchain = text_of(given.toolchain);
-  if (given.output_dir != nullptr) request.output_dir = given.output_dir;
-  request.layout = text_of(given.layout);
-  request.keep_going = given.keep_going != 0;
-  if (given.cancellation != nullptr) request.cancellation = given.cancellation->cancellation;
-  request.on_event = sink_of(given.on_event, given.context);
-  return request;
 }
 
 Error error_of(const Report::Failure& failure) {
@@ -85,6 +64,20 @@ const char* text_at(const std::vector<std::string>& texts, std::size_t index) {
 }
 
 }  // namespace
+
+BuildRequest kiln::c::request_of(const kiln_build_request* pointer) {
+  const kiln_build_request given = versioned(pointer);
+  BuildRequest request;
+  request.socs = texts_of(given.socs);
+  request.kernels = texts_of(given.kernels);
+  request.toolchain = text_of(given.toolchain);
+  if (given.output_dir != nullptr) request.output_dir = given.output_dir;
+  request.layout = text_of(given.layout);
+  request.keep_going = given.keep_going != 0;
+  if (given.cancellation != nullptr) request.cancellation = given.cancellation->cancellation;
+  request.on_event = sink_of(given.on_event, given.context);
+  return request;
+}
 
 kiln_status kiln_project_create(const char* folder, kiln_project** project, kiln_error** error) {
   return guarded(error, [&] { create(project, [&] { return kiln_project{Project(text_of(folder))}; }); });

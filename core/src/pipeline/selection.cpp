@@ -58,7 +58,8 @@ class Selector {
       }
       const std::size_t before = wanted.size();
       for (const SocMatch* soc : chosen.empty() ? own : chosen) {
-        if (own.empty() || find_soc(own, *soc) != nullptr) wanted.emplace_back(keys_for(declared, *soc), soc);
+        if (own.empty() || find_soc(own, *soc) != nullptr)
+          wanted.emplace_back(kernel_keys_on(soc->soc, project_, declared, targets_), soc);
       }
       if (wanted.size() == before) skip(declared);
     }
@@ -109,18 +110,6 @@ class Selector {
       selection_.warnings.push_back("the kernel '" + kernel["name"].text() +
                                     "' is not meant for the chosen SoCs");
     }
-  }
-
-  Value keys_for(const Value& kernel, const SocMatch& soc) {
-    Value keys;
-    for (const Value* layer : {&project_.document()["defaults"], &kernel}) {
-      keys = overlay_kernel(std::move(keys), *layer);
-      for (const Value& overrides : (*layer)["per_soc"].fields()) {
-        const SocMatch& named = targets_.resolve(Value(overrides.key(), overrides.key_location()));
-        if (named.soc.name == soc.soc.name && overrides) keys = overlay_kernel(std::move(keys), overrides);
-      }
-    }
-    return keys;
   }
 
   const Target& open(const Value& keys, const SocMatch& soc) {
@@ -178,6 +167,18 @@ class Selector {
 };
 
 }  // namespace
+
+Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel, Targets& targets) {
+  Value keys;
+  for (const Value* layer : {&project.document()["defaults"], &kernel}) {
+    keys = overlay_kernel(std::move(keys), *layer);
+    for (const Value& overrides : (*layer)["per_soc"].fields()) {
+      const SocMatch& named = targets.resolve(Value(overrides.key(), overrides.key_location()));
+      if (named.soc.name == soc.name && overrides) keys = overlay_kernel(std::move(keys), overrides);
+    }
+  }
+  return keys;
+}
 
 Selection select(const Project& project, const BuildRequest& request, Targets& targets,
                  const Environment& environment) {

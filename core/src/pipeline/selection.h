@@ -31,6 +31,9 @@ struct Selection {
   std::vector<std::string> warnings;
 };
 
+/// A kernel's keys with the project's defaults and the overrides for `soc` applied.
+Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel, Targets& targets);
+
 /// Throws a configuration Error for any mistake in the project or the request.
 Selection select(const Project& project, const BuildRequest& request, Targets& targets,
                  const Environment& environment);

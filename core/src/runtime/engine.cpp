@@ -40,6 +40,11 @@ Services Engine::services() {
   return services;
 }
 
+Services Engine::local_services() {
+  const Services all = services();
+  return {all.environment, slots_, all.store, all.rebuild, all.remote};
+}
+
 Selection Engine::select(const Project& project, const BuildRequest& request, const EventSink& sink) {
   Selection selection = kiln::select(project, request, targets_, environment());
   for (const Target* target : selection.targets) {

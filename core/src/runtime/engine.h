@@ -21,6 +21,8 @@ class Engine {
   const Environment& environment() const { return options_.environment; }
   Targets& targets() { return targets_; }
   Services services();
+  /// For work in a temporary folder, which no other machine can see.
+  Services local_services();
   /// The request's own sink, or else the session's, whose calls then never overlap.
   EventSink sink_for(const EventSink& own);
 

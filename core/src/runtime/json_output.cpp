@@ -1,8 +1,8 @@
-#include "cli/json_output.h"
+#include "runtime/json_output.h"
 
 #include <nlohmann/json.hpp>
 
-namespace kiln::cli {
+namespace kiln {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -43,4 +43,4 @@ std::string to_json(const Plan& plan) {
       {{"format", 1}, {"folder", plan.folder}, {"steps", steps}, {"binaries", json_of(plan.binaries)}});
 }
 
-}  // namespace kiln::cli
+}  // namespace kiln

@@ -4,8 +4,8 @@
 
 #include "kiln/session.h"
 
-namespace kiln::cli {
+namespace kiln {
 
 std::string to_json(const Plan& plan);
 
-}  // namespace kiln::cli
+}  // namespace kiln

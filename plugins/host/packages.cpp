@@ -1,0 +1,71 @@
+// What the output folder of a host build means to the operator compiler.
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cann/operands.h"
+#include "cann/text.h"
+#include "host/binaries.h"
+#include "kiln/package_plugin.h"
+
+namespace kiln::host {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A binary that takes an optional operand serves a call without it too.
+bool fits(const std::vector<Tensor>& tensors, const std::vector<cann::Operand>& operands) {
+  return std::equal(tensors.begin(), tensors.end(), operands.begin(), operands.end(),
+                    [](const Tensor& tensor, const cann::Operand& operand) {
+                      return tensor.dtype.empty() ||
+                             (operand.dtype != nullptr && operand.dtype->name == tensor.dtype &&
+                              operand.format->name == tensor.format);
+                    });
+}
+
+class HostPackages final : public Packages {
+ public:
+  explicit HostPackages(const Profile& profile) : profile_(profile) {}
+
+  /// A library has no sidecar, so its kernel's declaration says what it was built for.
+  std::optional<std::string> find_prebuilt(const PrebuiltQuery& query,
+                                           const std::vector<std::string>& folders) const override {
+    const Value& kernel = query.kernel;
+    const bool is_deterministic = kernel["deterministic"] && kernel["deterministic"].boolean();
+    if (!kernel || kernel["static_shape"] || query.mode != 0 || (query.deterministic && !is_deterministic))
+      return std::nullopt;
+    std::string name = kernel.at("name").text();
+    const cann::TensorTypes types(profile_.values());
+    const auto combinations = cann::read_operands(kernel["inputs"], kernel["outputs"], types);
+    const auto fitting =
+        std::find_if(combinations.begin(), combinations.end(), [&](const cann::Operands& operands) {
+          return fits(query.op.inputs, operands.inputs) && fits(query.op.outputs, operands.outputs);
+        });
+    if (fitting == combinations.end()) return std::nullopt;
+    if (combinations.size() > 1) name = sibling_name(name, *fitting);
+    for (const std::string& folder : folders) {
+      const fs::path file = fs::path(folder) / cann::lower_case(profile_.soc()) / (name + ".so");
+      if (std::error_code ignored; fs::is_regular_file(file, ignored)) return file;
+    }
+    return std::nullopt;
+  }
+
+  CallingConvention convention(const std::string& binary, std::uint64_t tiling_key) const override {
+    return {fs::path(binary).stem().string() + "_" + std::to_string(tiling_key)};
+  }
+
+ private:
+  const Profile& profile_;
+};
+
+class HostPackagePlugin final : public PackagePlugin {
+ public:
+  std::unique_ptr<Packages> open(const Profile& profile, const Environment& /*environment*/) const override {
+    return std::make_unique<HostPackages>(profile);
+  }
+};
+
+}  // namespace
+}  // namespace kiln::host
+
+KILN_PLUGIN(PackagePlugin, kiln::host::HostPackagePlugin);

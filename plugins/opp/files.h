@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kiln/environment.h"
+#include "kiln/value.h"
+
+namespace kiln::opp {
+
+namespace fs = std::filesystem;
+
+/// Throws an io Error if it cannot be read, or has more than `limit` bytes.
+std::string read_file(const fs::path& file, std::uintmax_t limit);
+
+/// Each value has `file` as its place. With `only`, the other members of the outermost object are skipped.
+Value parse_json(std::string_view text, const std::string& file, const std::optional<std::string>& only = {});
+
+/// The regular files below `folder`, sorted. Symbolic links are left out.
+std::vector<fs::path> files_below(const fs::path& folder);
+
+/// The folder op_impl/ai_core/tbe/kernel of each installed package: custom ones, then the built-in one.
+std::vector<fs::path> kernel_folders(const Environment& environment);
+
+}  // namespace kiln::opp
