@@ -39,6 +39,12 @@ extern uint64_t g_tilingKey;
 #define STANDIN_PASTE(a, b) a##b
 #define STANDIN_JOIN(a, b) STANDIN_PASTE(a, b)
 
+// The capabilities, then the addresses of the kernel and of its four parts.
+#define SK_BIND(kernel, capabilities, a, b, c, d)                                                 \
+  __attribute__((used, section(".standin.sk_bind"))) static void* STANDIN_JOIN(standin_bind_,     \
+                                                                               __COUNTER__)[] = { \
+      (void*)capabilities, (void*)kernel, (void*)a, (void*)b, (void*)c, (void*)d}
+
 #ifdef __CHECK_FEATURE_AT_PRECOMPILE
 #define STANDIN_FEATURE(name, value) auto __enable_feature_for_compile_##name = value
 #define STANDIN_TILING(keys, type) auto __enable_custom_tiling type = keys

@@ -1,0 +1,3 @@
+socs: [host]
+kernels:
+  - {name: Sum, source: sum.cpp}

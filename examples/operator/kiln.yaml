@@ -1,0 +1,7 @@
+socs: [host]
+kernels:
+  - name: KeepAbove
+    source: keep_above.cpp
+    inputs: [{name: x, dtype: [float32, int32]}]
+    outputs: [{name: y, dtype: [float32, int32]}]
+    attrs: [{name: threshold, type: float}]

@@ -1,0 +1,3 @@
+socs: [host]
+kernels:
+  - {name: Power, source: power.cpp}
