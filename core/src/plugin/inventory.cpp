@@ -1,8 +1,10 @@
 #include "plugin/inventory.h"
 
 #include "kiln/device_probe.h"
+#include "kiln/package_plugin.h"
 #include "kiln/project_importer.h"
 #include "kiln/remote_storage.h"
+#include "kiln/runtime_plugin.h"
 #include "kiln/toolchain.h"
 #include "plugin/plugins.h"
 
@@ -24,8 +26,8 @@ std::vector<PluginInfo> list_plugins(const Environment& environment) {
     PluginInfo& info = infos.emplace_back(PluginInfo{name});
     try {
       info.file = plugins.file_of(name);
-      find_interfaces<ToolchainPlugin, DeviceProbe, ProjectImporter, RemoteStorage, RemoteCodec>(plugins,
-                                                                                                 info);
+      find_interfaces<ToolchainPlugin, DeviceProbe, ProjectImporter, RemoteStorage, RemoteCodec,
+                      RuntimePlugin, PackagePlugin>(plugins, info);
       if (info.interfaces.empty())
         info.fault = info.file + " has no interface that this kiln knows; does its source use KILN_PLUGIN?";
     } catch (const std::exception& error) {
