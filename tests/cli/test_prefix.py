@@ -93,6 +93,19 @@ def test_warnings_and_errors_name_the_users_files(ws, compiler):
     assert "oops" in ending[0] and "-include" not in ending[2]
 
 
+@COMPILERS
+def test_a_headers_variables_keep_their_order(ws, compiler):
+    ws.env["CXX"] = compiler
+    ws.write("h.h", guarded("H", "#define W __attribute__((weak))\nW long z, y, x;\n"
+                                 "static long c = x = x * 10 + 1, b = x = x * 10 + 2, a = x = x * 10 + 3;"))
+    results = []
+    for wish in ("h.h", "none"):
+        one_kernel(ws, "a + b + c", '#include "h.h"', tiling_keys=[0, 1], prefix_header=wish)
+        print(build(ws, "--cache", "force"))
+        results.append(published(ws.out))
+    assert results[0] == results[1] and call(ws) == 123 + 12 + 1
+
+
 def test_an_edit_while_the_prefix_is_in_use_does_not_poison_the_cache(ws):
     fake = FakeCompiler(ws)
     ws.write("h.h", guarded("H", "#define V 1"))
@@ -134,6 +147,7 @@ HARMFUL = [
     "#undef TILING_KEY_VAR\n#define TILING_KEY_VAR 7\n#define f@() 0",
     "#pragma GCC system_header\n#define TILING_KEY_VAR 8\n#define f@() 0",
     'extern "C" long k();\ninline long f@() { return (long)&k; }',
+    "extern long b@;\ninline long f@() { return b@; }\n__attribute__((weak)) long a@[4], b@, c@[2];\nstatic long d@ = ++b@;",
     "#ifdef EARLY\n#define f@() 5\n#else\n#define f@() 6\n#endif",
     "#pragma pack(1)\nstruct S@;\n#define f@() [] { struct L { char a; long b; }; return sizeof(L); }()",
     "inline long f@() { return __INCLUDE_LEVEL__ + sizeof(__BASE_FILE__); }",

@@ -21,10 +21,10 @@ struct StandinTrace {
   uint64_t overflow_status, staged_bytes, staged_at, range_count, ranges[16][2];
 };
 extern "C" {
-__attribute__((weak)) StandinTrace standin_trace;
-__attribute__((weak)) uint64_t standin_unified_buffer[256 * 1024 / 8];
 // A test of a relocatable entry points this at the arguments.
 __attribute__((weak)) uint64_t standin_parameter_base;
+__attribute__((weak)) StandinTrace standin_trace;
+__attribute__((weak)) uint64_t standin_unified_buffer[256 * 1024 / 8];
 }
 
 static inline uint64_t get_imm(uint64_t offset) {

@@ -202,6 +202,16 @@ Args PrefixPlan::using_prefix(const PrefixHeader& header, const std::string& pre
   return args;
 }
 
+std::optional<Args> PrefixPlan::listing_definitions(const PrefixHeader& header,
+                                                    const std::string& precompiled) const {
+  if (!is_clang_) return std::nullopt;
+  Args args = shared_flags_;
+  append(args, path_flags(header));
+  if (!has_flag(args, "-x*")) append(args, {"-x", "c++"});
+  append(args, {"-include-pch", precompiled, "-w", "-S", "-emit-llvm", "-o", "-", "/dev/null"});
+  return args;
+}
+
 std::string PrefixPlan::as_without_prefix(std::string text) const {
   // From the last, so that ":1" does not match the start of ":12".
   for (std::size_t number = places_.size(); number > 0 && !text.empty(); --number) {

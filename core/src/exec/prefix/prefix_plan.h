@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,6 +41,8 @@ class PrefixPlan {
   /// The step's command with `precompiled` in place of the prefix. `definitions` holds `definitions_text()`.
   Args using_prefix(const PrefixHeader& header, const std::string& precompiled,
                     const std::string& definitions) const;
+  /// With Clang, the arguments that print the IR of the prefix alone.
+  std::optional<Args> listing_definitions(const PrefixHeader& header, const std::string& precompiled) const;
   /// Diagnostics, with the names that they would have had from the plain command.
   std::string as_without_prefix(std::string text) const;
   std::string definitions_text() const { return definitions_header(definitions_); }

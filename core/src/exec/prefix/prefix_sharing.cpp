@@ -103,18 +103,36 @@ std::optional<JobRun> PrefixSharing::compile(const Step& step, std::uint64_t mem
   return run;
 }
 
-JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const PrefixPlan& plan) {
-  // An untried compiler builds one variant both ways while the others wait for the verdict.
-  const bool is_untried = step.job()->prefix->compiler_is_untried;
-  std::unique_lock trial(trial_mutex_, std::defer_lock);
-  if (is_untried) trial.lock();
-  const std::optional<Verdict> verdict = is_untried ? verdict_on(step) : Verdict();
-  if (verdict && !verdict->fault.empty()) throw NoPrefix{verdict->fault};
-  if (verdict && is_untried) trial.unlock();
+/// Clang may emit the variables and functions that a precompiled header defines in another order,
+/// and with them their initializers. Most headers define none, as an empty source shows.
+bool PrefixSharing::may_reorder_definitions(const Step& step, const PrefixPlan& plan,
+                                            const SharedPrefix& prefix) const {
+  const std::optional<Args> args = plan.listing_definitions(prefix.header(), prefix.file());
+  if (!args) return false;
+  const ProcessResult listing =
+      context_.run(command_of(step.job()->program, *args, step.scope->roots), *step.scope);
+  return !listing.succeeded() || contains(listing.out, "\n@") || contains(listing.out, "\ndefine ");
+}
 
+JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const PrefixPlan& plan) {
+  const Prefix& wish = *step.job()->prefix;
   const SharedPrefix& prefix = groups_.obtain(step, plan, SharedPrefix::Goal::build);
+
+  // Where there is doubt, one variant is built both ways while the others wait for the outcome.
+  std::unique_lock trial(trial_mutex_);
+  groups_.obtain(step, plan, SharedPrefix::Goal::build);  // Throws if the outcome was bad.
+  const std::optional<Verdict> verdict = wish.compiler_is_untried ? verdict_on(step) : Verdict();
+  if (verdict && !verdict->fault.empty()) throw NoPrefix{verdict->fault};
+  const bool on_trial =
+      !verdict || (cleared_.count(&prefix) == 0 && may_reorder_definitions(step, plan, prefix));
+  if (on_trial && verdict && wish.variants == 1) throw NoPrefix{kTooFewUsers};
+  if (!on_trial) {
+    cleared_.insert(&prefix);
+    trial.unlock();
+  }
+
   std::optional<JobRun> shared = compile(step, memory, plan, prefix);
-  if (shared && verdict && !context_.verify) {
+  if (shared && !on_trial && !context_.verify) {
     explain(step, shared_text(prefix));
     return std::move(*shared);
   }
@@ -122,7 +140,7 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
   // An error in the source is reported from the plain command, which the user can run again.
   JobRun plain = jobs_.run(step, memory);
   const bool same = shared && same_outputs(*shared, plain);
-  if (shared && !same && context_.verify) {
+  if (shared && !same && !on_trial) {
     throw Error(ErrorKind::toolchain, "the object differs when it is built with the shared prefix " +
                                           prefix.summary() +
                                           "; set 'prefix_header: none', and please report this");
@@ -130,6 +148,7 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
   const NoPrefix refusal{shared ? "the compiler gives other code with a precompiled header"
                                 : "a variant does not compile the same with it"};
   if (!verdict && shared) record(step, {same ? "" : refusal.reason});
+  if (same && on_trial) cleared_.insert(&prefix);
   // A variant that needed a retry says nothing against the prefix.
   if (!same && plain.result.notice.empty()) groups_.give_up(plan, refusal);
   explain(step, same ? shared_text(prefix) : refused_text(refusal));

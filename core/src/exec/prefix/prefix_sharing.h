@@ -41,6 +41,7 @@ class PrefixSharing {
   JobRun run_shared(const Step& step, std::uint64_t memory, const PrefixPlan& plan);
   std::optional<JobRun> compile(const Step& step, std::uint64_t memory, const PrefixPlan& plan,
                                 const SharedPrefix& prefix);
+  bool may_reorder_definitions(const Step& step, const PrefixPlan& plan, const SharedPrefix& prefix) const;
   Digest verdict_name(const Step& step);
   std::optional<Verdict> verdict_on(const Step& step);
   void record(const Step& step, const Verdict& verdict);
@@ -53,9 +54,11 @@ class PrefixSharing {
   ToolProbe& probe_;
   PrefixGroups groups_;
   std::mutex mutex_;
-  std::mutex trial_mutex_;
+
   std::map<std::string, Verdict> verdicts_;
   std::set<std::string> explained_;
+  std::mutex trial_mutex_;
+  std::set<const SharedPrefix*> cleared_;  ///< They need no trial, or have passed it.
 };
 
 }  // namespace kiln
