@@ -22,6 +22,7 @@ def command(ws, *arguments, **env):
 @pytest.mark.parametrize("text", [
     b"\xef\xbb\xbf" + CLEAN.encode(),
     CLEAN.replace("\n", "\r\n"),
+    CLEAN.replace("\n", "\r"),
     CLEAN.encode("utf-16"),
     "---\n\n# note\n" + CLEAN.replace("\n", "  \n\n") + "---\n",
     CLEAN.replace("[", "").replace("]", ""),
@@ -31,7 +32,7 @@ def command(ws, *arguments, **env):
     CLEAN.replace("{V: 2}", "[V=2]"),
     CLEAN.replace("[16]", "[{key: 16, kernel_type: KERNEL_TYPE_AIV_ONLY}]") + "    kernel_type: aiv_only\n",
     "format: 1\ndefaults: &d {options: -Wall}\n" + HEAD + "    <<: {tiling_keys: 16, defines: {V: 2}}\n",
-], ids=range(11))
+], ids=range(12))
 def test_every_way_of_saving_a_file_means_the_same(ws, text):
     ws.write("kiln.yaml", CLEAN)
     expected = command(ws)
@@ -64,6 +65,7 @@ def test_every_way_of_saving_a_file_means_the_same(ws, text):
     (HEAD.replace("k.cpp", "absent.cpp"), "4:13", "there is no file"),
     (HEAD.replace("    source: k.cpp\n", ""), "3:5", "'source' is required"),
     (HEAD + "    options: [a\n", "", "bad YAML"),
+    (HEAD.replace("source: ", "source:\u00a0") + "    entry: k\n", "", "no-break space"),
     (HEAD + "---\n" + HEAD, "6:1", "a second YAML document"),
     ("format: 2\n" + HEAD, "1:9", "formats up to 1"),
     ("", "1:1", "no kernels"),

@@ -199,7 +199,7 @@ extern "C" __global__ __aicore__ void k(GM_ADDR x, GM_ADDR workspace) {
 }
 """
 
-    def run(self, ws, toolkit, value, **keys):
+    def run(self, ws, value, **keys):
         ws.write("k.cpp", self.SOURCE)
         ws.project(kernel(defines={"VALUE": value}, **keys), socs=["Ascend910B"])
         log = ws.write("calls.txt")
@@ -215,15 +215,18 @@ extern "C" __global__ __aicore__ void k(GM_ADDR x, GM_ADDR workspace) {
 
     def test_it_is_not_tried_unasked(self, ws, toolkit):
         self.wrap(ws, toolkit, "")
-        assert self.run(ws, toolkit, 1)[1:] == (0, 4)
+        assert self.run(ws, 1)[1:] == (0, 4)
 
-    def test_one_variant_is_built_both_ways_and_the_verdict_is_remembered(self, ws, toolkit):
+    def test_one_variant_is_built_both_ways(self, ws, toolkit):
         self.wrap(ws, toolkit, "")
-        assert self.run(ws, toolkit, 1, prefix_header="kernel_operator.h")[1:] == (1, 5)
-        assert self.run(ws, toolkit, 2, prefix_header="kernel_operator.h")[1:] == (1, 4)
+        said, *counts = self.run(ws, 1, prefix_header="kernel_operator.h")
+        assert counts == [1, 5] and "warning" not in said and "the prefix is shared" in ws.kiln("explain").stdout
 
-    def test_a_refusal_gets_a_note_and_is_remembered(self, ws, toolkit):
-        self.wrap(ws, toolkit, 'case "$*" in *-emit-pch*) echo "error: no such thing" >&2; exit 1;; esac')
-        for value, precompiled in ((1, 1), (2, 0)):
-            said, *counts = self.run(ws, toolkit, value, prefix_header="kernel_operator.h")
-            assert "no prefix is shared" in said and "no such thing" in said and counts == [precompiled, 4]
+    @pytest.mark.parametrize("fault, cause, compiles", [
+        ('*-emit-pch*) echo "error: no such thing" >&2; exit 1', "no such thing", 4),
+        ('*-include-pch*) set -- "$@" -fno-ident', "gives other code", 5)])
+    def test_a_failed_trial_gets_a_note_and_is_remembered(self, ws, toolkit, fault, cause, compiles):
+        self.wrap(ws, toolkit, f'case "$*" in {fault};; esac')
+        for value, expected in ((1, [1, compiles]), (2, [0, 4])):
+            said, *counts = self.run(ws, value, prefix_header="kernel_operator.h")
+            assert "no prefix is shared" in said and cause in said and counts == expected

@@ -5,6 +5,7 @@
 #include <yaml-cpp/mark.h>
 #include <yaml-cpp/parser.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -190,7 +191,17 @@ std::string read_limited(const std::string& file) {
     throw Error(ErrorKind::configuration, Location{std::make_shared<const std::string>(file)},
                 "the file is past the limit of " + format_size(kMaxFileSize));
   }
-  return read_file(file);
+  std::string text = read_file(file);
+  // The parser knows LF and CRLF, but YAML allows a lone CR too.
+  if (!contains(text, "\n")) std::replace(text.begin(), text.end(), '\r', '\n');
+  return text;
+}
+
+/// The parser's messages do not name these causes, and an editor does not show the first two.
+std::string likely_cause(std::string_view text) {
+  if (contains(text, "\xC2\xA0")) return "; the file has a no-break space where YAML wants a plain one";
+  if (contains(text, "\n\t") || contains(text, " \t")) return "; indent with spaces, not tabs";
+  return contains(text, "```") ? "; remove the ``` lines" : "";
 }
 
 }  // namespace
@@ -209,9 +220,8 @@ Value load_yaml(const std::string& file) {
       if (documents == kMostDocuments) builder.take().fail("bad YAML: stray text after the document");
     }
   } catch (const YAML::Exception& error) {
-    const bool has_tabs = contains(text, "\n\t") || contains(text, " \t");
     throw Error(ErrorKind::configuration, builder.locate(error.mark),
-                "bad YAML: " + error.msg + (has_tabs ? "; indent with spaces, not tabs" : ""));
+                "bad YAML: " + error.msg + likely_cause(text));
   }
   return builder.take();
 }

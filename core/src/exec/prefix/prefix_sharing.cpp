@@ -151,7 +151,8 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
   if (same && on_trial) cleared_.insert(&prefix);
   // A variant that needed a retry says nothing against the prefix.
   if (!same && plain.result.notice.empty()) groups_.give_up(plan, refusal);
-  explain(step, same ? shared_text(prefix) : refused_text(refusal));
+  const std::string outcome = same ? shared_text(prefix) : refused_text(refusal);
+  if (explain(step, outcome) && !same && !wish.header.empty()) plain.result.warning = outcome;
   return plain;
 }
 
