@@ -85,11 +85,11 @@ struct Specializer::State {
         packages(platform.plugin<PackagePlugin>("packages").open(platform.profile, engine.environment())),
         scratch(engine.environment()["TMPDIR"]) {}
 
-  std::vector<std::string> add(std::vector<std::pair<std::string, Resource>> more) {
+  std::vector<std::string> add(const std::vector<std::pair<std::string, Resource>>& more) {
     std::vector<std::string> ids;
     const std::lock_guard lock(mutex);
-    for (auto& [id, resource] : more) {
-      added[id] = std::move(resource);
+    for (const auto& [id, resource] : more) {
+      added[id] = resource;
       ids.push_back(id);
     }
     return ids;
@@ -210,14 +210,14 @@ std::vector<std::string> Specializer::add_project(const Project& project, const 
     const Value digest = sidecar == sidecars.end() ? Value() : load_yaml(sidecar->second)["sha256"];
     if (digest) resources.emplace_back(digest.text(), resource);
   }
-  return state_->add(std::move(resources));
+  return state_->add(resources);
 }
 
 std::vector<std::string> Specializer::add_manifest(const std::string& file) const {
   std::vector<std::pair<std::string, Resource>> resources;
   for (const auto& manifest : state_->packages->read_manifests(fs::absolute(file)))
     resources.emplace_back(manifest->id(), Resource{manifest});
-  return state_->add(std::move(resources));
+  return state_->add(resources);
 }
 
 void Specializer::specialize(const SpecializeRequest& request, const std::string& output) const {
