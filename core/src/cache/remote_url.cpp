@@ -8,8 +8,6 @@
 namespace kiln {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// A '%' that starts no escape stands for itself.
 std::string percent_decoded(std::string_view text) {
   std::string decoded;

@@ -5,8 +5,6 @@
 namespace kiln {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// Skips spaces, block comments and line continuations.
 std::string_view skip_blanks(std::string_view text) {
   for (;;) {

@@ -69,7 +69,7 @@ Value list_of(const std::vector<std::string>& texts) {
   return list;
 }
 
-const char* name_of(JitRequest::KernelType type) {
+const char* kernel_type_name(JitRequest::KernelType type) {
   constexpr std::array<const char*, 6> kNames = {"cube",    "vector",  "mix_1_0",
                                                  "mix_0_1", "mix_1_1", "mix_1_2"};
   const auto index = static_cast<std::size_t>(type);
@@ -116,7 +116,7 @@ Value checked_keys(const JitRequest& request) {
                            {"defines", std::move(defines)},
                            {"include_dirs", list_of(request.include_dirs)},
                            {"options", list_of(request.options)},
-                           {"kernel_type", name_of(request.kernel_type)}});
+                           {"kernel_type", kernel_type_name(request.kernel_type)}});
   check_core_keys(keys);
   return keys;
 }

@@ -9,7 +9,6 @@ namespace kiln {
 namespace {
 
 constexpr char kPlaceholder = '\1';
-constexpr auto npos = std::string_view::npos;
 
 bool continues_a_name(char c) {
   return is_identifier_char(c) || c == '-' || c == '.' || c == '+';

@@ -10,7 +10,6 @@
 namespace kiln {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view kSizeUnits = "bkmgt";
 
 }  // namespace

@@ -8,6 +8,8 @@
 
 namespace kiln {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 inline bool starts_with(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }

@@ -9,7 +9,6 @@
 namespace kiln::cann {
 namespace {
 
-using Kind = Token::Kind;
 using Files = std::vector<std::shared_ptr<const std::string>>;
 constexpr std::size_t kNotFound = std::string_view::npos;
 
@@ -40,14 +39,14 @@ class Lexer {
   Token next() {
     for (;;) {
       skip_blanks();
-      if (at_ == text_.size()) return {{}, line_, file_, Kind::end};
+      if (at_ == text_.size()) return {{}, line_, file_, Token::Kind::end};
       if (text_[at_] == '\n') {
         ++at_;
         ++line_;
         at_line_start_ = true;
       } else if (!std::exchange(at_line_start_, false) || text_[at_] != '#') {
         return token();
-      } else if (const Token whole = directive(); whole.kind == Kind::directive) {
+      } else if (const Token whole = directive(); whole.kind == Token::Kind::directive) {
         return whole;
       }
     }
@@ -97,53 +96,53 @@ class Lexer {
   Token token() {
     const std::size_t start = at_;
     const int line = line_;
-    const Kind kind = skip_token();
+    const Token::Kind kind = skip_token();
     return {{text_.data() + start, at_ - start}, line, file_, kind};
   }
 
-  Kind skip_token() {
+  Token::Kind skip_token() {
     const char c = text_[at_];
     if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return skip_number();
     if (is_word(c)) return skip_word();
     if (c == '"' || c == '\'') return skip_quoted();
     at_ += punctuator_length(c);
-    return Kind::punctuator;
+    return Token::Kind::punctuator;
   }
 
-  Kind skip_number() {
+  Token::Kind skip_number() {
     for (++at_;; ++at_) {
       const char c = peek();
       const bool is_exponent_sign =
           (c == '+' || c == '-') && std::string_view("eEpP").find(text_[at_ - 1]) != kNotFound;
       if (!is_word(c) && c != '.' && !is_exponent_sign && !(c == '\'' && is_word(peek(1)))) {
-        return Kind::number;
+        return Token::Kind::number;
       }
     }
   }
 
-  Kind skip_word() {
+  Token::Kind skip_word() {
     const std::size_t start = at_;
     while (at_ < text_.size() && is_word(text_[at_])) ++at_;
-    if (peek() != '"' && peek() != '\'') return Kind::identifier;
+    if (peek() != '"' && peek() != '\'') return Token::Kind::identifier;
 
     std::string_view prefix = text_.substr(start, at_ - start);
     const bool is_raw = prefix.back() == 'R' && peek() == '"';
     if (is_raw) prefix.remove_suffix(1);
     if (!prefix.empty() && prefix != "L" && prefix != "u" && prefix != "U" && prefix != "u8") {
-      return Kind::identifier;
+      return Token::Kind::identifier;
     }
     return is_raw ? skip_raw_string() : skip_quoted();
   }
 
-  Kind skip_raw_string() {
+  Token::Kind skip_raw_string() {
     constexpr std::size_t kLongestDelimiter = 16;
     const std::size_t length = text_.substr(at_ + 1, kLongestDelimiter + 1).find('(');
     if (length == kNotFound) return skip_quoted();
     advance_past(")" + std::string(text_.substr(at_ + 1, length)) + '"', at_ + length + 2);
-    return Kind::string;
+    return Token::Kind::string;
   }
 
-  Kind skip_quoted() {
+  Token::Kind skip_quoted() {
     const char mark = text_[at_++];
     while (!at_line_end()) {
       if (skip_splice()) continue;
@@ -151,7 +150,7 @@ class Lexer {
       if (c == mark) break;
       if (c == '\\' && !at_line_end()) ++at_;
     }
-    return mark == '"' ? Kind::string : Kind::character;
+    return mark == '"' ? Token::Kind::string : Token::Kind::character;
   }
 
   std::size_t punctuator_length(char c) const {
@@ -184,7 +183,7 @@ class Lexer {
     }
   }
 
-  /// Reads a preprocessor line. A line marker is obeyed, and gives a token of Kind::end.
+  /// Reads a preprocessor line. A line marker is obeyed, and gives a token of Token::Kind::end.
   Token directive() {
     const std::size_t start = at_++;
     const int line = line_;
@@ -196,8 +195,8 @@ class Lexer {
       end = at_;
     }
     const std::size_t number = words[0].is("line") ? 1 : 0;
-    if (words[number].kind != Kind::number) {
-      return {text_.substr(start, end - start), line, file_, Kind::directive};
+    if (words[number].kind != Token::Kind::number) {
+      return {text_.substr(start, end - start), line, file_, Token::Kind::directive};
     }
     move_to(words[number], words[number + 1]);
     return {};
@@ -207,7 +206,7 @@ class Lexer {
     constexpr int kLastLine = 1'000'000'000;  // Leaves room to count on.
     std::from_chars(line.text.data(), line.text.data() + line.text.size(), line_);
     line_ = std::min(line_, kLastLine) - 1;
-    if (file.kind != Kind::string) return;
+    if (file.kind != Token::Kind::string) return;
     const auto [known, is_new] = file_numbers_.try_emplace(file.text, files_.size());
     if (is_new) files_.push_back(std::make_shared<const std::string>(string_value(file)));
     file_ = known->second;
@@ -224,7 +223,7 @@ class Lexer {
 
 /// 1 for an opening bracket, -1 for a closing one, else 0.
 int nesting_change(const Token& token) {
-  if (token.kind != Kind::punctuator) return 0;
+  if (token.kind != Token::Kind::punctuator) return 0;
   const char c = token.text[0];
   return c == '(' || c == '[' || c == '{' ? 1 : c == ')' || c == ']' || c == '}' ? -1 : 0;
 }
@@ -242,7 +241,7 @@ Tokens::Tokens(std::string_view text, std::string file, int line)
   Lexer lexer(text, line, files_);
   do {
     tokens_.push_back(lexer.next());
-  } while (tokens_.back().kind != Kind::end);
+  } while (tokens_.back().kind != Token::Kind::end);
 }
 
 void Tokens::fail(const Token& token, const std::string& message) const {

@@ -8,8 +8,6 @@
 namespace kiln {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// Reads a file's directives for as long as there is no doubt about them.
 class Directives {
  public:
