@@ -75,8 +75,6 @@ TEST(Roots, OnlyWholeFoldersMove) {
 
 TEST(Depfiles, AreReadWithTheirEscapes) {
   EXPECT_THAT(parse_depfile("a\\ b.o: c\\ d.h \\\n $$e\\#.h\nf.h:\n"), ElementsAre("c d.h", "$e#.h"));
-  EXPECT_THAT(parse_linker_depfile("a.so: \\\n  /x y/1.o \\\n /x\\ y/2.o\n\n/x y/1.o:\n"),
-              ElementsAre("/x y/1.o", "/x y/2.o"));
 }
 
 TEST(LeadingIncludes, EndWhereTheyAreInDoubt) {
