@@ -80,6 +80,7 @@ add_library(kiln_core STATIC
   src/plugin/inventory.cpp
   src/plugin/plugins.cpp
   src/profile/edit_template.cpp
+  src/profile/parsed_documents.cpp
   src/profile/soc_catalog.cpp
   src/profile/soc_names.cpp
   src/profile/toolchain_profile.cpp

@@ -30,3 +30,5 @@ target_include_directories(kiln_cann SYSTEM PRIVATE ${KILN_LIBELF_INCLUDE_DIR} $
 target_link_libraries(kiln_cann
   PUBLIC kiln_cann_generate
   PRIVATE nlohmann_json::nlohmann_json ${KILN_LIBELF} ${KILN_LIBCRYPTO})
+# The host toolchain links only these two, and so does not load libelf.
+set_source_files_properties(operands.cpp settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -114,12 +114,26 @@ void FileTable::load(std::string_view name, Folder& folder) const {
   }
 }
 
+FileTable::Folder& FileTable::folder_named(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  return folders_[name];
+}
+
+FileTable::InFolder::InFolder(FileTable& table, std::string folder)
+    : path_(std::move(folder)), folder_(table.folder_named(path_)), lock_(folder_.mutex) {
+  if (!folder_.loaded) table.load(path_, folder_);
+}
+
+Digest FileTable::InFolder::digest_of(std::string_view name) {
+  Known& known = folder_.files[name_ = name];
+  if (!known.seen) folder_.changed |= refresh(join_path(path_, name), known);
+  return known.state.digest;
+}
+
 template <typename Use>
 auto FileTable::with_known(std::string_view path, Age age, Use use) {
-  const std::string_view parent = parent_of(path);
-  std::unique_lock table_lock(mutex_);
-  Folder& folder = folders_[std::string(parent)];
-  table_lock.unlock();
+  const std::string parent(parent_of(path));
+  Folder& folder = folder_named(parent);
 
   const std::lock_guard lock(folder.mutex);
   if (!folder.loaded) load(parent, folder);

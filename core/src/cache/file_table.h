@@ -35,6 +35,8 @@ struct Listing {
 /// What one run knows about the disk. Each file is hashed at most once, and not at all if its identity
 /// (device, inode, size, times) is the one remembered with its digest. Paths are absolute. Thread-safe.
 class FileTable {
+  struct Folder;
+
  public:
   enum class Age { this_run, now };
 
@@ -42,6 +44,19 @@ class FileTable {
   explicit FileTable(Store* store) : store_(store) {}
 
   FileState look(std::string_view path, Age age = Age::this_run);
+  /// Looks at several files in one folder, which is quicker than one at a time.
+  class InFolder {
+   public:
+    InFolder(FileTable& table, std::string folder);
+    Digest digest_of(std::string_view name);
+
+   private:
+    std::string path_;
+    Folder& folder_;
+    std::lock_guard<std::mutex> lock_;
+    std::string name_;
+  };
+
   /// A missing folder has an empty listing.
   std::shared_ptr<const Listing> list(const std::string& folder, Age age = Age::this_run);
   /// Stores the digests that were learnt.
@@ -65,6 +80,7 @@ class FileTable {
   /// Calls `use` with the up-to-date record of `path`, under its folder's lock.
   template <typename Use>
   auto with_known(std::string_view path, Age age, Use use);
+  Folder& folder_named(const std::string& name);
   void load(std::string_view name, Folder& folder) const;
   static bool refresh(const std::string& path, Known& known);
 

@@ -75,6 +75,25 @@ std::optional<std::string> first_change(const Footprint::Search& then,
   return std::nullopt;
 }
 
+std::optional<std::string> first_change(const std::vector<Footprint::File>& files, const Disk& disk) {
+  // The files are sorted, so most follow another of the same folder.
+  std::optional<FileTable::InFolder> folder;
+  const Path* previous = nullptr;
+  for (const Footprint::File& file : files) {
+    const Path& path = file.path;
+    const bool has_folder = path.name.find('/') != npos;
+    if (!has_folder || previous == nullptr || previous->root != path.root ||
+        parent_of(previous->name) != parent_of(path.name)) {
+      folder.reset();
+      if (has_folder) folder.emplace(disk.files, std::string(parent_of(disk.roots.absolute(path))));
+    }
+    previous = &path;
+    const Digest now = folder ? folder->digest_of(name_of(path.name)) : disk.look(path).digest;
+    if (now != file.digest) return disk.roots.spell(path) + (now ? " changed" : " was removed");
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 FileState Disk::look(const Path& path, FileTable::Age age) const {
@@ -96,10 +115,7 @@ void perform(Footprint::Search& search, const std::vector<std::string>& searched
 }
 
 std::optional<std::string> first_change(const Footprint& footprint, const Disk& disk) {
-  for (const Footprint::File& file : footprint.files) {
-    const Digest now = disk.look(file.path).digest;
-    if (now != file.digest) return disk.roots.spell(file.path) + (now ? " changed" : " was removed");
-  }
+  if (auto change = first_change(footprint.files, disk)) return change;
   for (const Footprint::Search& search : footprint.searches) {
     if (auto change = first_change(search, footprint.searched_names, disk)) return change;
   }

@@ -25,8 +25,7 @@ const std::string& name_in(const Value& document) {
   return document.at("name").text();
 }
 
-Value load_document(const std::string& file, std::vector<std::string_view> keys) {
-  Value document = load_yaml(file);
+Value checked_document(Value document, std::vector<std::string_view> keys) {
   check_format(document, kFormat);
   keys.emplace_back("format");
   document.expect_keys(keys);
@@ -73,8 +72,8 @@ SocCatalog::SocCatalog(const Environment& environment)
 
 const Value& SocCatalog::profile_at(const std::string& file) {
   return documents_.get(file, [&] {
-    Value document =
-        load_document(file, with_settings({"name", "extends", "abstract", "description", "parts", "aliases",
+    Value document = checked_document(
+        parsed_.load(file), with_settings({"name", "extends", "abstract", "description", "parts", "aliases",
                                            "device_names", "note", "toolchain", "toolchains"}));
     const std::string& name = name_in(document);
     const auto allowed = [](char c) { return is_identifier_char(c) || c == '-' || c == '.'; };
@@ -178,7 +177,8 @@ std::vector<const Value*> SocCatalog::toolchain_layers(const std::string& name) 
     if (folder == folders_.end()) wanted.fail("no toolchain configuration is named '" + wanted.text() + "'");
     const std::string file = join_path(*folder, leaf);
     const Value& document = documents_.get(file, [&] {
-      return load_document(file, with_settings({"extends", "conditions", "parallel_jobs_variables"}));
+      return checked_document(parsed_.load(file),
+                              with_settings({"extends", "conditions", "parallel_jobs_variables"}));
     });
     layers.insert(layers.begin(), &document);
     if (document["extends"]) check_chain(document["extends"], descendants, wanted.text());
@@ -190,7 +190,8 @@ std::vector<const Value*> SocCatalog::toolchain_layers(const std::string& name) 
 const Value& SocCatalog::naming() {
   const std::string file = join_path(folders_.back(), "names.yaml");
   return documents_.get(file, [&] {
-    return load_document(file, {"optional_prefixes", "refused", "device_probes", "project_importers"});
+    return checked_document(parsed_.load(file),
+                            {"optional_prefixes", "refused", "device_probes", "project_importers"});
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "kiln/environment.h"
 #include "kiln/value.h"
+#include "profile/parsed_documents.h"
 #include "support/once_map.h"
 
 namespace kiln {
@@ -37,6 +38,8 @@ class SocCatalog {
   /// The document names.yaml.
   const Value& naming();
 
+  ParsedDocuments& parsed() { return parsed_; }
+
  private:
   const Value& profile_at(const std::string& file);
   const std::vector<const Value*>& users_profiles();
@@ -45,6 +48,7 @@ class SocCatalog {
   Soc assemble(const std::string& name, std::vector<std::string>& descendants);
 
   std::vector<std::string> folders_;  ///< The user's, then the shipped one.
+  ParsedDocuments parsed_;
   OnceMap<std::string, Value> documents_;
   OnceMap<bool, std::vector<const Value*>> users_profiles_;
 };

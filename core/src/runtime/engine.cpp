@@ -12,6 +12,7 @@ Engine::Engine(Options options)
       runner_(open_runner(options_, sink_for({}))) {
   if (cache_mode_ != CacheMode::disable)
     store_ = open_store(options_, [this](const std::string& message) { warn(message); });
+  targets_.catalog().parsed().use(store_.get());
   if (store_) remote_ = open_remote_cache(options_, targets_.plugins(), store_->settings().warn);
 }
 
@@ -31,6 +32,7 @@ Services Engine::services() {
   if (!store_ && cache_mode_ != CacheMode::disable && !warned_of_no_cache_.exchange(true)) {
     warn("there is no cache, as neither KILN_CACHE_DIR nor HOME is set");
   }
+  targets_.catalog().parsed().save();
   Admission* elsewhere = runner_ ? runner_->admission() : nullptr;
   Services services{options_.environment, elsewhere != nullptr ? *elsewhere : slots_, store_.get(),
                     cache_mode_ == CacheMode::force};
@@ -42,7 +44,9 @@ Services Engine::services() {
 
 Services Engine::local_services() {
   const Services all = services();
-  return {all.environment, slots_, all.store, all.rebuild, all.remote};
+  Services local{all.environment, slots_, all.store, all.rebuild, all.remote};
+  local.prefix_demand = &prefix_demand_;
+  return local;
 }
 
 Selection Engine::select(const Project& project, const BuildRequest& request, const EventSink& sink) {

@@ -56,7 +56,7 @@ std::string LibrarySupplier::without_tools(const JitOrder& order, RunContext& co
 std::string LibrarySupplier::library_for(const JitRequest& request, const Cancellation& cancellation) const {
   throw_if_cancelled(cancellation);
   const JitOrder order(request, engine_->targets(), engine_->environment(), cancellation);
-  RunContext context(engine_->services(), cancellation, "");
+  RunContext context(engine_->local_services(), cancellation, "");
   if (!context.rebuild) {
     std::optional<std::string> library =
         recorded_library(bundled_records(order.identity, context.store), context);

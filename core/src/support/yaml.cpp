@@ -183,7 +183,16 @@ class Builder : public YAML::EventHandler {
   Size spent_;
 };
 
-std::string read_limited(const std::string& file) {
+/// The parser's messages do not name these causes, and an editor does not show the first two.
+std::string likely_cause(std::string_view text) {
+  if (contains(text, "\xC2\xA0")) return "; the file has a no-break space where YAML wants a plain one";
+  if (contains(text, "\n\t") || contains(text, " \t")) return "; indent with spaces, not tabs";
+  return contains(text, "```") ? "; remove the ``` lines" : "";
+}
+
+}  // namespace
+
+std::string read_yaml_text(const std::string& file) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(file, error);
   if (error) throw Error(ErrorKind::configuration, "cannot read " + file + ": " + error.message());
@@ -197,17 +206,11 @@ std::string read_limited(const std::string& file) {
   return text;
 }
 
-/// The parser's messages do not name these causes, and an editor does not show the first two.
-std::string likely_cause(std::string_view text) {
-  if (contains(text, "\xC2\xA0")) return "; the file has a no-break space where YAML wants a plain one";
-  if (contains(text, "\n\t") || contains(text, " \t")) return "; indent with spaces, not tabs";
-  return contains(text, "```") ? "; remove the ``` lines" : "";
+Value load_yaml(const std::string& file) {
+  return parse_yaml(file, read_yaml_text(file));
 }
 
-}  // namespace
-
-Value load_yaml(const std::string& file) {
-  const std::string text = read_limited(file);
+Value parse_yaml(const std::string& file, const std::string& text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // The parser's positions leave it out.
   Builder builder(
       file, std::string_view(text).substr(starts_with(text, kByteOrderMark) ? kByteOrderMark.size() : 0));
