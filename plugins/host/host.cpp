@@ -1,6 +1,7 @@
 // The host toolchain: the machine's own C++ compiler, run once for each key.
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 #include <sstream>
 
@@ -63,6 +64,7 @@ class HostRecipe : public Recipe {
     profile.edit("compile", unit, facts, compile_flags_);
     profile.edit("link", unit, facts, link_flags_);
     append(compile_flags_, binary.macros);
+    if (!binary.macros.empty()) exports_ = kNoCxxSymbols;
     sort_options(unit.options);
   }
 
@@ -85,6 +87,11 @@ class HostRecipe : public Recipe {
   }
 
   void link(Steps& steps) override {
+    if (!exports_.empty()) {
+      const Path script = work_file("exports.map");
+      steps.write(script, exports_);
+      append(link_flags_, {"-Xlinker", {Arg::Kind::input, script, "--version-script="}});
+    }
     const Path library = work_file(name_ + ".so");
     Job job{"", compiler_.program, link_flags_, Dependencies::linker};
     for (const std::uint64_t key : keys_) job.args.push_back(Arg::input(object(key)));
@@ -94,7 +101,22 @@ class HostRecipe : public Recipe {
     steps.publish(library, library.name);
   }
 
+  /// A wrong entry compiles and links, and would fail only when it is called.
+  void describe(Steps& steps) override {
+    steps.then({work_file(name_ + ".so")}, [this](Steps& later, const std::vector<std::string>& library) {
+      const std::string symbol = name_ + "_" + std::to_string(keys_.front());
+      if (::memmem(library[0].data(), library[0].size(), symbol.c_str(), symbol.size() + 1) != nullptr)
+        return;
+      later.warn("the library lacks " + symbol + ", as the source has no extern \"C\" function '" +
+                 unit_.entry + "'; check 'entry'");
+    });
+  }
+
  protected:
+  /// The loader would let libraries that are built from one source share their inline variables and
+  /// the statics of their templates.
+  static constexpr const char* kNoCxxSymbols = "{ local: _Z*; };\n";
+
   Path object(std::uint64_t key) const { return work_file(name_ + "_" + std::to_string(key) + ".o"); }
 
   void sort_options(const Args& options) {
@@ -117,10 +139,10 @@ class HostRecipe : public Recipe {
   Args compile_flags_;
   Args link_flags_;
   Args libraries_;
+  std::string exports_;  ///< A version script; with none, every symbol is exported.
 };
 
-/// The JIT's library. It exports the entry alone: the loader would otherwise let the variants of one
-/// source share their inline variables and the statics of their templates.
+/// The JIT's library. It exports the entry alone.
 class ModuleRecipe final : public HostRecipe {
  public:
   ModuleRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler)
@@ -129,6 +151,7 @@ class ModuleRecipe final : public HostRecipe {
     facts.variables.emplace("kernel_type", unit.settings.at("kernel_type").text());
     profile.edit("jit_compile", unit, facts, compile_flags_);
     profile.edit("jit_link", unit, facts, link_flags_);
+    exports_ = "{ global: " + unit.entry + "; local: *; };\n";
   }
 
   void compile(Steps& steps) override {
@@ -143,12 +166,8 @@ class ModuleRecipe final : public HostRecipe {
     steps.run(std::move(job));
   }
 
-  void link(Steps& steps) override {
-    const Path exports = work_file("exports.map");
-    steps.write(exports, "{ global: " + unit_.entry + "; local: *; };\n");
-    append(link_flags_, {"-Xlinker", {Arg::Kind::input, exports, "--version-script="}});
-    HostRecipe::link(steps);
-  }
+  /// Loading it shows whether the entry is there.
+  void describe(Steps& /*steps*/) override {}
 };
 
 /// One key, with constants: those of `static_shape`, or of a specialization.
@@ -162,6 +181,7 @@ class ConstantRecipe final : public HostRecipe {
     if (std::find(keys_.begin(), keys_.end(), key.number()) == keys_.end())
       key.fail(unit.name + " has no tiling key " + key.text() + "; list it in 'tiling_keys'");
     keys_ = {key.number()};
+    exports_ = kNoCxxSymbols;
     if (request != nullptr) sort_options(request->options);
     append(compile_flags_, {"-include", Arg::input(header_)});
   }

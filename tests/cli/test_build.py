@@ -87,6 +87,18 @@ def test_an_error_is_found_in_the_middle_of_endless_output(ws):
     assert "k.cpp:3:1: error: buried" in said.splitlines()[-3] and len(said) < 5 << 20
 
 
+def test_a_failed_link_ends_with_the_linkers_own_words(ws):
+    one_kernel(ws, options=["-lnowhere"])
+    assert "cannot find -lnowhere" in ws.kiln("build", status=1).stderr.splitlines()[-3]
+
+
+def test_an_entry_that_the_source_lacks_draws_a_warning(ws):
+    one_kernel(ws, entry="misspelt")
+    assert "K_0" in ws.kiln("build").stderr.split("warning")[1]
+    one_kernel(ws)
+    assert "warning" not in ws.kiln("build").stderr
+
+
 def test_keep_going_builds_the_other_kernels(ws):
     ws.write("bad.cpp", "int broken(")
     ws.write("k.cpp", source("1"))

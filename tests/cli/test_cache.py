@@ -169,11 +169,12 @@ def test_a_hidden_input_is_never_cached(ws, text, options):
     assert "cannot be cached" in ws.kiln("explain").stdout
 
 
-def test_a_changed_library_is_linked_again(ws):
+@pytest.mark.parametrize("mode", ["rcs", "rcsT"])
+def test_a_changed_library_is_linked_again(ws, mode):
     one_kernel(ws, "v()", "long v();", options=["-La", "-Lb", "-lv"])
     for value, folder in enumerate("bba"):
         ws.run("g++", "-fPIC", "-c", ws.write(f"{folder}/v.cpp", f"long v() {{ return {value}; }}"))
-        ws.run("ar", "rcs", f"{folder}/libv.a", "v.o")
+        ws.run("ar", mode, f"{folder}/libv.a", "v.o")
         assert value_after_build(ws) == value
 
 
@@ -187,6 +188,39 @@ def test_the_contents_of_the_compiler_and_its_helpers_count(ws):
         ws.write("bin/as", f'#!/bin/sh\n# {note}\nexec {shutil.which("as")} "$@"\n', executable=True)
         assert not is_up_to_date(ws, CXX="g++", PATH=f"{ws.dir}/bin:{os.environ['PATH']}")
     assert "as changed" in ws.kiln("explain").stdout
+
+
+def test_the_compiler_behind_a_wrapper_counts(ws):
+    one_kernel(ws, "V", "#ifdef __clang__\n#define V 2\n#else\n#define V 1\n#endif")
+    for value, compiler in ((1, "g++"), (2, "clang++")):
+        (ws.dir / compiler).mkdir()
+        (ws.dir / compiler / "any++").symlink_to(shutil.which(compiler))
+        assert value_after_build(ws, CXX="env any++", PATH=f"{ws.dir / compiler}:{os.environ['PATH']}") == value
+
+
+def test_a_probe_that_was_killed_is_not_taken_for_an_answer(ws):
+    fake = FakeCompiler(ws)
+    fake.script({"any_call": True, "when": ["-v"], "signal": 9})
+    ws.write("b/v.h", "#define V 1\n")
+    one_kernel(ws, "V", "#include <v.h>")
+    assert value_after_build(ws, CPATH="a:b") == 1 and "gave no answer" in ws.kiln("explain").stdout
+    fake.script()
+    ws.kiln("build", CPATH="a:b")
+    ws.write("a/v.h", "#define V 2\n")
+    assert value_after_build(ws, CPATH="a:b") == 2
+
+
+def test_a_link_with_lto_is_cached(ws):
+    one_kernel(ws, options=["-flto"])
+    ws.kiln("build", CXX="g++")
+    assert is_up_to_date(ws, CXX="g++")
+
+
+def test_many_large_results_of_one_job_do_not_evict_its_newest(ws):
+    one_kernel(ws, "data[0]", '#include "v.h"\nchar data[150000] = {V};')
+    for value in range(1, 8):
+        ws.write("v.h", f"#define V {value}\n")
+        assert not is_up_to_date(ws, KILN_CACHE_MAX_SIZE="1M") and is_up_to_date(ws, KILN_CACHE_MAX_SIZE="1M")
 
 
 def test_a_compiler_that_refuses_depfiles_is_asked_to_preprocess(ws):

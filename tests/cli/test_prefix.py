@@ -66,11 +66,12 @@ def test_kernels_with_different_entries_share_one_prefix(ws, compiler):
     (guarded("H", '#include "base.h"\nconst int n = TILING_KEY_VAR;'), {}, "shared: base.h (no more, because h.h depends"),
     ("extern int n;", {}, "no prefix is shared: h.h has no include guard"),
     (guarded("H", "#pragma pack(1)"), {}, "no prefix is shared: h.h leaves a #pragma in force"),
+    (guarded("H", "#define DO(x) _Pragma(#x)\nDO(pack(1))"), {}, "leaves a #pragma in force"),
     (guarded("H", ""), {"prefix_header": "None"}, "no prefix is shared: prefix_header is 'none'"),
     (guarded("H", ""), {"tiling_keys": [1, 2]}, "no prefix is shared: too few variants"),
     (guarded("H", ""), {"tiling_keys": [1], "prefix_header": "h.h"}, "the prefix is shared: h.h"),
     (guarded("H", ""), {"options": ["-g"]}, "debug information"),
-], ids=range(8))
+], ids=range(9))
 def test_plan_and_explain_say_whether_it_is_shared_and_why_not(ws, compiler, header, keys, said):
     ws.env["CXX"] = compiler
     ws.write("base.h", guarded("BASE", "int base();"))
@@ -115,6 +116,17 @@ def test_an_edit_while_the_prefix_is_in_use_does_not_poison_the_cache(ws):
     fake.script()
     ws.kiln("build")
     assert [call(ws, f"K_{key}") for key in KEYS] == [2] * 4
+
+
+def test_a_cached_prefix_is_not_used_after_its_header_was_seen_to_change(ws):
+    fake = FakeCompiler(ws)
+    ws.write("h.h", guarded("H", "#define V 1"))
+    ws.project(*(kernel(name, defines={name: 1}, prefix_header="h.h") for name in "AB"), socs=["host"])
+    for offset, rules in ((0, []), (10, [{"then_write": {"h.h": guarded("H", "#define V 2")}, "sleep": 0.1}]), (10, [])):
+        ws.write("k.cpp", source(f"V + {offset}", '#include "h.h"'))
+        fake.script(*rules)
+        ws.kiln("build", "-j1")
+    assert (call(ws, "A_0"), call(ws, "B_0")) == (12, 12)
 
 
 def test_verify_catches_a_compiler_whose_precompiled_headers_change_the_code(ws):

@@ -18,6 +18,13 @@ bool try_lock_byte(const Fd& file, std::uint64_t offset) {
   return ::fcntl(file.get(), F_OFD_SETLK, &range) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
+KeyLock::~KeyLock() {
+  // Closing is not enough: a child that the host forked meanwhile shares the open file.
+  struct flock whole_file {};
+  whole_file.l_type = F_UNLCK;
+  if (file_) ::fcntl(file_.get(), F_OFD_SETLK, &whole_file);
+}
+
 std::optional<KeyLock> KeyLock::try_acquire(const Store& store, const Digest& key) {
   // Each key is one byte of a single empty file, so there is nothing to clean up.
   Fd file = store.open_shared("locks");

@@ -11,7 +11,8 @@ namespace kiln {
 /// dies. Where locks do not work it is granted to everyone, which only costs duplicate work.
 class KeyLock {
  public:
-  KeyLock() = default;
+  KeyLock(KeyLock&&) = default;
+  ~KeyLock();
 
   /// Nothing if another holds the key.
   static std::optional<KeyLock> try_acquire(const Store& store, const Digest& key);

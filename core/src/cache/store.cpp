@@ -8,6 +8,14 @@
 #include <cerrno>
 
 namespace kiln {
+namespace {
+
+std::uint64_t size_of(const std::string& file) {
+  struct stat status {};
+  return ::stat(file.c_str(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
+}
+
+}  // namespace
 
 Store::Store(Settings settings)
     : settings_(std::move(settings)), root_(join_path(settings_.folder, kFormat)) {}
@@ -42,6 +50,13 @@ void Store::add(const std::string& description, Entry entry, std::uint64_t peak_
   entries.erase(std::remove_if(entries.begin(), entries.end(), superseded), entries.end());
   entries.insert(entries.begin(), std::move(entry));
   entries.resize(std::min(entries.size(), Manifest::kMostEntries));
+  // A manifest is evicted whole, so its older results must not make it a large part of the cache.
+  std::uint64_t size = 0;
+  for (std::size_t i = 0; settings_.max_size != 0 && entries.size() > 1 && i < entries.size(); ++i) {
+    for (const Entry::Output& output : entries[i].outputs)
+      size += size_of(path_of(Shelf::blobs, output.blob));
+    if (i > 0 && size > settings_.max_size / 4) entries.resize(i);
+  }
   manifest.peak_memory = peak_memory;
   save(Shelf::manifests, key, manifest);
 }
@@ -79,8 +94,7 @@ bool Store::write_sealed(const std::string& path, std::string bytes) {
 }
 
 bool Store::write(const std::string& path, std::string_view bytes) {
-  struct stat old {};
-  ::stat(path.c_str(), &old);
+  const std::uint64_t old_size = size_of(path);
   try {
     write_file(path, bytes, file_mode());
   } catch (const Error& error) {
@@ -89,7 +103,7 @@ bool Store::write(const std::string& path, std::string_view bytes) {
     }
     return false;
   }
-  growth_ += static_cast<std::int64_t>(bytes.size()) - old.st_size;
+  growth_ += static_cast<std::int64_t>(bytes.size()) - static_cast<std::int64_t>(old_size);
   return true;
 }
 

@@ -38,7 +38,10 @@ void add_libraries(const Step& step, const JobRun& run, FootprintBuilder& builde
   if (!run.files_read) throw Uncacheable{"the linker does not say which files it read"};
   for (const std::string& file : *run.files_read) {
     const Path path = parse_read_file(step, file);
-    if (path.root == Root::work) continue;
+    const bool is_made_by_lto =
+        matches("*.ltrans*.o", file) || ends_with(file, ".lto.o") || ends_with(file, ".debug.temp.o");
+    if (path.root == Root::work || is_made_by_lto) continue;
+    if (magic_of(step.scope->roots.absolute(path)) == "!<th") throw Uncacheable{file + " is a thin archive"};
     if (!builder.add_file(path)) throw Uncacheable{file + " was read by the linker but cannot be read now"};
     const std::string name(name_of(path.name));
     const std::string stem = name.substr(0, name.rfind('.'));
@@ -139,12 +142,15 @@ std::optional<std::string> Conditions::first_unmet(const Step& step, const Entry
     return "the stored result needed a retry, and the retry rules changed";
   }
   if (!entry.footprint) return std::nullopt;
-  const std::optional<std::string>& change =
-      verdicts_.get(encode(entry.footprint) + roots[Root::toolkit], [&]() -> std::optional<std::string> {
-        const auto footprint = decode<Footprint>(context_.store->read_blob(entry.footprint).value_or(""));
-        if (!footprint) return "the stored result is damaged";
-        return first_change(*footprint, context_.disk(*step.scope));
-      });
+  const auto check = [&]() -> std::optional<std::string> {
+    const auto footprint = decode<Footprint>(context_.store->read_blob(entry.footprint).value_or(""));
+    if (!footprint) return "the stored result is damaged";
+    return first_change(*footprint, context_.disk(*step.scope));
+  };
+  // What is compiled with a prefix is stored under the newest digests, so an earlier verdict will not do for
+  // it.
+  std::optional<std::string> change =
+      step.scope->is_prefix ? check() : verdicts_.get(encode(entry.footprint) + roots[Root::toolkit], check);
   if (change || !entry.preprocessed) return change;
   need_inputs();
   if (preprocessed_digest(step) != entry.preprocessed) return "the answer to a __has_include changed";

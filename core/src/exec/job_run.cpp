@@ -93,7 +93,7 @@ Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const Pr
     diagnosis.kind = ErrorKind::crash;
   } else if (process.exit_status == 126 || process.exit_status == 127) {
     // How a shell, and the dynamic loader, say that a program could not be started.
-    diagnosis = {nullptr, ErrorKind::toolchain, diagnosis.line};
+    diagnosis = {nullptr, ErrorKind::toolchain, "cannot run the tool: " + diagnosis.line};
   }
   if (diagnosis.line.empty())
     diagnosis.line = "exit status " + std::to_string(process.exit_status) + ", with no message";
@@ -220,6 +220,13 @@ std::optional<JobRun> JobRunner::try_once(const Step& step, Args args, std::uint
   JobRun run{context_.admission.admit(memory, context_.cancellation), std::move(args)};
   ProcessResult process = run_once(step, run);
   if (process.timed_out) fail(step, diagnose_process({}, step, process), process, "");
+  const bool was_killed =
+      !process.succeeded() &&
+      diagnose_process(step.scope->retry_policy(), step, process).kind == ErrorKind::killed;
+  if (was_killed && run.ticket->killed()) {
+    run.ticket.reset();
+    return try_once(step, std::move(run.args), memory);
+  }
   if (!process.succeeded() || find_empty(run.outputs) != nullptr) return std::nullopt;
   take_result(std::move(process), run.result);
   return run;

@@ -40,7 +40,10 @@ void write_edits(RecordWriter& writer, const std::vector<Edit>& edits, const Roo
 }
 
 bool is_error(std::string_view line) {
-  return contains(line, "error:") || contains(line, "Error:") || contains(line, "undefined reference");
+  // GNU ld does not mark its errors, and the driver's own line says only that it failed.
+  if (contains(line, "ld returned") || contains(line, "linker command failed")) return false;
+  const auto marks = {"error:", "Error:", "undefined reference", "multiple definition", ": cannot find "};
+  return std::any_of(marks.begin(), marks.end(), [&](const char* mark) { return contains(line, mark); });
 }
 
 /// Compilers echo source lines below a diagnostic, indented or behind a margin.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <set>
 
 #include "support/text.h"
@@ -61,6 +62,12 @@ void add_file(std::string& text, const Path& path, const Digest& digest) {
   text.append(digest.hex()).append(1, '\0');
 }
 
+bool is_wrapper(const std::string& program) {
+  std::error_code ignored;
+  return starts_with(magic_of(program), "#!") ||
+         matches("*ccache", std::filesystem::read_symlink(program, ignored).native());
+}
+
 std::string_view shown(std::string_view item) {
   item = item.substr(1, item.size() - 1 - (item[0] == kFile ? kDigestLength : 0));
   for (const std::string_view obvious : {"./", "${work}/"}) {
@@ -105,8 +112,10 @@ std::string KeyWriter::describe_tool(const Job& job, const Scope& scope) {
   };
   for (const std::string& assignment : tool_variables_) add_variable(assignment);
   for (const std::string& name : job.environment) add_variable(name + "=" + context_.environment[name]);
-  // A script finds the real tool on PATH.
-  if (is_script_.get(digest, [&] { return starts_with(magic_of(program), "#!"); })) {
+  // A script, a link to ccache, or a program such as env finds the real tool on PATH.
+  const bool names_a_tool =
+      !job.args.empty() && job.args[0].kind == Arg::Kind::literal && !starts_with(job.args[0].text, "-");
+  if (names_a_tool || is_wrapper_.get(digest, [&] { return is_wrapper(program); })) {
     add_variable("PATH=" + context_.environment["PATH"]);
   }
   return text;

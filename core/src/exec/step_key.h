@@ -22,7 +22,7 @@ class KeyWriter {
  private:
   RunContext& context_;
   std::vector<std::string> tool_variables_;  ///< NAME=VALUE for each that is set.
-  OnceMap<Digest, bool> is_script_;
+  OnceMap<Digest, bool> is_wrapper_;
 };
 
 /// How a step's description differs from an older one, in words.

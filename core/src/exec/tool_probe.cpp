@@ -1,6 +1,9 @@
 #include "exec/tool_probe.h"
 
+#include <csignal>
 #include <filesystem>
+
+#include "cache/footprint_builder.h"
 
 #include "exec/compiler_line.h"
 #include "support/text.h"
@@ -26,6 +29,18 @@ std::string_view program_of(std::string_view line) {
   return starts_with(line, "\"") ? line.substr(1, line.find('"', 1) - 1) : line.substr(0, line.find(' '));
 }
 
+/// A refusal is an answer too, but a kill is not, and must not be remembered as one.
+ProcessResult answer_to(const Command& question, const Environment& environment,
+                        const Cancellation& cancellation) {
+  constexpr int kMostTries = 3;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    ProcessResult answer = run_process(question, environment, cancellation);
+    if (answer.timed_out) break;
+    if (answer.exit_status != 128 + SIGKILL && !contains(answer.err, "Killed")) return answer;
+  }
+  throw Uncacheable{question.argv[0] + " gave no answer when asked about itself"};
+}
+
 }  // namespace
 
 void ToolProbe::add_program(const Scope& scope, const std::string& program, ToolFacts& facts) const {
@@ -36,7 +51,7 @@ void ToolProbe::add_program(const Scope& scope, const std::string& program, Tool
   Environment tracing = context_.environment;
   tracing.variables["LD_TRACE_LOADED_OBJECTS"] = "1";
   tracing.variables.erase("LD_PRELOAD");
-  const std::string listing = run_process({{*file, "--version"}}, tracing, context_.cancellation).out;
+  const std::string listing = answer_to({{*file, "--version"}}, tracing, context_.cancellation).out;
   for (const std::string_view line : split(listing, "\n")) {
     const std::size_t arrow = line.find("=> /");
     if (arrow == std::string_view::npos) continue;
@@ -59,6 +74,9 @@ void ToolProbe::read_driver_report(const Step& step, std::string_view report, To
       const std::string_view path = line.substr(line.find(": ") + 2);
       // Clang takes its C++ library from the newest GCC that it finds.
       facts.files.push_back(roots.parse(starts_with(line, "Selected") ? parent_of(path) : path));
+    } else if (starts_with(line, "COLLECT_GCC=")) {
+      const std::string driver(line.substr(line.find('=') + 1));
+      if (driver != roots.absolute(step.job()->program)) add_program(*step.scope, driver, facts);
     } else if (starts_with(line, " /") || starts_with(line, " \"/")) {
       add_program(*step.scope, std::string(program_of(line)), facts);
       for (const std::string_view word : split(line, " ")) {
@@ -84,7 +102,7 @@ ToolFacts ToolProbe::ask(const Step& step, const std::vector<std::string>& flags
     Command command{{program}, scope.roots[Root::project]};
     command.argv.insert(command.argv.end(), flags.begin(), flags.end());
     command.argv.insert(command.argv.end(), question.begin(), question.end());
-    return run_process(command, untranslated, context_.cancellation);
+    return answer_to(command, untranslated, context_.cancellation);
   };
   const bool links = job.dependencies == Dependencies::linker;
   const AtomicFile empty(scope.roots.absolute(step.outputs.at(0).path) + extension);

@@ -29,6 +29,7 @@ class ToolProbe {
  public:
   ToolProbe(RunContext& context, KeyWriter& keys) : context_(context), keys_(keys) {}
 
+  /// Throws Uncacheable if the tool gives no answer.
   const ToolFacts& facts_for(const Step& step);
 
  private:

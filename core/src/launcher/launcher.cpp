@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "exec/machine_slots.h"
 #include "exec/step_runner.h"
@@ -148,6 +149,7 @@ class Launch {
   int pass_through(const std::string& reason) {
     explain("running " + argv_[0] + " untouched: " + reason);
     if (store_) update_ledger(*store_, [](Ledger& ledger) { ++ledger.passed_through; });
+    ::unsetenv("KILN_REMOTE_CACHE");  // It may hold a password.
     if (!generates_code(words_)) become(program_, argv_);
     environment().variables[kOuterVariable] = kAdmitted;
     return run_admitted(program_, argv_, environment(), *admission_, cancellation_);

@@ -5,6 +5,7 @@
 #include "cache/ledger.h"
 #include "runtime/bundle.h"
 #include "runtime/jit_request.h"
+#include "support/text.h"
 #include "support/waiting.h"
 
 namespace kiln {
@@ -46,7 +47,12 @@ std::string LibrarySupplier::without_tools(const JitOrder& order, RunContext& co
                                            const Error& cause) const {
   if (context.store == nullptr || context.rebuild) throw Error(cause);
   const std::vector<JitRecord> records = read_records(*context.store, order.identity);
-  if (std::optional<std::string> library = recorded_library(records, context)) return std::move(*library);
+  if (std::optional<std::string> library = recorded_library(records, context)) {
+    const EventSink sink = engine_->sink_for({});
+    if (sink && cause.kind() == ErrorKind::io)
+      sink({Event::Kind::warning, "", std::string("using an earlier build: ") + cause.what()});
+    return std::move(*library);
+  }
   throw Error(cause.kind(),
               std::string(cause.what()) + "\nnote: the cache has no build of this request" +
                   (records.empty() ? "" : " from the sources as they are now"),
@@ -70,7 +76,8 @@ std::string LibrarySupplier::library_for(const JitRequest& request, const Cancel
     built = build_module(order, *target, options_, context, engine_->sink_for({}));
   } catch (const Error& error) {
     const bool cannot_run_tools =
-        target == nullptr || error.kind() == ErrorKind::toolchain || error.kind() == ErrorKind::io;
+        target == nullptr || error.kind() == ErrorKind::io ||
+        (error.kind() == ErrorKind::toolchain && starts_with(error.what(), "cannot run "));
     if (!cannot_run_tools) throw;
     return without_tools(order, context, error);
   }

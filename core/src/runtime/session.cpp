@@ -37,7 +37,7 @@ Report Session::build(const Project& project, const BuildRequest& request) const
 Plan Session::plan(const Project& project, const BuildRequest& request) const {
   const EventSink sink = engine_->sink_for(request.on_event);
   Selection selection = engine_->select(project, request, sink);
-  RunContext context(engine_->services(), request.cancellation, "");
+  RunContext context(engine_->local_services(), request.cancellation, "");
   return kiln::plan(selection, context, sink);
 }
 

@@ -157,6 +157,12 @@ std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
 ProcessResult run_process(const Command& command, const Environment& environment,
                           const Cancellation& cancellation) {
   throw_if_cancelled(cancellation);
+  struct sigaction on_child {};
+  ::sigaction(SIGCHLD, nullptr, &on_child);
+  if (on_child.sa_handler == SIG_IGN || (on_child.sa_flags & SA_NOCLDWAIT) != 0) {
+    throw Error(ErrorKind::configuration,
+                "this program ignores SIGCHLD, so kiln cannot learn how a tool ends; set it to SIG_DFL");
+  }
   const Clock::time_point start = Clock::now();
   std::array<Capture, 2> streams;
   const pid_t pid = spawn(command, environment, streams[0].connect(), streams[1].connect());

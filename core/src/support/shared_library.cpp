@@ -10,6 +10,23 @@
 #include "kiln/error.h"
 
 namespace kiln {
+namespace {
+
+std::filesystem::path loaded_as() {
+  static const char marker = 0;
+  Dl_info symbol{};
+  void* module = nullptr;
+  ::dladdr1(&marker, &symbol, &module, RTLD_DL_LINKMAP);
+  // The loader leaves the main program unnamed.
+  const std::string name = static_cast<const link_map*>(module)->l_name;
+  std::error_code ignored;
+  return std::filesystem::absolute(name.empty() ? "/proc/self/exe" : name, ignored);
+}
+
+/// Taken at load time: the name may be relative, and the host may change its working folder.
+const std::filesystem::path kLoadedAs = loaded_as();
+
+}  // namespace
 
 SharedLibrary::SharedLibrary(const std::string& file, Unload unload) {
   namespace mode = boost::dll::load_mode;
@@ -32,13 +49,7 @@ void* SharedLibrary::find(const std::string& name) const {
 }
 
 std::string own_binary() {
-  static const char marker = 0;
-  Dl_info symbol{};
-  void* module = nullptr;
-  ::dladdr1(&marker, &symbol, &module, RTLD_DL_LINKMAP);
-  // The loader leaves the main program unnamed.
-  const std::string name = static_cast<const link_map*>(module)->l_name;
-  return std::filesystem::weakly_canonical(name.empty() ? "/proc/self/exe" : name);
+  return std::filesystem::weakly_canonical(kLoadedAs);
 }
 
 }  // namespace kiln

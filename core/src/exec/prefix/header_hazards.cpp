@@ -17,7 +17,7 @@ struct LastingPragma {
   std::string_view resets;
 };
 
-constexpr std::array<LastingPragma, 19> kLastingPragmas = {{
+constexpr std::array<LastingPragma, 18> kLastingPragmas = {{
     {"pack(*", "pack(push*", "pack(pop*", "pack()*"},
     {"", "GCCvisibilitypush*", "GCCvisibilitypop*"},
     {"GCCoptimize*", "GCCpush_options*", "GCCpop_options*"},
@@ -36,21 +36,19 @@ constexpr std::array<LastingPragma, 19> kLastingPragmas = {{
     {"optionsalign*"},
     {"align=*"},
     {"ompdeclaretarget", "", "", "ompenddeclaretarget*"},
-    {"GCCpoison*"},
 }};
 
 std::vector<std::string> pragmas_in(std::string_view text) {
+  constexpr std::string_view kDirective = "#pragma";
   std::vector<std::string> pragmas;
-  for (std::size_t at = search(text, "ragma"); at != std::string_view::npos;
-       at = search(text, "ragma", at + 1)) {
-    std::string_view rest = text.substr(at + 5, text.find('\n', at) - at - 5);
-    rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(" \t(\"")));
-    pragmas.push_back(join(split(rest, " \t\r"), ""));
+  for (std::size_t at = search(text, kDirective); at != npos; at = search(text, kDirective, at + 1)) {
+    const std::string_view rest = text.substr(at + kDirective.size());
+    pragmas.push_back(join(split(rest.substr(0, rest.find('\n')), " \t\r"), ""));
   }
   return pragmas;
 }
 
-bool outlasts_the_file(const LastingPragma& kind, const std::vector<std::string>& pragmas) {
+bool is_left_in_force(const LastingPragma& kind, const std::vector<std::string>& pragmas) {
   int depth = 0;
   bool is_set = false;
   for (const std::string& pragma : pragmas) {
@@ -66,15 +64,17 @@ bool outlasts_the_file(const LastingPragma& kind, const std::vector<std::string>
 
 }  // namespace
 
-std::optional<std::string> find_precompile_hazard(std::string_view text) {
+std::optional<std::string> find_main_file_macro(std::string_view header) {
   for (const char* macro : {"__BASE_FILE__", "__INCLUDE_LEVEL__"}) {
-    if (contains(text, macro)) return std::string("mentions ") + macro;
+    if (contains(header, macro)) return macro;
   }
-  const std::vector<std::string> pragmas = pragmas_in(text);
-  const auto outlasts = [&](const LastingPragma& kind) { return outlasts_the_file(kind, pragmas); };
-  if (std::any_of(kLastingPragmas.begin(), kLastingPragmas.end(), outlasts))
-    return "leaves a #pragma in force";
   return std::nullopt;
+}
+
+bool leaves_a_pragma_in_force(std::string_view preprocessed) {
+  const std::vector<std::string> pragmas = pragmas_in(preprocessed);
+  return std::any_of(kLastingPragmas.begin(), kLastingPragmas.end(),
+                     [&](const LastingPragma& kind) { return is_left_in_force(kind, pragmas); });
 }
 
 }  // namespace kiln

@@ -6,7 +6,12 @@
 
 namespace kiln {
 
-/// What a header does that would not come out the same through a precompiled header, in words.
-std::optional<std::string> find_precompile_hazard(std::string_view text);
+// What would not come out the same through a precompiled header.
+
+/// A macro that a header's text mentions, and whose value depends on which file is the main one.
+std::optional<std::string> find_main_file_macro(std::string_view header);
+
+/// Whether a #pragma that changes code is still in force at the end of preprocessed text.
+bool leaves_a_pragma_in_force(std::string_view preprocessed);
 
 }  // namespace kiln

@@ -33,10 +33,8 @@ bool PrefixGroups::pays(const Step& step, const PrefixPlan& plan) {
 const SharedPrefix* PrefixGroups::find_equivalent(Group& group, const Step& step, const PrefixPlan& plan) {
   if (group.made.empty()) return nullptr;
   const SharedPrefix own(step, plan, Goal::prove, finish_);
-  for (Made& made : group.made) {
-    if (made.prefix->header().body() != own.header().body()) continue;
-    if (!made.effect) made.effect = SharedPrefix(*made.user, made.plan, Goal::prove, finish_).effect();
-    if (made.effect == own.effect()) return made.prefix.get();
+  for (const SharedPrefix& made : group.made) {
+    if (made.header().body() == own.header().body() && made.effect() == own.effect()) return &made;
   }
   return nullptr;
 }
@@ -44,8 +42,7 @@ const SharedPrefix* PrefixGroups::find_equivalent(Group& group, const Step& step
 const SharedPrefix* PrefixGroups::make(Group& group, const Step& step, const PrefixPlan& plan, Goal goal) {
   if (const SharedPrefix* equivalent = goal == Goal::build ? find_equivalent(group, step, plan) : nullptr)
     return equivalent;
-  group.made.push_back({std::make_unique<SharedPrefix>(step, plan, goal, finish_), &step, plan});
-  return group.made.back().prefix.get();
+  return &group.made.emplace_back(step, plan, goal, finish_);
 }
 
 const SharedPrefix& PrefixGroups::obtain(const Step& step, const PrefixPlan& plan, Goal goal) {

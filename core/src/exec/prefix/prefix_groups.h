@@ -1,9 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+#include <list>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
@@ -34,17 +33,12 @@ class PrefixGroups {
     std::optional<NoPrefix> refusal;
     bool looked_in_cache = false;
   };
-  struct Made {
-    std::unique_ptr<SharedPrefix> prefix;
-    const Step* user;
-    PrefixPlan plan;
-    Digest effect;
-  };
+
   struct Group {
     std::mutex mutex;
     std::atomic<bool> being_made{false};
     std::map<std::vector<std::string>, Members> members;
-    std::deque<Made> made;
+    std::list<SharedPrefix> made;
   };
 
   Group& group_of(const PrefixPlan& plan);

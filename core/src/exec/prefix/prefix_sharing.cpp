@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/footprint_builder.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -37,7 +38,11 @@ PrefixPlan PrefixSharing::plan_for(const Step& step) {
     if (const auto verdict = verdict_on(step); verdict && !verdict->fault.empty())
       throw NoPrefix{verdict->fault};
   }
-  return {step, [&] { return probe_.facts_for(step).family; }};
+  try {
+    return {step, [&] { return probe_.facts_for(step).family; }};
+  } catch (const Uncacheable& silence) {
+    throw NoPrefix{silence.reason};
+  }
 }
 
 Digest PrefixSharing::verdict_name(const Step& step) {

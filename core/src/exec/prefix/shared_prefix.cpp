@@ -11,6 +11,7 @@ namespace {
 
 // GCC takes NAME.gch for NAME. No file has that name, so it cannot fall back on one unnoticed.
 constexpr const char* kOutput = "shared.h.gch";
+constexpr const char* kPreprocessed = "prefix.i";
 constexpr const char* kDepfile = "prefix.d";
 
 /// Beside the build's own files, which other machines can reach if they run its jobs.
@@ -41,7 +42,15 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const F
     if (!starts_with(file, folder())) files_read_.push_back(without_working_folder(file));
   }
   check_headers();
-  if (goal == Goal::prove) effect_ = header_.effect(read_file(file_));
+  if (goal != Goal::prove) {
+    const std::string printed = std::move(diagnostics_);
+    if (const auto error = precompile(*user.job(), plan, Goal::prove, finish))
+      throw NoPrefix{"it cannot be preprocessed: " + *error};
+    diagnostics_ = printed;
+  }
+  const std::string preprocessed = read_file(join_path(folder(), kPreprocessed));
+  if (leaves_a_pragma_in_force(preprocessed)) throw NoPrefix{plan.summary() + " leaves a #pragma in force"};
+  effect_ = header_.effect(preprocessed);
 }
 
 /// Leaves what the compiler printed in `diagnostics_`. Returns its first error if it failed.
@@ -56,7 +65,7 @@ std::optional<std::string> SharedPrefix::precompile(const Job& user, const Prefi
           {mark},
           user.environment};
   append(job.args, {"-MD", "-MT", "prefix", "-MF", Arg::text_output(work_file(kDepfile)), Arg::source(header),
-                    "-o", Arg::output(work_file(kOutput))});
+                    "-o", Arg::output(work_file(goal == Goal::prove ? kPreprocessed : kOutput))});
   Step step;
   step.prepare(scope_, Stage::compile, std::move(job));
   step.is_shareable = false;  // Tens of megabytes, which every variant would wait to see uploaded.
@@ -114,8 +123,8 @@ void SharedPrefix::check_headers() const {
     return scope_.roots.absolute(scope_.roots.parse(file));
   };
   for (const std::string& file : files_read_) {
-    const auto hazard = find_precompile_hazard(try_read_file(absolute(file)).value_or(""));
-    if (hazard) throw NoPrefix{std::string(name_of(file)) + " " + *hazard};
+    const auto macro = find_main_file_macro(try_read_file(absolute(file)).value_or(""));
+    if (macro) throw NoPrefix{std::string(name_of(file)) + " mentions " + *macro};
     // By way of a cycle, it could have been read in another order than the source would read it.
     for (const std::string& entered : entered_) {
       std::error_code ignored;

@@ -26,7 +26,7 @@ class SharedPrefix {
   const PrefixHeader& header() const { return header_; }
   const std::string& summary() const { return summary_; }
   const std::string& file() const { return file_; }
-  /// For Goal::prove: see PrefixHeader::effect.
+  /// See PrefixHeader::effect.
   const Digest& effect() const { return effect_; }
   /// Only kiln's generated files lie here.
   const std::string& folder() const { return folder_.path(); }
