@@ -200,7 +200,7 @@ def test_the_compiler_behind_a_wrapper_counts(ws):
 
 def test_a_probe_that_was_killed_is_not_taken_for_an_answer(ws):
     fake = FakeCompiler(ws)
-    fake.script({"any_call": True, "when": ["-v"], "signal": 9})
+    fake.script({"any_call": True, "when": ["-v"], "signal": 9, "above_crowd": -1})
     ws.write("b/v.h", "#define V 1\n")
     one_kernel(ws, "V", "#include <v.h>")
     assert value_after_build(ws, CPATH="a:b") == 1 and "gave no answer" in ws.kiln("explain").stdout
