@@ -159,6 +159,12 @@ add_custom_command(TARGET kiln_cli POST_BUILD
 target_include_directories(kiln_cli PRIVATE .)
 target_compile_definitions(kiln_cli PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_cli PRIVATE kiln_core CLI11::CLI11 nlohmann_json::nlohmann_json)
+find_library(KILN_STATIC_YAML libyaml-cpp.a)
+if(KILN_STATIC_YAML)
+  # A launcher hit reads no YAML, and should not pay for loading the library.
+  target_link_libraries(kiln_cli PRIVATE ${KILN_STATIC_YAML})
+  target_link_options(kiln_cli PRIVATE LINKER:--as-needed)
+endif()
 # spdlog and fmt are compiled in: as shared libraries they would add a millisecond to every start.
 set_source_files_properties(cli/console.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")
 set_source_files_properties(cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

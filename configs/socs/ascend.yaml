@@ -37,8 +37,9 @@ values:
     MIX_AICORE: {number: 10, meta: 1, cores: [cube, vec], ratio: "1:1", core_type: MIX_AICORE, mixed: true}
     MIX_VECTOR_CORE: {number: 11, meta: 1, cores: [cube, vec], ratio: "1:1", core_type: MIX_VECTOR_CORE, mixed: true}
   # Declarations in these files are the toolkit's own, not the kernel's.
-  toolkit_sources: [bisheng_compiler, ccec_compiler, tikcpp/tikcfw, -linux/ascendc/, -linux/asc/,
-                    tikicpulib, gnu/bits, include/c++, kernel_tiling/kernel_tiling.h]
+  toolkit_sources: [bisheng_compiler, ccec_compiler, tikcpp/tikcfw, x86_64-linux/ascendc/, x86_64-linux/asc/,
+                    aarch64-linux/ascendc/, aarch64-linux/asc/, tikicpulib,
+                    gnu/bits, include/c++, kernel_tiling/kernel_tiling.h]
   # The number, the macro, the C++ type and the width in bits.
   dtypes:
     float32: 0 DT_FLOAT float 32

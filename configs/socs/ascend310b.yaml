@@ -7,7 +7,7 @@ aliases: [200I A2, 500 A2, dav-3002, "3002"]
 values:
   npu_arch: 3002
   cores: {cube: dav-m300}
-  untyped: {core_type: VectorCore, unit: AIV}
+  untyped: {core_type: VectorCore, unit: AIV, meta: 1}
 toolchains:
   ccec:
     flags:

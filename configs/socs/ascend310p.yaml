@@ -7,14 +7,18 @@ parts: [Ascend310P1, Ascend310P3, Ascend310P5, Ascend310P7, Ascend310P3Vir01, As
 aliases: [300I, 300I Duo, 300I Pro, 310I Pro, dav-2002, "2002"]
 values:
   tiling_access: {const_data: false}
+  overflow_workspace: true
   sanitizer: true
   sanitizer_stubs: [tools/mssanitizer/lib64/libsanitizer_stub_dav-m200.a,
                     tools/mssanitizer/lib64/libsanitizer_stub_dav-m200-vec.a]
 ladders: &ladders
   default:
+    - {requires: [-O0, --cce-enable-sanitizer], replace: {-O0: -O2}}
     - {requires: [-O0, -g], replace: {-O0: -O2}, drop: [-g]}
     - set: [-mllvm -disable-machine-licm, -mllvm -cce-aicore-function-stack-size=16000,
             -mllvm -cce-aicore-jump-expand=true]
+      unless: {option: -cce-aicore-function-stack-size=*}
+    - set: [-mllvm -disable-machine-licm, -mllvm -cce-aicore-jump-expand=true]
     - set: [-mllvm -disable-lsr, -fno-unroll-loops]
 toolchains:
   ccec:

@@ -7,6 +7,7 @@ parts: [Ascend910A, Ascend910ProA, Ascend910ProB, Ascend910PremiumA]
 aliases: [dav-1001, "1001", "104"]  # 104 is the runtime's chip id.
 device_names: [Ascend910B]
 values:
+  overflow_workspace: true
   npu_arch: 1001
   cores: {cube: dav-c100}
   overflow_status: true

@@ -18,30 +18,35 @@ flags:
 notable: [unsupported API]
 ladders:
   default:
+    # The sanitizer needs -g.
+    - &optimise_sanitized {requires: [-O0, --cce-enable-sanitizer], replace: {-O0: -O2}}
     - &optimise {requires: [-O0, -g], replace: {-O0: -O2}, drop: [-g]}
     - set: [-mllvm -disable-machine-licm]
       replace: {-mllvm -cce-aicore-jump-expand=false: -mllvm -cce-aicore-jump-expand=true}
     - &spill_less {set: [-mllvm -disable-lsr, -fno-unroll-loops]}
 retry:
   - name: killed
-    match: ["unable to execute command: Killed", terminated by signal 9, terminated with signal 9]
+    match: ["unable to execute command: Killed", terminated by signal 9, terminated with signal 9,
+            Killed signal terminated, "LLVM ERROR: out of memory"]
     kind: killed
   - name: jump-range
     match: [out of jump/jumpc imm range]
     kind: backend
     hint: the kernel's branches are too far apart; make it smaller
-    try: [{set: [-mllvm -cce-aicore-jump-expand=true]}, *optimise, *spill_less]
+    try: [{set: [-mllvm -cce-aicore-jump-expand=true]}, *optimise_sanitized, *optimise, *spill_less]
   - name: stack-frame
     match: ["stack frame size * exceeds limit (32768)"]
     kind: backend
     hint: 32 KiB is the most that the runtime gives a kernel unasked; use fewer or smaller local variables
-    try: [*optimise, &hoist_less {set: [-mllvm -disable-machine-licm]}, *spill_less]
+    try: [*optimise_sanitized, *optimise, &hoist_less {set: [-mllvm -disable-machine-licm]}, *spill_less]
   - name: small-stack-frame
     match: ["stack frame size * exceeds limit"]
     kind: backend
     hint: use fewer or smaller local variables
     try:
       - set: [-mllvm -cce-aicore-function-stack-size=0x8000, -mllvm -cce-aicore-stack-size=0x8000]
+        unless: {option: [-cce-aicore-function-stack-size=*, -cce-aicore-stack-size=*]}
+      - *optimise_sanitized
       - *optimise
       - *hoist_less
       - *spill_less
@@ -69,7 +74,8 @@ retry:
   - name: option
     match: ["error: unsupported option", "error: unknown argument", Unknown command line argument,
             "error: invalid value", "error: invalid argument", Unsupported NPU architecture,
-            cannot compile ASC file and CCE file together, -Woption-ignored]
+            cannot compile ASC file and CCE file together, -Woption-ignored, "error: no such file or directory",
+            "error: unknown warning option", "error: invalid integral value", "for the -* option:"]
     kind: toolchain
   - name: thunk-range
     match: [too large for range extension thunk]
@@ -78,16 +84,20 @@ retry:
   - name: link
     match: ["ld.lld: error:"]
     kind: link
+  - name: assembler
+    match: ["<unknown>:0: error:"]
+    kind: backend
+    try: default
   - name: source
-    match: [":*: error:", "error: the range of * parameter", does not support the given target feature,
-            no matching function for call, not allowed in template parameter, "error: use of undeclared",
-            "error: expected"]
+    match: [":*: error:", ":*:*: fatal error:", "error: the range of * parameter",
+            does not support the given target feature, no matching function for call,
+            not allowed in template parameter, "error: use of undeclared", "error: expected"]
     kind: source
   - name: crash
     match: [failed due to signal, terminated by signal, stack smashing detected, failed with exit code 139]
     kind: crash
     try: default
   - name: backend
-    stages: [compile]
+    stages: [discover, compile]
     kind: backend
     try: default

@@ -46,6 +46,7 @@ void fit_to_device(WrapperSpec& spec, const Binary& binary, const Variants& vari
   spec.hccl_contexts = settings.hccl_groups.size();
   spec.fixed_workspace_offset = chip.has("workspace_offset") && !binary.relocatable;
   spec.overflow_status = chip.has("overflow_status");
+  spec.write_back_overflow = spec.overflow_status && binary.packaged();
   spec.system_run_config = chip.has("run_config") && !binary.relocatable;
   spec.oom_checks = settings.debugs("oom");
   spec.alignment = settings.func_align.value_or(binary.relocatable ? kSuperKernelAlignment : 0);

@@ -135,7 +135,12 @@ void KernelSource::apply_declared_keys() {
     return DeclaredType{binary_.target.chip.type(name).name, name.where()};
   };
   const Settings& settings = binary_.settings;
-  if (settings.kernel_type) found_.default_kernel_types = {declared_type(settings.kernel_type)};
+  if (settings.kernel_type) {
+    // One that is meant for another family must leave the source's own default standing.
+    const Chip& chip = binary_.target.chip;
+    if (chip.accepts(chip.type(settings.kernel_type))) found_.default_kernel_types.clear();
+    found_.default_kernel_types.push_back(declared_type(settings.kernel_type));
+  }
   for (std::size_t i = 0; i < settings.keys.size(); ++i) {
     const DeclaredKey& declared = settings.keys[i];
     TilingKey& key = found_.keys.at(i);

@@ -105,6 +105,9 @@ json outline(const Binary& binary, const Description& description) {
                   {"blockDim", shape ? shape->block_dim : -1},
                   {"memoryStamping", json::array()},
                   {"opParaSize", 0}};
+  if (binary.packaged() && binary.target.chip.has("overflow_workspace")) {
+    sidecar["globalworkspace_spec_workspace"] = {{"size", 32}, {"type", 0}};
+  }
   sidecar["parameters"] = json::array_t(description.entry_parameters);
   add_cores(sidecar, binary.target.chip, description.variants.whole_type(binary.target.chip));
   if (!description.is_ascendc) return sidecar;

@@ -77,10 +77,11 @@ FileTime file_time_after(std::chrono::system_clock::time_point instant) {
 }
 
 /// Returns whether there is something new to remember.
-bool FileTable::refresh(const std::string& path, Known& known) {
+bool FileTable::refresh(const std::string& path, Known& known, const Fd& folder) {
   const FileTime now = file_clock();
   struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) {
+  if (::fstatat(folder ? folder.get() : AT_FDCWD, folder ? name_of(path).data() : path.c_str(), &status, 0) !=
+      0) {
     known = {{}, {}, false, true};
     return false;
   }
@@ -126,7 +127,10 @@ FileTable::InFolder::InFolder(FileTable& table, std::string folder)
 
 Digest FileTable::InFolder::digest_of(std::string_view name) {
   Known& known = folder_.files[name_ = name];
-  if (!known.seen) folder_.changed |= refresh(join_path(path_, name), known);
+  if (known.seen) return known.state.digest;
+  // Compilers' include paths are long, and are then walked only once.
+  if (++looks_ == 3) opened_ = Fd::open(path_, O_PATH | O_DIRECTORY);
+  folder_.changed |= refresh(join_path(path_, name), known, opened_);
   return known.state.digest;
 }
 

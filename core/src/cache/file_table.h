@@ -55,6 +55,8 @@ class FileTable {
     Folder& folder_;
     std::lock_guard<std::mutex> lock_;
     std::string name_;
+    int looks_ = 0;
+    Fd opened_;
   };
 
   /// A missing folder has an empty listing.
@@ -82,7 +84,7 @@ class FileTable {
   auto with_known(std::string_view path, Age age, Use use);
   Folder& folder_named(const std::string& name);
   void load(std::string_view name, Folder& folder) const;
-  static bool refresh(const std::string& path, Known& known);
+  static bool refresh(const std::string& path, Known& known, const Fd& folder = Fd());
 
   Store* store_;
   std::mutex mutex_;

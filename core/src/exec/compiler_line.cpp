@@ -134,7 +134,11 @@ std::vector<std::string> driver_flags(const Args& all) {
     const std::string& word = args[i].text;
     const bool has_value = args[i].kind == Arg::Kind::literal && takes_value(word) && i + 1 < args.size();
     const Arg& last = args[has_value ? ++i : i];
-    if (last.kind != Arg::Kind::literal || matches_any(word, {"-c", "-D*", "-U*", "-W*", "-mllvm"})) continue;
+    const bool is_for_a_prefix =
+        matches_any(last.text, {"-H", "-dD", "c++-header", "-fno-pch-timestamp", "-ffile-prefix-map=*"});
+    if (last.kind != Arg::Kind::literal || is_for_a_prefix ||
+        matches_any(word, {"-c", "-D*", "-U*", "-W*", "-mllvm"}))
+      continue;
     flags.push_back(word);
     if (has_value) flags.push_back(last.text);
   }

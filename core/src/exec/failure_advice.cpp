@@ -28,10 +28,11 @@ std::string version_of(const Step& step, const RunContext& context) {
 void explain_rejected_flags(const Step& step, std::string_view line, std::vector<std::string>& notes) {
   for (const Arg& flag : flags_named_in(line, step)) {
     notes.push_back("'" + flag.text + "' comes from " + flag.origin.str());
+    if (step.scope->toolchain.empty()) continue;
     notes.push_back("to drop a profile's flag, put a YAML file in a folder on KILN_PROFILE_PATH: {name: " +
-                    step.scope->soc + ", flags: {" +
+                    step.scope->soc + ", toolchains: {" + step.scope->toolchain + ": {flags: {" +
                     std::string(to_string(step.stage == Stage::discover ? Stage::compile : step.stage)) +
-                    ": [{drop: [\"" + flag.text + "\"]}]}}");
+                    ": [{drop: [\"" + flag.text + "\"]}]}}}}");
   }
 }
 

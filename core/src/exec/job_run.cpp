@@ -57,6 +57,15 @@ const AtomicFile* own_depfile(const JobRun& run) {
   return nullptr;
 }
 
+/// Discovery mostly only preprocesses, but a probe may compile.
+bool runs_back_end(const Step& step) {
+  const Args& args = step.job()->args;
+  const auto has = [&](std::string_view flag) {
+    return std::any_of(args.begin(), args.end(), [&](const Arg& arg) { return arg.text == flag; });
+  };
+  return step.stage == Stage::compile || (step.stage == Stage::discover && has("-c") && !has("-E"));
+}
+
 void take_result(ProcessResult process, StepResult& result) {
   result.out = std::move(process.out);
   result.err = std::move(process.err);
@@ -206,7 +215,7 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
       run.ticket.reset();
       if (lone_kills < 2 && policy->mode != RetryPolicy::Mode::never) continue;
     }
-    const bool may_edit = step.stage == Stage::compile && run.ticket && diagnosis.kind != ErrorKind::timeout;
+    const bool may_edit = runs_back_end(step) && run.ticket && diagnosis.kind != ErrorKind::timeout;
     std::optional<Attempt> next = may_edit ? next_attempt(*policy, diagnosis, attempt, roots) : std::nullopt;
     if (!first_failure || !may_edit) first_failure.emplace(diagnosis, std::move(process));
     if (!next)

@@ -25,6 +25,7 @@ struct Scope {
   std::chrono::milliseconds time_limit = std::chrono::minutes(30);
   /// Called only when a failure, or a result that needed a retry, calls for it.
   std::function<RetryPolicy()> retry_policy = [] { return RetryPolicy(); };
+  std::string toolchain;
   /// The file that holds the code of its Tasks.
   std::string task_code;
   /// Roots whose folders are part of each job's key, so that no result is carried to or from them.

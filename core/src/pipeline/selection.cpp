@@ -152,6 +152,7 @@ class Selector {
       scope.retry_policy = [&target, &unit, mode = retry_mode_of(keys)] {
         return target.profile->retry_policy(unit, mode);
       };
+      scope.toolchain = target.toolchain_name;
       scope.task_code = target.plugin_file;
       selection_.assignments.push_back(
           {&target, &unit, std::move(recipe), std::move(scope), join_path(selection_.output_dir, folder)});

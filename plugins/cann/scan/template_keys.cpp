@@ -120,7 +120,10 @@ void keep_matching_mode(std::vector<TilingKey>& keys, bool deterministic) {
     return std::any_of(keys.begin(), keys.end(),
                        [&](const TilingKey& key) { return key.deterministic == mark; });
   };
-  if (!has_mark(true) || !has_mark(deterministic)) return;
+  if (!has_mark(true)) {
+    for (TilingKey& key : keys) key.deterministic.reset();
+  }
+  if (!has_mark(deterministic)) return;
   const auto differs = [&](const TilingKey& key) { return key.deterministic != deterministic; };
   keys.erase(std::remove_if(keys.begin(), keys.end(), differs), keys.end());
 }

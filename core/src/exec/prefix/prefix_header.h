@@ -17,7 +17,7 @@ struct PrefixHeader {
   /// Stands for the folder in which the compiler runs, so that a file beside the source can be named from
   /// anywhere.
   static constexpr std::string_view kWorkingFolder = "/proc/self/cwd/";
-  static constexpr std::string_view kName = "kiln-prefix.h";
+  static constexpr std::string_view kName = "kiln-prefix.cpp";
   /// An empty header that shows in -H's output where each include starts.
   static constexpr std::string_view kMark = "kiln-mark.h";
   /// Stands for the source in diagnostics, with the include's number for a line, as several sources may share

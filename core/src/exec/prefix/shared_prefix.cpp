@@ -1,6 +1,7 @@
 #include "exec/prefix/shared_prefix.h"
 
 #include <filesystem>
+#include <future>
 
 #include "exec/compiler_line.h"
 #include "exec/prefix/header_hazards.h"
@@ -12,7 +13,6 @@ namespace {
 // GCC takes NAME.gch for NAME. No file has that name, so it cannot fall back on one unnoticed.
 constexpr const char* kOutput = "shared.h.gch";
 constexpr const char* kPreprocessed = "prefix.i";
-constexpr const char* kDepfile = "prefix.d";
 
 /// Beside the build's own files, which other machines can reach if they run its jobs.
 std::string scratch_parent(const Step& step) {
@@ -38,24 +38,18 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const F
   header_ = plan.header();
   summary_ = plan.summary() + (first_cause_.empty() ? "" : " (no more, because " + first_cause_ + ")");
   file_ = join_path(folder(), kOutput);
-  for (const std::string& file : parse_depfile(read_file(join_path(folder(), kDepfile)))) {
+  for (const std::string& file : parse_depfile(read_file(join_path(folder(), kPreprocessed) + ".d"))) {
     if (!starts_with(file, folder())) files_read_.push_back(without_working_folder(file));
   }
   check_headers();
-  if (goal != Goal::prove) {
-    const std::string printed = std::move(diagnostics_);
-    if (const auto error = precompile(*user.job(), plan, Goal::prove, finish))
-      throw NoPrefix{"it cannot be preprocessed: " + *error};
-    diagnostics_ = printed;
-  }
   const std::string preprocessed = read_file(join_path(folder(), kPreprocessed));
   if (leaves_a_pragma_in_force(preprocessed)) throw NoPrefix{plan.summary() + " leaves a #pragma in force"};
   effect_ = header_.effect(preprocessed);
 }
 
-/// Leaves what the compiler printed in `diagnostics_`. Returns its first error if it failed.
-std::optional<std::string> SharedPrefix::precompile(const Job& user, const PrefixPlan& plan, Goal goal,
-                                                    const Finish& finish) {
+SharedPrefix::Outcome SharedPrefix::precompile(const Job& user, const PrefixPlan& plan, Goal goal,
+                                               const Finish& finish) const {
+  const std::string output = goal == Goal::prove ? kPreprocessed : kOutput;
   const Path header = work_file(std::string(PrefixHeader::kName));
   const Path mark = work_file(std::string(PrefixHeader::kMark));
   Job job{goal == Goal::prove ? "prefix proof" : "prefix",
@@ -64,8 +58,8 @@ std::optional<std::string> SharedPrefix::precompile(const Job& user, const Prefi
           Dependencies::compiler,
           {mark},
           user.environment};
-  append(job.args, {"-MD", "-MT", "prefix", "-MF", Arg::text_output(work_file(kDepfile)), Arg::source(header),
-                    "-o", Arg::output(work_file(goal == Goal::prove ? kPreprocessed : kOutput))});
+  append(job.args, {"-MD", "-MT", "prefix", "-MF", Arg::text_output(work_file(output + ".d")),
+                    Arg::source(header), "-o", Arg::output(work_file(output))});
   Step step;
   step.prepare(scope_, Stage::compile, std::move(job));
   step.is_shareable = false;  // Tens of megabytes, which every variant would wait to see uploaded.
@@ -79,16 +73,23 @@ std::optional<std::string> SharedPrefix::precompile(const Job& user, const Prefi
     if (!finish(step, goal != Goal::reuse)) throw NoPrefix{kTooFewUsers};
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::cancelled) throw;
-    diagnostics_ = error.output();
-    return first_error(error.what());
+    return {error.output(), first_error(error.what())};
   }
-  diagnostics_ = step.result->err;
-  return std::nullopt;
+  return {step.result->err};
 }
 
 bool SharedPrefix::attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish) {
-  const std::optional<std::string> error = precompile(user, plan, goal, finish);
-  const PrefixTrace trace(diagnostics_, plan.header().includes.size());
+  // The prefix's users are waiting, so a processor is free to preprocess it meanwhile.
+  std::future<Outcome> preprocessing =
+      std::async(goal == Goal::build ? std::launch::async : std::launch::deferred,
+                 [&] { return precompile(user, plan, Goal::prove, finish); });
+  const std::optional<Outcome> precompiled =
+      goal == Goal::prove ? std::nullopt : std::optional(precompile(user, plan, goal, finish));
+  const Outcome preprocessed = preprocessing.get();
+  const Outcome& outcome =
+      precompiled && (precompiled->error || !preprocessed.error) ? *precompiled : preprocessed;
+  const std::optional<std::string>& error = outcome.error;
+  const PrefixTrace trace(outcome.printed, plan.header().includes.size());
   diagnostics_ = trace.diagnostics;
   if (trace.unguarded) {
     shorten(plan, *trace.unguarded, "", plan.name_of_include(*trace.unguarded) + " has no include guard");

@@ -36,8 +36,12 @@ class SharedPrefix {
   FileTime started() const { return started_; }
 
  private:
-  std::optional<std::string> precompile(const Job& user, const PrefixPlan& plan, Goal goal,
-                                        const Finish& finish);
+  struct Outcome {
+    std::string printed;
+    std::optional<std::string> error;
+  };
+
+  Outcome precompile(const Job& user, const PrefixPlan& plan, Goal goal, const Finish& finish) const;
   bool attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish);
   void shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
   void check_headers() const;
