@@ -61,6 +61,19 @@ def test_the_jump_range_gets_its_flag_and_the_next_build_hits(ws, toolkit):
     assert not toolkit.calls()
 
 
+def test_the_core_type_probe_is_cured_too(ws, toolkit):
+    add_custom(ws, "1")
+    toolkit.fail(JUMP_RANGE, cured_by="-cce-aicore-jump-expand=true", stage="probe")
+    assert "probe, cube: built only after a retry" in build(ws).stderr
+
+
+def test_a_stack_size_that_the_user_chose_is_kept(ws, toolkit):
+    add_custom(ws, options=["-mllvm", "-cce-aicore-function-stack-size=0x10000"])
+    toolkit.fail(STACK_FRAME.format(70000, 65536), cured_by="-disable-machine-licm")
+    build(ws)
+    assert edits(toolkit) == [{LICM}]
+
+
 def test_a_small_stack_is_raised_to_32_kib(ws, toolkit):
     add_custom(ws, "1")
     toolkit.fail(STACK_FRAME.format(16024, 16000), cured_by="-cce-aicore-function-stack-size=0x8000")
