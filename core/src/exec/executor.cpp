@@ -29,7 +29,7 @@ void Executor::start(const Scope& scope, Callback first) {
 }
 
 /// Puts what a callback added into the graph.
-void Executor::release(Chain& chain, std::vector<Node*> nodes) {
+void Executor::release(Chain& chain, const std::vector<Node*>& nodes) {
   for (Node* node : nodes) {
     // Whatever can add steps goes first, so that the pool knows of the long ones early.
     const bool is_job = !node->callback && node->step.job() != nullptr && node->step.stage != Stage::discover;

@@ -53,7 +53,7 @@ class Executor {
   bool process(Node& node);
   void make_ready(Node& node);
   void complete(Node& node);
-  void release(Chain& chain, std::vector<Node*> nodes);
+  void release(Chain& chain, const std::vector<Node*>& nodes);
   void add_worker();
 
   RunContext& context_;

@@ -172,10 +172,10 @@ class Selector {
 Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel, Targets& targets) {
   Value keys;
   for (const Value* layer : {&project.document()["defaults"], &kernel}) {
-    keys = overlay_kernel(std::move(keys), *layer);
+    keys = overlay_kernel(keys, *layer);
     for (const Value& overrides : (*layer)["per_soc"].fields()) {
       const SocMatch& named = targets.resolve(Value(overrides.key(), overrides.key_location()));
-      if (named.soc.name == soc.name && overrides) keys = overlay_kernel(std::move(keys), overrides);
+      if (named.soc.name == soc.name && overrides) keys = overlay_kernel(keys, overrides);
     }
   }
   return keys;

@@ -154,7 +154,7 @@ void check_core_keys(const Value& keys) {
   time_limit_of(keys);
 }
 
-Value overlay_kernel(Value base, const Value& over) {
+Value overlay_kernel(const Value& base, const Value& over) {
   if (!base) return over;
   Value result = Value::empty(Value::Type::map, over.where());
   for (const Value& field : base.fields()) {
