@@ -200,7 +200,7 @@ Value narrowed(Value kernel, const Operator& op) {
       }
       operands.push_back(std::move(operand));
     }
-    kernel = overlay_kernel(std::move(kernel), Value::map({{side, operands}}));
+    kernel = overlay_kernel(kernel, Value::map({{side, operands}}));
   }
   return kernel;
 }

@@ -74,7 +74,7 @@ Value with_effect(Value kernel, const Value& effects, const std::string& toolcha
       if (field.type() == Value::Type::list && !is_core_kernel_key(field.key())) {
         for (const Value& item : kernel[field.key()].items()) value.push_back(item);
       }
-      kernel = overlay_kernel(std::move(kernel), Value::map({{field.key(), value}}));
+      kernel = overlay_kernel(kernel, Value::map({{field.key(), value}}));
     }
   }
   return kernel;
