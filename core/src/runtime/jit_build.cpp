@@ -184,6 +184,7 @@ BuiltModule build_module(const JitOrder& order, const Target& target, const JitO
   const TemporaryFolder work(context.environment["TMPDIR"]);
   scope.roots.bind(Root::work, work.path());
   scope.work_is_temporary = true;
+  scope.toolchain = target.toolchain_name;
   scope.task_code = target.plugin_file;
   scope.retry_policy = [&] { return target.profile->retry_policy(unit, retry_mode_of(order.keys)); };
   Assignment assignment{&target, &unit, std::move(recipe), std::move(scope)};
