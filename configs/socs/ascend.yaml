@@ -8,6 +8,7 @@ values:
   workspace_offset: false
   ffts: false
   overflow_status: false
+  overflow_workspace: false
   run_config: false
   binary_metadata: false
   dump_assembly: false
