@@ -1,5 +1,7 @@
 #include "exec/prefix/prefix_groups.h"
 
+#include <thread>
+
 #include "exec/resources.h"
 
 namespace kiln {
@@ -18,14 +20,26 @@ void PrefixGroups::announce(const Step& step, const PrefixPlan& plan) {
   if (announced_.emplace(&wish, &group).second) demand().add(Digest::of(plan.identity()), wish.variants);
 }
 
-bool PrefixGroups::is_being_made(const PrefixPlan& plan) {
-  return group_of(plan).being_made;
+std::size_t PrefixGroups::processors() const {
+  return std::min(context_.admission.width(), available_resources().cpus);
+}
+
+/// Each idle processor has time for one plain compile while the prefix is made. With few variants,
+/// that compile could be the last to finish.
+std::size_t PrefixGroups::may_go_ahead(const Step& step) const {
+  constexpr std::size_t kVariantsForEach = 16;
+  return context_.verify ? 0 : std::min(processors() - 1, step.job()->prefix->variants / kVariantsForEach);
+}
+
+bool PrefixGroups::is_being_made(const Step& step, const PrefixPlan& plan) {
+  const Group& group = group_of(plan);
+  return group.being_made && group.went_ahead >= may_go_ahead(step);
 }
 
 bool PrefixGroups::pays(const Step& step, const PrefixPlan& plan) {
   if (!step.job()->prefix->header.empty()) return true;
-  const std::size_t processors = std::min(context_.admission.width(), available_resources().cpus);
-  return demand().pays(Digest::of(plan.identity()), processors);
+
+  return demand().pays(Digest::of(plan.identity()), processors());
 }
 
 /// Kernels differ in their variant macros, as each renames its own entry. One can use
@@ -48,7 +62,11 @@ const SharedPrefix* PrefixGroups::make(Group& group, const Step& step, const Pre
 const SharedPrefix& PrefixGroups::obtain(const Step& step, const PrefixPlan& plan, Goal goal) {
   announce(step, plan);
   Group& group = group_of(plan);
-  const std::lock_guard lock(group.mutex);
+  std::unique_lock lock(group.mutex, std::try_to_lock);
+  while (!lock && !group.being_made && !lock.try_lock())
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  if (!lock && group.went_ahead++ < may_go_ahead(step)) throw NoPrefix{};
+  if (!lock) lock.lock();
   Members& members = group.members[plan.header().variant_macros];
   if (members.refusal) throw NoPrefix(*members.refusal);
   if (members.prefix != nullptr) return *members.prefix;

@@ -20,7 +20,8 @@ class PrefixGroups {
 
   /// Counts the step and its siblings among those that want their prefix.
   void announce(const Step& step, const PrefixPlan& plan);
-  bool is_being_made(const PrefixPlan& plan);
+  /// Whether `obtain` would wait for another thread.
+  bool is_being_made(const Step& step, const PrefixPlan& plan);
   /// Makes it if that pays, or with Goal::prove only checks that it could. Throws NoPrefix.
   const SharedPrefix& obtain(const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
   /// From now on `obtain` throws `refusal`.
@@ -37,12 +38,15 @@ class PrefixGroups {
   struct Group {
     std::mutex mutex;
     std::atomic<bool> being_made{false};
+    std::atomic<std::size_t> went_ahead{0};  ///< Compiles that did without it meanwhile.
     std::map<std::vector<std::string>, Members> members;
     std::list<SharedPrefix> made;
   };
 
   Group& group_of(const PrefixPlan& plan);
   PrefixDemand& demand() { return context_.prefix_demand != nullptr ? *context_.prefix_demand : own_demand_; }
+  std::size_t processors() const;
+  std::size_t may_go_ahead(const Step& step) const;
   bool pays(const Step& step, const PrefixPlan& plan);
   const SharedPrefix* find_equivalent(Group& group, const Step& step, const PrefixPlan& plan);
   const SharedPrefix* make(Group& group, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);

@@ -13,7 +13,7 @@ namespace kiln {
 
 /// Thrown, with the reason, when a compile has to do without a shared prefix.
 struct NoPrefix {
-  std::string reason;
+  std::string reason;            ///< Empty if it only did not wait for one.
   bool blames_compiler = false;  ///< No other source would fare better.
 };
 

@@ -73,7 +73,7 @@ bool PrefixSharing::explain(const Step& step, const std::string& text) {
 
 bool PrefixSharing::is_being_made(const Step& step) {
   try {
-    return wants_prefix(step) && groups_.is_being_made(plan_for(step));
+    return wants_prefix(step) && groups_.is_being_made(step, plan_for(step));
   } catch (const NoPrefix&) {
     return false;
   }
@@ -171,6 +171,7 @@ JobRun PrefixSharing::run(const Step& step, std::uint64_t memory) {
     refusal = thrown;
   }
   JobRun run = jobs_.run(step, memory);
+  if (refusal.reason.empty()) return run;
   if (refusal.blames_compiler && wish.compiler_is_untried) record(step, {refusal.reason});
   const bool was_asked_for = !wish.header.empty() && wish.header != Prefix::kNone;
   const bool is_worth_saying = was_asked_for || (wish.variants > 1 && !wish.compiler_is_untried);
