@@ -1,6 +1,9 @@
 """Sharing a precompiled prefix must save parsing and never change the code."""
+import os
 import random
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from fake_compiler import FakeCompiler
@@ -105,6 +108,58 @@ def test_a_headers_variables_keep_their_order(ws, compiler):
         print(build(ws, "--cache", "force"))
         results.append(published(ws.out))
     assert results[0] == results[1] and call(ws) == 123 + 12 + 1
+
+
+@COMPILERS
+def test_a_headers_templates_see_what_the_source_declares_later(ws, compiler):
+    """Clang's -fpch-instantiate-templates would be faster, but gives 1."""
+    ws.env["CXX"] = compiler
+    ws.write("h.h", guarded("H", "struct S { operator long() const { return 0; } };\ninline long pick(long) { return 1; }\n"
+                                 "template <class T> long t(T x) { return pick(x); }\ninline long v() { return t(S()); }"))
+    one_kernel(ws, "v()", '#include "h.h"\ninline long pick(S) { return 2; }', tiling_keys=KEYS)
+    assert "the prefix is shared" in build(ws)
+    assert [call(ws, f"K_{key}") for key in KEYS] == [2] * 4
+
+
+@COMPILERS
+def test_a_variant_does_without_the_prefix_only_while_it_is_really_being_made(ws, compiler):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("needs two processors")
+    fake = FakeCompiler(ws, compiler)
+    fake.script({"when": ["c++-header"], "unless": ["-E"], "any_call": True, "sleep": 0.5})
+    ws.write("h.h", guarded("H", "#define V 1"))
+    for expression, plain in (("V", 1), ("V + 1", 0)):
+        one_kernel(ws, expression, '#include "h.h"', tiling_keys=list(range(16)))
+        build(ws)
+        assert sum("-include" not in c["argv"] for c in fake.take_compiles()) == plain
+
+
+def test_another_kernel_is_built_while_a_prefix_is_made(ws):
+    fake = FakeCompiler(ws)
+    fake.script({"when": ["c++-header"], "unless": ["-E"], "any_call": True, "sleep": 0.5})
+    ws.write("h.h", guarded("H", ""))
+    ws.write("other.cpp", source("1"))
+    ws.write("k.cpp", source("1", '#include "h.h"'))
+    ws.project(kernel(tiling_keys=KEYS), kernel("Other", source="other.cpp"), socs=["host"])
+    build(ws)
+    assert "other.cpp" in fake.take_compiles()[0]["argv"]
+
+
+@COMPILERS
+@pytest.mark.parametrize("cache", ["beside", "another disk"])
+def test_a_damaged_prefix_in_the_cache_is_made_again(ws, compiler, cache):
+    fake = FakeCompiler(ws, compiler)
+    ws.write("h.h", guarded("H", "#include <vector>\n#define V 1"))
+    with tempfile.TemporaryDirectory(dir=ws.root if cache == "beside" else "/dev/shm") as folder:
+        ws.env["KILN_CACHE_DIR"] = folder
+        for offset, damage, made in ((1, False, 1), (2, True, 0), (3, False, 1)):
+            one_kernel(ws, f"V + {offset}", '#include "h.h"', prefix_header="h.h")
+            assert "the prefix is shared" in build(ws)
+            assert (len(precompiles(fake.take_calls())), call(ws)) == (made, 1 + offset)
+            blob = max(Path(folder).glob("*/blobs/*/*"), key=lambda p: p.stat().st_size)
+            assert blob.stat().st_mode & 0o777 == 0o600
+            if damage:
+                blob.write_bytes(blob.read_bytes()[::-1])
 
 
 def test_an_edit_while_the_prefix_is_in_use_does_not_poison_the_cache(ws):

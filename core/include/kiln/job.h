@@ -50,6 +50,8 @@ struct Arg {
   Arg(Kind kind, Path path, std::string prefix = {})
       : kind(kind), text(std::move(prefix)), path(std::move(path)) {}
 
+  bool is_output() const { return kind == Kind::output || kind == Kind::text_output; }
+
   static Arg source(Path path) { return {Kind::source, std::move(path)}; }
   static Arg input(Path path) { return {Kind::input, std::move(path)}; }
   static Arg output(Path path) { return {Kind::output, std::move(path)}; }

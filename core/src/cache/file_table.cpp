@@ -96,7 +96,7 @@ bool FileTable::refresh(const std::string& path, Known& known, const Fd& folder)
   known.identity = identity;
   known.listing = S_ISDIR(status.st_mode) ? read_listing(path) : nullptr;
   known.state.digest = known.listing ? known.listing->digest : Digest();
-  if (known.state.is_file) known.state.digest = Digest::of_stream(Fd::open(path, O_RDONLY).get());
+  if (known.state.is_file) known.state.digest = Digest::of_file(path);
   // An edit while it was being read shows as a later change.
   if (::stat(path.c_str(), &status) == 0)
     known.state.changed = std::max(known.state.changed, latest_change(status));

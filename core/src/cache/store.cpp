@@ -76,6 +76,28 @@ bool Store::write_blob(const Digest& digest, std::string_view contents) {
   return write(path, contents);
 }
 
+bool Store::link_from_blob(const Digest& digest, const std::string& file) const {
+  try {
+    AtomicFile link(file);
+    link.link(path_of(Shelf::blobs, digest));
+    if (Digest::of_file(link.temporary()) != digest) return false;
+    link.commit();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool Store::link_as_blob(const Digest& digest, const std::string& file) {
+  // A link would keep the file's own group.
+  if (settings_.group_access) return write_blob(digest, read_file(file));
+  return put(path_of(Shelf::blobs, digest), size_of(file), [&](const AtomicFile& blob) {
+    make_folders(std::string(parent_of(blob.path())), 0700);
+    ::chmod(file.c_str(), file_mode());
+    blob.link(file);
+  });
+}
+
 std::optional<std::string> Store::read_sealed(const std::string& path, bool touch) {
   const Fd file = Fd::open(path, O_RDONLY);
   std::optional<std::string> bytes = file.read_all();
@@ -94,16 +116,23 @@ bool Store::write_sealed(const std::string& path, std::string bytes) {
 }
 
 bool Store::write(const std::string& path, std::string_view bytes) {
+  return put(path, bytes.size(), [&](const AtomicFile& file) { file.write(bytes, file_mode()); });
+}
+
+bool Store::put(const std::string& path, std::uint64_t size,
+                const std::function<void(const AtomicFile&)>& fill) {
   const std::uint64_t old_size = size_of(path);
   try {
-    write_file(path, bytes, file_mode());
+    AtomicFile file(path);
+    fill(file);
+    file.commit();
   } catch (const Error& error) {
     if (!warned_.exchange(true) && settings_.warn) {
       settings_.warn(std::string("results are not being cached: ") + error.what());
     }
     return false;
   }
-  growth_ += static_cast<std::int64_t>(bytes.size()) - static_cast<std::int64_t>(old_size);
+  growth_ += static_cast<std::int64_t>(size) - static_cast<std::int64_t>(old_size);
   return true;
 }
 

@@ -109,6 +109,9 @@ class Store {
 
   std::optional<std::string> read_blob(const Digest& digest) const;
   bool write_blob(const Digest& digest, std::string_view contents);
+  /// The same for large files that nobody will write to: the blob and `file` are then hard links.
+  bool link_from_blob(const Digest& digest, const std::string& file) const;
+  bool link_as_blob(const Digest& digest, const std::string& file);
 
   /// The contents of a file that `save` wrote, if its checksum holds.
   static std::optional<std::string> read_sealed(const std::string& path, bool touch);
@@ -120,6 +123,7 @@ class Store {
  private:
   bool write_sealed(const std::string& path, std::string bytes);
   bool write(const std::string& path, std::string_view bytes);
+  bool put(const std::string& path, std::uint64_t size, const std::function<void(const AtomicFile&)>& fill);
 
   Settings settings_;
   std::string root_;

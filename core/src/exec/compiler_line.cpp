@@ -82,10 +82,6 @@ bool is_untracked(std::string_view word) {
   return matches_any(word, reads) || matches_any(word, writes) || matches("-m*=native*", word);
 }
 
-bool is_output(const Arg& arg) {
-  return arg.kind == Arg::Kind::output || arg.kind == Arg::Kind::text_output;
-}
-
 }  // namespace
 
 std::optional<std::string> find_untracked_flag(const Args& args) {
@@ -119,7 +115,7 @@ Args without_outputs(const Args& args) {
     } else if (args[i].kind == Arg::Kind::literal && takes_value(word) && i + 1 < args.size()) {
       kept.push_back(args[i]);
       kept.push_back(args[++i]);
-    } else if (!is_output(args[i]) &&
+    } else if (!args[i].is_output() &&
                !matches_any(word, {"-MD", "-MMD", "-MP", "-MT*", "-MQ*", "-E", "-S", "-P"})) {
       kept.push_back(args[i]);
     }
@@ -134,11 +130,7 @@ std::vector<std::string> driver_flags(const Args& all) {
     const std::string& word = args[i].text;
     const bool has_value = args[i].kind == Arg::Kind::literal && takes_value(word) && i + 1 < args.size();
     const Arg& last = args[has_value ? ++i : i];
-    const bool is_for_a_prefix =
-        matches_any(last.text, {"-H", "-dD", "c++-header", "-fno-pch-timestamp", "-ffile-prefix-map=*"});
-    if (last.kind != Arg::Kind::literal || is_for_a_prefix ||
-        matches_any(word, {"-c", "-D*", "-U*", "-W*", "-mllvm"}))
-      continue;
+    if (last.kind != Arg::Kind::literal || matches_any(word, {"-c", "-D*", "-U*", "-W*", "-mllvm"})) continue;
     flags.push_back(word);
     if (has_value) flags.push_back(last.text);
   }
@@ -171,6 +163,19 @@ std::vector<std::string> parse_depfile(std::string_view text) {
   }
   end_word();
   return files;
+}
+
+/// GNU ld does not escape spaces, but like the other linkers it gives each file an empty rule on a line of
+/// its own.
+std::vector<std::string> parse_linker_depfile(std::string_view text) {
+  std::vector<std::string> files;
+  for (std::string_view line : split(text.substr(std::min(text.size(), text.find('\n'))), "\n")) {
+    if (!ends_with(line, ":")) continue;
+    line.remove_suffix(1);
+    const std::vector<std::string> words = parse_depfile(": " + std::string(line));
+    files.push_back(words.size() == 1 ? words.front() : std::string(line));
+  }
+  return files.empty() ? parse_depfile(text) : files;
 }
 
 std::vector<std::string> files_entered(std::string_view preprocessed) {

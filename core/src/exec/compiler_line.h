@@ -24,6 +24,7 @@ std::vector<std::string> driver_flags(const Args& args);
 
 /// The prerequisites of a depfile's first rule.
 std::vector<std::string> parse_depfile(std::string_view text);
+std::vector<std::string> parse_linker_depfile(std::string_view text);
 
 /// The files that the line markers of preprocessed text say were entered.
 std::vector<std::string> files_entered(std::string_view preprocessed);

@@ -120,7 +120,7 @@ void Conditions::record(const Step& step, const JobRun& run, const std::vector<s
 
   const bool all_text =
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
-  const bool hides_paths = step.scope->is_prefix || (!all_text && may_hide_paths(run.args));
+  const bool hides_paths = step.scope->is_prefix() || (!all_text && may_hide_paths(run.args));
   for (const Root root : Roots::kMovable) {
     if (roots[root].empty() || (root == Root::work && step.scope->work_is_temporary)) continue;
     const auto embeds = [&](const std::string& output) { return contains(output, roots[root]); };
@@ -150,7 +150,8 @@ std::optional<std::string> Conditions::first_unmet(const Step& step, const Entry
   // What is compiled with a prefix is stored under the newest digests, so an earlier verdict will not do for
   // it.
   std::optional<std::string> change =
-      step.scope->is_prefix ? check() : verdicts_.get(encode(entry.footprint) + roots[Root::toolkit], check);
+      step.scope->is_prefix() ? check()
+                              : verdicts_.get(encode(entry.footprint) + roots[Root::toolkit], check);
   if (change || !entry.preprocessed) return change;
   need_inputs();
   if (preprocessed_digest(step) != entry.preprocessed) return "the answer to a __has_include changed";

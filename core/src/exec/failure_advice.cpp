@@ -29,10 +29,9 @@ void explain_rejected_flags(const Step& step, std::string_view line, std::vector
   for (const Arg& flag : flags_named_in(line, step)) {
     notes.push_back("'" + flag.text + "' comes from " + flag.origin.str());
     if (step.scope->toolchain.empty()) continue;
-    notes.push_back("to drop a profile's flag, put a YAML file in a folder on KILN_PROFILE_PATH: {name: " +
-                    step.scope->soc + ", toolchains: {" + step.scope->toolchain + ": {flags: {" +
-                    std::string(to_string(step.stage == Stage::discover ? Stage::compile : step.stage)) +
-                    ": [{drop: [\"" + flag.text + "\"]}]}}}}");
+    notes.push_back(
+        "to drop a profile's flag, put a YAML file in a folder on KILN_PROFILE_PATH: " +
+        profile_that_drops(flag.text, step.scope->soc, step.scope->toolchain, to_string(step.stage)));
   }
 }
 
@@ -51,6 +50,14 @@ std::string keep_reproducer(const Step& step, const JobRunner& runner) {
 }
 
 }  // namespace
+
+std::string profile_that_drops(std::string_view flag, const std::string& soc, const std::string& toolchain,
+                               std::string_view stage) {
+  std::string escaped;
+  for (const char c : flag) escaped.append(c == '\'' || c == '$' ? 2 : 1, c);
+  return "{name: " + soc + ", toolchains: {" + toolchain + ": {flags: {" +
+         std::string(stage == "discover" ? "compile" : stage) + ": [{drop: ['" + escaped + "']}]}}}}";
+}
 
 Args flags_named_in(std::string_view complaint, const Step& step) {
   const Args& args = step.job()->args;
@@ -77,7 +84,7 @@ std::vector<std::string> advise(const Step& step, const Diagnosis& diagnosis, co
   }
   if (!tried.empty()) notes.push_back("it also failed after retries that " + tried);
   // A foreign build shows the tool's own output, and has no folder for kiln's files.
-  if (step.scope->roots[Root::work].empty() || step.scope->is_prefix) return notes;
+  if (step.scope->roots[Root::work].empty() || step.scope->is_prefix()) return notes;
   if (diagnosis.kind == ErrorKind::toolchain) explain_rejected_flags(step, diagnosis.line, notes);
   if (diagnosis.kind == ErrorKind::crash) notes.push_back(keep_reproducer(step, runner));
   if (diagnosis.kind == ErrorKind::toolchain || diagnosis.kind == ErrorKind::crash)

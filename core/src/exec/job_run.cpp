@@ -50,7 +50,7 @@ const AtomicFile* own_depfile(const JobRun& run) {
   std::size_t output = 0;
   for (std::size_t i = 0; i < run.args.size(); ++i) {
     const Arg& arg = run.args[i];
-    if (arg.kind != Arg::Kind::output && arg.kind != Arg::Kind::text_output) continue;
+    if (!arg.is_output()) continue;
     if (arg.text == "-MF" || (i > 0 && run.args[i - 1].text == "-MF")) return &run.outputs[output];
     ++output;
   }
@@ -71,19 +71,6 @@ void take_result(ProcessResult process, StepResult& result) {
   result.err = std::move(process.err);
   result.time = process.time;
   result.peak_memory = process.peak_memory;
-}
-
-/// GNU ld does not escape spaces, but like the other linkers it gives each file an empty rule on a line of
-/// its own.
-std::vector<std::string> parse_linker_depfile(std::string_view text) {
-  std::vector<std::string> files;
-  for (std::string_view line : split(text.substr(std::min(text.size(), text.find('\n'))), "\n")) {
-    if (!ends_with(line, ":")) continue;
-    line.remove_suffix(1);
-    const std::vector<std::string> words = parse_depfile(": " + std::string(line));
-    files.push_back(words.size() == 1 ? words.front() : std::string(line));
-  }
-  return files.empty() ? parse_depfile(text) : files;
 }
 
 Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const ProcessResult& process) {
@@ -133,7 +120,7 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   run.outputs.clear();
   Args args = run.args;
   for (Arg& arg : args) {
-    if (arg.kind != Arg::Kind::output && arg.kind != Arg::Kind::text_output) continue;
+    if (!arg.is_output()) continue;
     const AtomicFile& output = run.outputs.emplace_back(roots.absolute(arg.path));
     if (arg.path.root == Root::work) make_folders(std::string(parent_of(output.path())));
     arg.path.name = join_path(parent_of(arg.path.name), name_of(output.temporary()));

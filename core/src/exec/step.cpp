@@ -27,9 +27,7 @@ void Step::prepare(const Scope& of, Stage in, std::variant<Job, Task> what) {
     for (const Arg& arg : command->args) {
       if (arg.kind == Arg::Kind::source || arg.kind == Arg::Kind::input)
         inputs.emplace_back(&arg.path, nullptr);
-      if (arg.kind == Arg::Kind::output || arg.kind == Arg::Kind::text_output) {
-        outputs.push_back({arg.path, this, arg.kind == Arg::Kind::text_output});
-      }
+      if (arg.is_output()) outputs.push_back({arg.path, this, arg.kind == Arg::Kind::text_output});
     }
     for (const Path& path : command->extra_inputs) inputs.emplace_back(&path, nullptr);
   } else if (const Task* task = std::get_if<Task>(&work)) {

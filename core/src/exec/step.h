@@ -17,6 +17,8 @@ namespace kiln {
 
 std::string_view to_string(Stage stage);
 
+struct Step;
+
 /// What the steps of one binary have in common.
 struct Scope {
   std::string binary;
@@ -30,15 +32,14 @@ struct Scope {
   std::string task_code;
   /// Roots whose folders are part of each job's key, so that no result is carried to or from them.
   std::vector<Root> fixed_roots;
-  /// Its step makes a precompiled header.
-  bool is_prefix = false;
+  /// If its steps make a precompiled header, the compile that they make it for.
+  const Step* prefix_user = nullptr;
   /// The work folder is removed after the run, so a result that names an earlier one is as good.
   bool work_is_temporary = false;
 
+  bool is_prefix() const { return prefix_user != nullptr; }
   std::string label() const { return soc.empty() ? binary : binary + " (" + soc + ")"; }
 };
-
-struct Step;
 
 /// A file that a step makes. After a hit it stays in the cache until something needs its bytes.
 struct Artifact {

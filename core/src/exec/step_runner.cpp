@@ -20,6 +20,27 @@ std::string absolute(const Artifact& artifact) {
   return artifact.maker->scope->roots.absolute(artifact.path);
 }
 
+/// A prefix's files are tens of megabytes, and private to kiln, so they are never copied or held in memory.
+bool is_linked(const Artifact& artifact) {
+  return artifact.maker->scope->is_prefix() && !artifact.is_text;
+}
+
+/// Gives a finished run's files their names. Returns each one's form in the cache, unless it is linked.
+std::vector<std::string> take_outputs(Step& step, JobRun& run) {
+  std::vector<std::string> blobs(step.outputs.size());
+  for (std::size_t i = 0; i < blobs.size(); ++i) {
+    Artifact& output = step.outputs[i];
+    const std::string& file = run.outputs[i].temporary();
+    if (!is_linked(output)) blobs[i] = read_file(file);
+    if (output.is_text) blobs[i] = step.scope->roots.abstract(blobs[i]);
+    output.digest = is_linked(output) ? Digest::of_file(file) : Digest::of(blobs[i]);
+    output.executable = ::access(file.c_str(), X_OK) == 0;
+    run.outputs[i].commit();
+    output.on_disk = true;
+  }
+  return blobs;
+}
+
 [[noreturn]] void throw_overwritten(const Artifact& artifact) {
   throw Error(
       ErrorKind::io,
@@ -85,6 +106,14 @@ void StepRunner::restore(Artifact& artifact, const std::string& bytes) const {
   artifact.on_disk = true;
 }
 
+bool StepRunner::restore_stored(Artifact& artifact) {
+  if (is_linked(artifact))
+    return artifact.on_disk = context_.store->link_from_blob(artifact.digest, absolute(artifact));
+  const std::optional<std::string> bytes = stored_contents(artifact);
+  if (bytes) restore(artifact, *bytes);
+  return bytes.has_value();
+}
+
 void StepRunner::restore_inputs(const Step& step) {
   shared_.fetch_inputs(step);
   for (const auto& [path, artifact] : step.inputs) {
@@ -114,10 +143,7 @@ bool StepRunner::use_stored(Step& step, const Manifest& manifest, const Digest& 
       Artifact& output = step.outputs[i];
       output.digest = entry.outputs[i].blob;
       output.executable = entry.outputs[i].executable;
-      if (!restore_outputs && output.path.root == Root::work) continue;
-      const std::optional<std::string> bytes = stored_contents(output);
-      whole = bytes.has_value();
-      if (whole) restore(output, *bytes);
+      if (restore_outputs || output.path.root != Root::work) whole = restore_stored(output);
     }
     if (!whole) continue;
     step.result = {true, roots.concrete(entry.out), roots.concrete(entry.err), roots.concrete(entry.notice),
@@ -168,7 +194,7 @@ std::vector<std::string> StepRunner::forecast_prefixes(const std::vector<const S
 }
 
 bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
-  if (if_busy == IfBusy::give_up && prefixes_.is_being_made(step)) return false;
+  if (if_busy == IfBusy::give_up && prefixes_.should_wait(step)) return false;
   restore_inputs(step);
   if (context_.store == nullptr) {
     run_and_store(step, "", {}, 0);
@@ -224,47 +250,49 @@ void StepRunner::check_inputs_unchanged(const Step& step, const std::vector<Dige
   }
 }
 
-void StepRunner::run_and_store(Step& step, const std::string& description, const std::vector<Digest>& inputs,
-                               std::uint64_t memory) {
+JobRun StepRunner::run(const Step& step, std::uint64_t memory) {
   const Roots& roots = step.scope->roots;
-  JobRun run;
   if (const Task* task = std::get_if<Task>(&step.work)) {
+    JobRun run;
     run.started = file_time_after(context_.started);
     run.result.start = Clock::now();
     std::vector<std::string> texts;
     for (const Path& path : task->inputs) texts.push_back(read_file(roots.absolute(path)));
     run.outputs.emplace_back(roots.absolute(task->output)).write(task->run(texts));
     run.result.time = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - run.result.start);
-  } else {
-    run = prefixes_.run(step, memory);
+    return run;
   }
+  // Storing the result takes the tool's facts, and a link comes last, when a processor is free to get them.
+  const bool asks_meanwhile = context_.store != nullptr && step.job()->dependencies == Dependencies::linker &&
+                              context_.admission.width() > 1;
+  const std::future<void> asking = asks_meanwhile ? probe_.begin(step) : std::future<void>();
+  return prefixes_.run(step, memory);
+}
 
-  Entry entry;
-  std::vector<std::string> blobs;
-  for (std::size_t i = 0; i < step.outputs.size(); ++i) {
-    Artifact& output = step.outputs[i];
-    std::string bytes = read_file(run.outputs[i].temporary());
-    blobs.push_back(output.is_text ? roots.abstract(bytes) : std::move(bytes));
-    output.digest = Digest::of(blobs.back());
-    output.executable = ::access(run.outputs[i].temporary().c_str(), X_OK) == 0;
-    entry.outputs.push_back({output.digest, output.executable});
-    run.outputs[i].commit();
-    output.on_disk = true;
-  }
-  step.result = run.result;
+void StepRunner::run_and_store(Step& step, const std::string& description, const std::vector<Digest>& inputs,
+                               std::uint64_t memory) {
+  JobRun done = run(step, memory);
+  const std::vector<std::string> blobs = take_outputs(step, done);
+  step.result = done.result;
   if (context_.store == nullptr) return;
 
+  const Roots& roots = step.scope->roots;
+  Store& store = *context_.store;
+  Entry entry;
   try {
-    check_inputs_unchanged(step, inputs, run.started);
-    if (step.job() != nullptr) conditions_.record(step, run, blobs, entry);
+    check_inputs_unchanged(step, inputs, done.started);
+    if (step.job() != nullptr) conditions_.record(step, done, blobs, entry);
     for (std::size_t i = 0; i < blobs.size(); ++i) {
-      if (!context_.store->write_blob(entry.outputs[i].blob, blobs[i]))
-        throw Uncacheable{"the cache cannot be written"};
+      const Artifact& output = step.outputs[i];
+      const bool stored = is_linked(output) ? store.link_as_blob(output.digest, absolute(output))
+                                            : store.write_blob(output.digest, blobs[i]);
+      if (!stored) throw Uncacheable{"the cache cannot be written"};
+      entry.outputs.push_back({output.digest, output.executable});
     }
-    entry.out = roots.abstract(run.result.out);
-    entry.err = roots.abstract(run.result.err);
-    entry.notice = roots.abstract(run.result.notice);
-    context_.store->add(description, entry, run.result.peak_memory);
+    entry.out = roots.abstract(done.result.out);
+    entry.err = roots.abstract(done.result.err);
+    entry.notice = roots.abstract(done.result.notice);
+    store.add(description, entry, done.result.peak_memory);
     step.result->footprint = entry.footprint;
     if (step.job() != nullptr) ++misses_;
     shared_.share(step, description, entry);
@@ -272,9 +300,9 @@ void StepRunner::run_and_store(Step& step, const std::string& description, const
     context_.journal.explain(step.label, "it cannot be cached: " + refusal.reason);
     ++uncacheable_;
   }
-  const auto milliseconds = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(run.result.time.count()));
+  const auto milliseconds = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(done.result.time.count()));
   context_.journal.update(
-      {step.id, Digest::of(description), entry.footprint, milliseconds, run.result.peak_memory});
+      {step.id, Digest::of(description), entry.footprint, milliseconds, done.result.peak_memory});
 }
 
 void StepRunner::finish() {

@@ -43,6 +43,7 @@ class StepRunner {
   std::string contents_locked(Artifact& artifact);
   std::optional<std::string> stored_contents(const Artifact& artifact);
   void restore(Artifact& artifact, const std::string& bytes) const;
+  bool restore_stored(Artifact& artifact);
   void restore_inputs(const Step& step);
   bool use_stored(Step& step, const Manifest& manifest, const Digest& key, bool restore_outputs);
   bool use_shared(Step& step, const std::string& description, bool restore_outputs);
@@ -50,6 +51,7 @@ class StepRunner {
   bool execute_locked(Step& step, IfBusy if_busy);
   std::string reason_to_run(const Step& step, const std::string& description,
                             const std::optional<Manifest>& manifest);
+  JobRun run(const Step& step, std::uint64_t memory);
   void run_and_store(Step& step, const std::string& description, const std::vector<Digest>& inputs,
                      std::uint64_t memory);
   void check_inputs_unchanged(const Step& step, const std::vector<Digest>& inputs, FileTime started);

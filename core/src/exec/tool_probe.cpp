@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "cache/footprint_builder.h"
-
 #include "exec/compiler_line.h"
 #include "support/text.h"
 
@@ -87,8 +86,8 @@ void ToolProbe::read_driver_report(const Step& step, std::string_view report, To
   }
 }
 
-ToolFacts ToolProbe::ask(const Step& step, const std::vector<std::string>& flags,
-                         const std::string& extension) const {
+ToolFacts ToolProbe::ask(const Question& question) const {
+  const Step& step = question.step;
   const Job& job = *step.job();
   const Scope& scope = *step.scope;
   const std::string program = scope.roots.absolute(job.program);
@@ -98,14 +97,14 @@ ToolFacts ToolProbe::ask(const Step& step, const std::vector<std::string>& flags
 
   Environment untranslated = context_.environment;
   untranslated.variables["LC_ALL"] = "C";
-  const auto ask_driver = [&](const std::vector<std::string>& question) {
+  const auto ask_driver = [&](const std::vector<std::string>& words) {
     Command command{{program}, scope.roots[Root::project]};
-    command.argv.insert(command.argv.end(), flags.begin(), flags.end());
-    command.argv.insert(command.argv.end(), question.begin(), question.end());
+    command.argv.insert(command.argv.end(), question.flags.begin(), question.flags.end());
+    command.argv.insert(command.argv.end(), words.begin(), words.end());
     return answer_to(command, untranslated, context_.cancellation);
   };
   const bool links = job.dependencies == Dependencies::linker;
-  const AtomicFile empty(scope.roots.absolute(step.outputs.at(0).path) + extension);
+  const AtomicFile empty(scope.roots.absolute(step.outputs.at(0).path) + question.extension);
   empty.write("");
   const std::string report =
       links ? ask_driver({"-###", empty.temporary()}).err : ask_driver({"-E", "-v", empty.temporary()}).err;
@@ -120,42 +119,67 @@ ToolFacts ToolProbe::ask(const Step& step, const std::vector<std::string>& flags
   return facts;
 }
 
-ToolFacts ToolProbe::recall_or_ask(const Step& step, const std::string& question,
-                                   const std::function<ToolFacts()>& ask_tool) const {
-  Store& store = *context_.store;
-  const Disk disk = context_.disk(*step.scope);
-  const auto manifest = store.load<Manifest>(Store::Shelf::manifests, Digest::of(question));
-  for (const Entry& entry : manifest && !context_.rebuild ? manifest->entries : std::vector<Entry>()) {
-    const std::optional<Footprint> footprint =
-        decode<Footprint>(store.read_blob(entry.footprint).value_or(""));
+std::optional<ToolFacts> ToolProbe::recall(const Question& question) const {
+  if (context_.store == nullptr || context_.rebuild) return std::nullopt;
+  const Store& store = *context_.store;
+  const auto manifest = store.load<Manifest>(Store::Shelf::manifests, Digest::of(question.description));
+  if (!manifest) return std::nullopt;
+  for (const Entry& entry : manifest->entries) {
+    const auto footprint = decode<Footprint>(store.read_blob(entry.footprint).value_or(""));
     std::optional<ToolFacts> facts = decode<ToolFacts>(entry.out);
-    if (footprint && facts && !first_change(*footprint, disk)) return std::move(*facts);
+    if (footprint && facts && !first_change(*footprint, context_.disk(*question.step.scope))) return facts;
   }
+  return std::nullopt;
+}
 
-  ToolFacts facts = ask_tool();
+bool ToolProbe::remember(const Question& question, const ToolFacts& facts) const {
+  const Disk disk = context_.disk(*question.step.scope);
   Footprint footprint;
   for (const Path& path : facts.files) footprint.files.push_back({path, disk.look(path).digest});
   const std::string bytes = encode(footprint);
   Entry entry{Digest::of(bytes)};
   entry.out = encode(facts);
-  if (store.write_blob(entry.footprint, bytes)) store.add(question, std::move(entry), 0);
-  return facts;
+  if (!context_.store->write_blob(entry.footprint, bytes)) return false;
+  context_.store->add(question.description, std::move(entry), 0);
+  return true;
+}
+
+ToolProbe::Question ToolProbe::question_for(const Step& step) {
+  if (step.scope->is_prefix()) return question_for(*step.scope->prefix_user);
+  const Job& job = *step.job();
+  const Scope& scope = *step.scope;
+  Question question{step, {}, source_extension(job)};
+  if (job.dependencies != Dependencies::declared) question.flags = driver_flags(job.args);
+  RecordWriter record;
+  record(std::string("probe"), keys_.describe_tool(job, scope),
+         scope.roots.abstract(context_.environment["PATH"]), job.dependencies, question.flags,
+         question.extension);
+  question.description = std::move(record.bytes);
+  question.name = question.description + scope.roots[Root::toolkit];
+  return question;
+}
+
+const ToolProbe::Answer& ToolProbe::answer(const Question& question) {
+  return answers_.get(question.name, [&] {
+    std::optional<ToolFacts> recalled = recall(question);
+    return recalled ? Answer{std::move(*recalled)} : Answer{ask(question), true};
+  });
 }
 
 const ToolFacts& ToolProbe::facts_for(const Step& step) {
-  const Job& job = *step.job();
-  const Scope& scope = *step.scope;
-  const std::string extension = source_extension(job);
-  const std::vector<std::string> flags =
-      job.dependencies == Dependencies::declared ? std::vector<std::string>() : driver_flags(job.args);
-  RecordWriter question;
-  question(std::string("probe"), keys_.describe_tool(job, scope),
-           scope.roots.abstract(context_.environment["PATH"]), job.dependencies, flags, extension);
+  const Question question = question_for(step);
+  const Answer& given = answer(question);
+  if (given.is_new && context_.store != nullptr)
+    remembered_.get(question.name, [&] { return remember(question, given.facts); });
+  return given.facts;
+}
 
-  return known_.get(question.bytes + scope.roots[Root::toolkit], [&] {
-    const auto ask_tool = [&] { return ask(step, flags, extension); };
-    return context_.store != nullptr ? recall_or_ask(step, question.bytes, ask_tool) : ask_tool();
-  });
+std::future<void> ToolProbe::begin(const Step& step) {
+  std::string name = question_for(step).name;
+  const std::lock_guard lock(mutex_);
+  if (!begun_.insert(std::move(name)).second) return {};
+  // Whoever needs the facts asks again, and so meets any error.
+  return std::async(std::launch::async | std::launch::deferred, [this, &step] { facts_for(step); });
 }
 
 }  // namespace kiln

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <future>
+#include <mutex>
+#include <set>
 #include <vector>
 
 #include "exec/run_context.h"
@@ -31,17 +34,38 @@ class ToolProbe {
 
   /// Throws Uncacheable if the tool gives no answer.
   const ToolFacts& facts_for(const Step& step);
+  /// The same for the family alone, which does not wait for the tool's files to be hashed.
+  ToolFacts::Family family_of(const Step& step) { return answer(question_for(step)).facts.family; }
+  /// Gets the facts on another thread, unless that was begun before. The result waits for it when destroyed.
+  std::future<void> begin(const Step& step);
 
  private:
-  ToolFacts recall_or_ask(const Step& step, const std::string& question,
-                          const std::function<ToolFacts()>& ask_tool) const;
-  ToolFacts ask(const Step& step, const std::vector<std::string>& flags, const std::string& extension) const;
+  struct Question {
+    const Step& step;
+    std::vector<std::string> flags;
+    std::string extension;
+    std::string description;  ///< Its key in the cache.
+    std::string name;         ///< Its key in this run.
+  };
+  struct Answer {
+    ToolFacts facts;
+    bool is_new = false;  ///< It came from the tool, and not from the cache.
+  };
+
+  Question question_for(const Step& step);
+  const Answer& answer(const Question& question);
+  std::optional<ToolFacts> recall(const Question& question) const;
+  bool remember(const Question& question, const ToolFacts& facts) const;
+  ToolFacts ask(const Question& question) const;
   void read_driver_report(const Step& step, std::string_view report, ToolFacts& facts) const;
   void add_program(const Scope& scope, const std::string& program, ToolFacts& facts) const;
 
   RunContext& context_;
   KeyWriter& keys_;
-  OnceMap<std::string, ToolFacts> known_;
+  OnceMap<std::string, Answer> answers_;
+  OnceMap<std::string, bool> remembered_;
+  std::mutex mutex_;
+  std::set<std::string> begun_;
 };
 
 }  // namespace kiln

@@ -85,7 +85,7 @@ void check_file(const Arg& arg) {
     for (const char* extension : {".gch", ".pch"}) {
       if (::access((name + extension).c_str(), F_OK) == 0) throw NotUnderstood{name + " is precompiled"};
     }
-  } else if (arg.kind == Arg::Kind::output || arg.kind == Arg::Kind::text_output) {
+  } else if (arg.is_output()) {
     const bool is_plain = ::lstat(name.c_str(), &status) != 0 || S_ISREG(status.st_mode);
     if (!is_plain || ::access(join_path(parent_of(name), ".").c_str(), W_OK) != 0)
       throw NotUnderstood{name + " cannot be replaced by renaming"};

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <future>
 
+#include "exec/failure_advice.h"
 #include "support/file.h"
 #include "support/install.h"
 #include "support/text.h"
@@ -13,13 +14,6 @@ namespace kiln {
 namespace {
 
 using Level = Finding::Level;
-
-/// A flag as a profile spells it.
-std::string quoted_flag(std::string_view flag) {
-  std::string text = "'";
-  for (const char c : flag) text.append(c == '\'' || c == '$' ? 2 : 1, c);
-  return text + "'";
-}
 
 class TrialRun {
  public:
@@ -86,9 +80,8 @@ class TrialRun {
 
   void diagnose(const Report::Failure& failure) {
     for (const Report::Flag& flag : failure.rejected_flags) {
-      const std::string list = failure.step.stage == "discover" ? "compile" : failure.step.stage;
-      const std::string cure = "{name: " + trial_.soc + ", toolchains: {" + trial_.toolchain + ": {flags: {" +
-                               list + ": [{drop: [" + quoted_flag(flag.text) + "]}]}}}}";
+      const std::string cure =
+          profile_that_drops(flag.text, trial_.soc, trial_.toolchain, failure.step.stage);
       const auto was_tried = [&](const Check& check) { return check.profile_override == cure; };
       if (std::any_of(checks_.begin(), checks_.end(), was_tried)) continue;
       const std::string tool(name_of(failure.error.command().at(0)));

@@ -1,5 +1,6 @@
 #include "support/digest.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -7,6 +8,8 @@
 
 #include <array>
 #include <cerrno>
+
+#include "support/file.h"
 
 namespace kiln {
 
@@ -25,6 +28,10 @@ Digest Digest::of_stream(int fd) {
   }
   const XXH128_hash_t hash = XXH3_128bits_digest(&state);
   return {hash.low64, hash.high64};
+}
+
+Digest Digest::of_file(const std::string& path) {
+  return of_stream(Fd::open(path, O_RDONLY).get());
 }
 
 std::string Digest::hex() const {

@@ -16,6 +16,7 @@ struct Digest {
   static Digest of(std::string_view bytes);
   /// Of all that is left to read from a file descriptor; nothing if reading fails.
   static Digest of_stream(int fd);
+  static Digest of_file(const std::string& path);
 
   explicit operator bool() const { return low != 0 || high != 0; }
   bool operator==(const Digest& other) const { return low == other.low && high == other.high; }

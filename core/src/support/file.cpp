@@ -107,6 +107,10 @@ void AtomicFile::write(std::string_view contents, mode_t mode) const {
   if (::close(::fcntl(file.get(), F_DUPFD_CLOEXEC, 0)) != 0) throw_io_error("write", path_);
 }
 
+void AtomicFile::link(const std::string& source) const {
+  if (::link(source.c_str(), temporary_.c_str()) != 0) write(read_file(source), 0600);
+}
+
 void AtomicFile::commit() {
   if (::rename(temporary_.c_str(), path_.c_str()) != 0) throw_io_error("write", path_);
   temporary_.clear();

@@ -58,6 +58,9 @@ class AtomicFile {
   const std::string& temporary() const { return temporary_; }
   /// Writes the temporary file, creating its folder if need be.
   void write(std::string_view contents, mode_t mode = 0666) const;
+  /// Makes the temporary file a hard link to `source`, or a copy where no link can be. Nobody may write to
+  /// either from then on.
+  void link(const std::string& source) const;
   void commit();
 
  private:

@@ -1,6 +1,6 @@
 #include "exec/prefix/prefix_groups.h"
 
-#include <thread>
+#include <future>
 
 #include "exec/resources.h"
 
@@ -20,25 +20,31 @@ void PrefixGroups::announce(const Step& step, const PrefixPlan& plan) {
   if (announced_.emplace(&wish, &group).second) demand().add(Digest::of(plan.identity()), wish.variants);
 }
 
-std::size_t PrefixGroups::processors() const {
-  return std::min(context_.admission.width(), available_resources().cpus);
+std::size_t PrefixGroups::processors() {
+  const std::lock_guard lock(mutex_);
+  if (processors_ == 0) processors_ = std::min(context_.admission.width(), available_resources().cpus);
+  return processors_;
 }
 
-/// Each idle processor has time for one plain compile while the prefix is made. With few variants,
-/// that compile could be the last to finish.
-std::size_t PrefixGroups::may_go_ahead(const Step& step) const {
+/// While the prefix is made, each idle processor has time for one plain compile, or two under GCC, which is
+/// slow to write it. With few variants, such a compile could be the last to finish.
+std::size_t PrefixGroups::may_go_ahead(const Step& step, const PrefixPlan& plan) {
   constexpr std::size_t kVariantsForEach = 16;
-  return context_.verify ? 0 : std::min(processors() - 1, step.job()->prefix->variants / kVariantsForEach);
+  const std::size_t have_time = (processors() - 1) * (plan.is_clang() ? 1 : 2);
+  return context_.verify ? 0 : std::min(have_time, step.job()->prefix->variants / kVariantsForEach);
 }
 
-bool PrefixGroups::is_being_made(const Step& step, const PrefixPlan& plan) {
-  const Group& group = group_of(plan);
-  return group.being_made && group.went_ahead >= may_go_ahead(step);
+bool PrefixGroups::should_wait(const Step& step, const PrefixPlan& plan) {
+  announce(step, plan);
+  Group& group = group_of(plan);
+  const std::lock_guard lock(group.mutex);
+  Members& members = group.members[plan.header().variant_macros];
+  if (members.prefix != nullptr || members.refusal || !pays(step, plan)) return false;
+  return group.being_made || std::exchange(members.has_maker, true);
 }
 
 bool PrefixGroups::pays(const Step& step, const PrefixPlan& plan) {
   if (!step.job()->prefix->header.empty()) return true;
-
   return demand().pays(Digest::of(plan.identity()), processors());
 }
 
@@ -53,36 +59,48 @@ const SharedPrefix* PrefixGroups::find_equivalent(Group& group, const Step& step
   return nullptr;
 }
 
-const SharedPrefix* PrefixGroups::make(Group& group, const Step& step, const PrefixPlan& plan, Goal goal) {
-  if (const SharedPrefix* equivalent = goal == Goal::build ? find_equivalent(group, step, plan) : nullptr)
-    return equivalent;
-  return &group.made.emplace_back(step, plan, goal, finish_);
+const SharedPrefix* PrefixGroups::find_cached(Group& group, const Step& step, const PrefixPlan& plan) {
+  try {
+    return &group.made.emplace_back(step, plan, Goal::reuse, finish_);
+  } catch (const NoPrefix&) {
+    return nullptr;
+  }
+}
+
+PrefixGroups::Members PrefixGroups::make(Group& group, const Step& step, const PrefixPlan& plan, Goal goal) {
+  try {
+    const SharedPrefix* equivalent = goal == Goal::build ? find_equivalent(group, step, plan) : nullptr;
+    return {equivalent != nullptr ? equivalent : &group.made.emplace_back(step, plan, goal, finish_)};
+  } catch (const NoPrefix& refusal) {
+    if (step.job()->prefix->variants == 1) demand().refuse(Digest::of(plan.identity()));
+    return {nullptr, refusal};
+  }
 }
 
 const SharedPrefix& PrefixGroups::obtain(const Step& step, const PrefixPlan& plan, Goal goal) {
   announce(step, plan);
   Group& group = group_of(plan);
-  std::unique_lock lock(group.mutex, std::try_to_lock);
-  while (!lock && !group.being_made && !lock.try_lock())
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  if (!lock && group.went_ahead++ < may_go_ahead(step)) throw NoPrefix{};
-  if (!lock) lock.lock();
+  std::unique_lock lock(group.mutex);
   Members& members = group.members[plan.header().variant_macros];
-  if (members.refusal) throw NoPrefix(*members.refusal);
-  if (members.prefix != nullptr) return *members.prefix;
+  const auto is_settled = [&] { return members.prefix != nullptr || members.refusal; };
+  if (!is_settled() && group.being_made && group.went_ahead++ < may_go_ahead(step, plan)) throw NoPrefix{};
+  group.maker_done.wait(lock, [&] { return is_settled() || !group.being_made; });
 
-  if (!pays(step, plan)) {
-    if (goal == Goal::prove || std::exchange(members.looked_in_cache, true)) throw NoPrefix{kTooFewUsers};
-    return *(members.prefix = make(group, step, plan, Goal::reuse));
+  // The cache is quick, so no compile goes ahead without the prefix while it is asked.
+  if (!is_settled() && goal == Goal::build && !std::exchange(members.looked_in_cache, true))
+    members.prefix = find_cached(group, step, plan);
+  if (!is_settled()) {
+    if (!pays(step, plan)) throw NoPrefix{kTooFewUsers};
+    group.being_made = true;
+    lock.unlock();
+    // It holds any error back until those who wait have been released.
+    std::packaged_task<Members()> making([&] { return make(group, step, plan, goal); });
+    making();
+    lock.lock();
+    group.being_made = false;
+    group.maker_done.notify_all();
+    members = making.get_future().get();
   }
-  group.being_made = true;
-  try {
-    members.prefix = make(group, step, plan, goal);
-  } catch (const NoPrefix& refusal) {
-    members.refusal = refusal;
-    if (step.job()->prefix->variants == 1) demand().refuse(Digest::of(plan.identity()));
-  }
-  group.being_made = false;
   if (members.refusal) throw NoPrefix(*members.refusal);
   return *members.prefix;
 }

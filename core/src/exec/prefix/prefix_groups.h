@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <condition_variable>
 #include <list>
 #include <map>
 #include <mutex>
@@ -20,8 +20,8 @@ class PrefixGroups {
 
   /// Counts the step and its siblings among those that want their prefix.
   void announce(const Step& step, const PrefixPlan& plan);
-  /// Whether `obtain` would wait for another thread.
-  bool is_being_made(const Step& step, const PrefixPlan& plan);
+  /// Whether the step should make way for other work, as an earlier one is to get its prefix ready.
+  bool should_wait(const Step& step, const PrefixPlan& plan);
   /// Makes it if that pays, or with Goal::prove only checks that it could. Throws NoPrefix.
   const SharedPrefix& obtain(const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
   /// From now on `obtain` throws `refusal`.
@@ -33,23 +33,26 @@ class PrefixGroups {
     const SharedPrefix* prefix = nullptr;
     std::optional<NoPrefix> refusal;
     bool looked_in_cache = false;
+    bool has_maker = false;
   };
 
   struct Group {
     std::mutex mutex;
-    std::atomic<bool> being_made{false};
-    std::atomic<std::size_t> went_ahead{0};  ///< Compiles that did without it meanwhile.
+    bool being_made = false;  ///< One thread is making a prefix, and has `made` to itself.
+    std::condition_variable maker_done;
+    std::size_t went_ahead = 0;  ///< Compiles that did without it meanwhile.
     std::map<std::vector<std::string>, Members> members;
     std::list<SharedPrefix> made;
   };
 
   Group& group_of(const PrefixPlan& plan);
   PrefixDemand& demand() { return context_.prefix_demand != nullptr ? *context_.prefix_demand : own_demand_; }
-  std::size_t processors() const;
-  std::size_t may_go_ahead(const Step& step) const;
+  std::size_t processors();
+  std::size_t may_go_ahead(const Step& step, const PrefixPlan& plan);
   bool pays(const Step& step, const PrefixPlan& plan);
   const SharedPrefix* find_equivalent(Group& group, const Step& step, const PrefixPlan& plan);
-  const SharedPrefix* make(Group& group, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
+  const SharedPrefix* find_cached(Group& group, const Step& step, const PrefixPlan& plan);
+  Members make(Group& group, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
 
   RunContext& context_;
   SharedPrefix::Finish finish_;
@@ -57,6 +60,7 @@ class PrefixGroups {
   std::map<std::string, Group> groups_;
   std::set<std::pair<const Prefix*, const Group*>> announced_;
   PrefixDemand own_demand_;
+  std::size_t processors_ = 0;
 };
 
 }  // namespace kiln

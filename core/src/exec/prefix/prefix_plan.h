@@ -26,6 +26,7 @@ class PrefixPlan {
   PrefixPlan(const Step& step, const std::function<ToolFacts::Family()>& family);
 
   const PrefixHeader& header() const { return header_; }
+  bool is_clang() const { return is_clang_; }
   /// Equal for compiles that may be able to share one prefix.
   const std::string& identity() const { return identity_; }
   const std::string& name_of_include(std::size_t index) const { return names_.at(index); }

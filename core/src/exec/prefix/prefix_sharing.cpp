@@ -39,7 +39,7 @@ PrefixPlan PrefixSharing::plan_for(const Step& step) {
       throw NoPrefix{verdict->fault};
   }
   try {
-    return {step, [&] { return probe_.facts_for(step).family; }};
+    return {step, [&] { return probe_.family_of(step); }};
   } catch (const Uncacheable& silence) {
     throw NoPrefix{silence.reason};
   }
@@ -71,9 +71,9 @@ bool PrefixSharing::explain(const Step& step, const std::string& text) {
   return true;
 }
 
-bool PrefixSharing::is_being_made(const Step& step) {
+bool PrefixSharing::should_wait(const Step& step) {
   try {
-    return wants_prefix(step) && groups_.is_being_made(step, plan_for(step));
+    return wants_prefix(step) && groups_.should_wait(step, plan_for(step));
   } catch (const NoPrefix&) {
     return false;
   }
@@ -124,7 +124,12 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
   const SharedPrefix& prefix = groups_.obtain(step, plan, SharedPrefix::Goal::build);
 
   // Where there is doubt, one variant is built both ways while the others wait for the outcome.
-  std::unique_lock trial(trial_mutex_);
+  std::unique_lock trial(trial_mutex_, std::try_to_lock);
+  // A known compiler seldom gives cause for doubt, so the others compile first.
+  const bool is_early = !trial && !wish.compiler_is_untried;
+  std::optional<JobRun> shared = is_early ? compile(step, memory, plan, prefix) : std::nullopt;
+  if (shared) shared->ticket.reset();  // The trial may need it.
+  if (!trial) trial.lock();
   groups_.obtain(step, plan, SharedPrefix::Goal::build);  // Throws if the outcome was bad.
   const std::optional<Verdict> verdict = wish.compiler_is_untried ? verdict_on(step) : Verdict();
   if (verdict && !verdict->fault.empty()) throw NoPrefix{verdict->fault};
@@ -136,7 +141,7 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
     trial.unlock();
   }
 
-  std::optional<JobRun> shared = compile(step, memory, plan, prefix);
+  if (!is_early) shared = compile(step, memory, plan, prefix);
   if (shared && !on_trial && !context_.verify) {
     explain(step, shared_text(prefix));
     return std::move(*shared);

@@ -20,8 +20,8 @@ class PrefixSharing {
                 SharedPrefix::Finish finish)
       : context_(context), keys_(keys), jobs_(jobs), probe_(probe), groups_(context, std::move(finish)) {}
 
-  /// Whether another thread is making the prefix that `step` would wait for.
-  bool is_being_made(const Step& step);
+  /// Whether the step should make way for other work, as an earlier one is to get its prefix ready.
+  bool should_wait(const Step& step);
   /// Runs a job, with its prefix if it can. Throws Error.
   JobRun run(const Step& step, std::uint64_t memory);
   /// For each step, whether a build from nothing would share its prefix and why not, in words.

@@ -29,7 +29,7 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const F
       started_(file_time_after(std::chrono::system_clock::now())) {
   scope_.roots.bind(Root::work, folder_.path());
   scope_.retry_policy = [] { return RetryPolicy{RetryPolicy::Mode::never}; };
-  scope_.is_prefix = true;
+  scope_.prefix_user = &user;
   scope_.work_is_temporary = true;
   constexpr int kMostAttempts = 4;
   for (int attempts = 1; !attempt(*user.job(), plan, goal, finish); ++attempts) {
@@ -38,13 +38,7 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const F
   header_ = plan.header();
   summary_ = plan.summary() + (first_cause_.empty() ? "" : " (no more, because " + first_cause_ + ")");
   file_ = join_path(folder(), kOutput);
-  for (const std::string& file : parse_depfile(read_file(join_path(folder(), kPreprocessed) + ".d"))) {
-    if (!starts_with(file, folder())) files_read_.push_back(without_working_folder(file));
-  }
-  check_headers();
-  const std::string preprocessed = read_file(join_path(folder(), kPreprocessed));
-  if (leaves_a_pragma_in_force(preprocessed)) throw NoPrefix{plan.summary() + " leaves a #pragma in force"};
-  effect_ = header_.effect(preprocessed);
+  if (survey_.hazard) throw NoPrefix{*survey_.hazard};
 }
 
 SharedPrefix::Outcome SharedPrefix::precompile(const Job& user, const PrefixPlan& plan, Goal goal,
@@ -78,14 +72,46 @@ SharedPrefix::Outcome SharedPrefix::precompile(const Job& user, const PrefixPlan
   return {step.result->err};
 }
 
+SharedPrefix::Survey SharedPrefix::survey(const Job& user, const PrefixPlan& plan,
+                                          const Finish& finish) const {
+  Survey survey{precompile(user, plan, Goal::prove, finish)};
+  if (survey.outcome.error) return survey;
+  const std::string output = join_path(folder(), kPreprocessed);
+  for (const std::string& file : parse_depfile(read_file(output + ".d"))) {
+    if (!starts_with(file, folder())) survey.files_read.push_back(without_working_folder(file));
+  }
+  const std::string preprocessed = read_file(output);
+  survey.effect = plan.header().effect(preprocessed);
+  survey.hazard = find_hazard(survey.files_read);
+  if (!survey.hazard && leaves_a_pragma_in_force(preprocessed))
+    survey.hazard = plan.summary() + " leaves a #pragma in force";
+  return survey;
+}
+
+std::optional<std::string> SharedPrefix::find_hazard(const std::vector<std::string>& headers) const {
+  const auto absolute = [&](const std::string& file) {
+    return scope_.roots.absolute(scope_.roots.parse(file));
+  };
+  for (const std::string& file : headers) {
+    const auto macro = find_main_file_macro(try_read_file(absolute(file)).value_or(""));
+    if (macro) return std::string(name_of(file)) + " mentions " + *macro;
+    // By way of a cycle, it could have been read in another order than the source would read it.
+    for (const std::string& entered : entered_) {
+      std::error_code ignored;
+      if (std::filesystem::equivalent(absolute(file), absolute(entered), ignored)) return first_cause_;
+    }
+  }
+  return std::nullopt;
+}
+
 bool SharedPrefix::attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish) {
   // The prefix's users are waiting, so a processor is free to preprocess it meanwhile.
-  std::future<Outcome> preprocessing =
-      std::async(goal == Goal::build ? std::launch::async : std::launch::deferred,
-                 [&] { return precompile(user, plan, Goal::prove, finish); });
+  std::future<Survey> surveying = std::async(goal == Goal::build ? std::launch::async : std::launch::deferred,
+                                             [&] { return survey(user, plan, finish); });
   const std::optional<Outcome> precompiled =
       goal == Goal::prove ? std::nullopt : std::optional(precompile(user, plan, goal, finish));
-  const Outcome preprocessed = preprocessing.get();
+  survey_ = surveying.get();
+  const Outcome& preprocessed = survey_.outcome;
   const Outcome& outcome =
       precompiled && (precompiled->error || !preprocessed.error) ? *precompiled : preprocessed;
   const std::optional<std::string>& error = outcome.error;
@@ -116,22 +142,6 @@ void SharedPrefix::shorten(PrefixPlan& plan, std::size_t index, const std::strin
     if (plan.shorten(index, file)) entered_.push_back(file);
   } catch (const NoPrefix&) {
     throw NoPrefix{first_cause_};
-  }
-}
-
-void SharedPrefix::check_headers() const {
-  const auto absolute = [&](const std::string& file) {
-    return scope_.roots.absolute(scope_.roots.parse(file));
-  };
-  for (const std::string& file : files_read_) {
-    const auto macro = find_main_file_macro(try_read_file(absolute(file)).value_or(""));
-    if (macro) throw NoPrefix{std::string(name_of(file)) + " mentions " + *macro};
-    // By way of a cycle, it could have been read in another order than the source would read it.
-    for (const std::string& entered : entered_) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(absolute(file), absolute(entered), ignored))
-        throw NoPrefix{first_cause_};
-    }
   }
 }
 

@@ -27,10 +27,10 @@ class SharedPrefix {
   const std::string& summary() const { return summary_; }
   const std::string& file() const { return file_; }
   /// See PrefixHeader::effect.
-  const Digest& effect() const { return effect_; }
+  const Digest& effect() const { return survey_.effect; }
   /// Only kiln's generated files lie here.
   const std::string& folder() const { return folder_.path(); }
-  const std::vector<std::string>& files_read() const { return files_read_; }
+  const std::vector<std::string>& files_read() const { return survey_.files_read; }
   const std::string& diagnostics() const { return diagnostics_; }
   /// A file that has changed since then may not be what the prefix holds.
   FileTime started() const { return started_; }
@@ -40,11 +40,19 @@ class SharedPrefix {
     std::string printed;
     std::optional<std::string> error;
   };
+  /// What preprocessing the header showed.
+  struct Survey {
+    Outcome outcome;
+    std::vector<std::string> files_read;
+    Digest effect;
+    std::optional<std::string> hazard;  ///< Why it must not be shared, though it compiles.
+  };
 
   Outcome precompile(const Job& user, const PrefixPlan& plan, Goal goal, const Finish& finish) const;
+  Survey survey(const Job& user, const PrefixPlan& plan, const Finish& finish) const;
+  std::optional<std::string> find_hazard(const std::vector<std::string>& headers) const;
   bool attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish);
   void shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
-  void check_headers() const;
 
   TemporaryFolder folder_;
   Scope scope_;
@@ -54,8 +62,7 @@ class SharedPrefix {
   PrefixHeader header_;
   std::string summary_;
   std::string file_;
-  Digest effect_;
-  std::vector<std::string> files_read_;
+  Survey survey_;
   std::string diagnostics_;
 };
 
