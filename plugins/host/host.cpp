@@ -7,6 +7,7 @@
 
 #include "cann/settings.h"
 #include "host/binaries.h"
+#include "host/key_archive.h"
 #include "kiln/toolchain.h"
 
 namespace kiln::host {
@@ -86,6 +87,16 @@ class HostRecipe : public Recipe {
     }
   }
 
+  void merge(Steps& steps) override {
+    if (keys_.size() == 1) return;
+    Task task{"", {}, {}, archive(), [keys = keys_](const auto& objects) {
+                return archive_of_keys(keys, objects);
+              }};
+    task.output_is_text = false;
+    for (const std::uint64_t key : keys_) task.inputs.push_back(object(key));
+    steps.run(std::move(task));
+  }
+
   void link(Steps& steps) override {
     if (!exports_.empty()) {
       const Path script = work_file("exports.map");
@@ -94,7 +105,11 @@ class HostRecipe : public Recipe {
     }
     const Path library = work_file(name_ + ".so");
     Job job{"", compiler_.program, link_flags_, Dependencies::linker};
-    for (const std::uint64_t key : keys_) job.args.push_back(Arg::input(object(key)));
+    if (keys_.size() == 1) {
+      job.args.push_back(Arg::input(object(keys_.front())));
+    } else {
+      append(job.args, {"-Wl,--whole-archive", Arg::input(archive()), "-Wl,--no-whole-archive"});
+    }
     append(job.args, libraries_);
     append(job.args, {"-o", Arg::output(library)});
     steps.run(std::move(job));
@@ -118,6 +133,8 @@ class HostRecipe : public Recipe {
   static constexpr const char* kNoCxxSymbols = "{ local: _Z*; };\n";
 
   Path object(std::uint64_t key) const { return work_file(name_ + "_" + std::to_string(key) + ".o"); }
+
+  Path archive() const { return work_file(name_ + ".a"); }
 
   void sort_options(const Args& options) {
     for (std::size_t i = 0; i < options.size(); ++i) {

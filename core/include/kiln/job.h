@@ -101,13 +101,14 @@ struct Job {
 };
 
 /// Work done in process, and cached like a Job. `run` must depend on nothing but its inputs'
-/// contents and `parameters`. It returns the output's text, or throws Error.
+/// contents and `parameters`. It returns the output's contents, or throws Error.
 struct Task {
   std::string variant;
   std::vector<Path> inputs;
   std::string parameters;
   Path output;
   std::function<std::string(const std::vector<std::string>& contents)> run;
+  bool output_is_text = true;  ///< The cache may then rewrite the paths in it, as for Arg::Kind::text_output.
 };
 
 }  // namespace kiln

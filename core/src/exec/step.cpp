@@ -32,7 +32,7 @@ void Step::prepare(const Scope& of, Stage in, std::variant<Job, Task> what) {
     for (const Path& path : command->extra_inputs) inputs.emplace_back(&path, nullptr);
   } else if (const Task* task = std::get_if<Task>(&work)) {
     for (const Path& path : task->inputs) inputs.emplace_back(&path, nullptr);
-    outputs.push_back({task->output, this, true});
+    outputs.push_back({task->output, this, task->output_is_text});
   }
 }
 
