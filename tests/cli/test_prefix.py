@@ -184,6 +184,47 @@ def test_a_cached_prefix_is_not_used_after_its_header_was_seen_to_change(ws):
     assert (call(ws, "A_0"), call(ws, "B_0")) == (12, 12)
 
 
+@COMPILERS
+@pytest.mark.parametrize("where, keys", [("WHERE", {"defines": {"WHERE": "__BASE_FILE__"}}), ("CAT(__BASE_, FILE__)", {})], ids=["flag", "pasted"])
+def test_the_name_of_the_main_file_is_the_sources_however_it_is_asked_for(ws, compiler, where, keys):
+    ws.env["CXX"] = compiler
+    ws.write("h.h", guarded("H", f"#define CAT(a, b) a##b\ninline long v() {{ return sizeof({where}); }}"))
+    for offset in (0, 1):
+        one_kernel(ws, f"v() + {offset}", '#include "h.h"', prefix_header="h.h", **keys)
+        assert "no prefix is shared" in build(ws) and call(ws) == len("k.cpp\0") + offset
+
+
+def test_a_header_that_only_one_kernel_reads_is_tracked_for_it(ws):
+    ws.write("odd.h", "")
+    ws.write("h.h", guarded("H", '#ifdef odd\n#include "odd.h"\n#endif\n#ifndef V\n#define V 1\n#endif'))
+    for entry in ("one", "odd"):
+        ws.write(f"{entry}.cpp", f'#include "h.h"\nextern "C" long {entry}() {{ return V; }}')
+    ws.project(*({"name": e.title(), "source": f"{e}.cpp", "prefix_header": "h.h"} for e in ("one", "odd")), socs=["host"])
+    ws.kiln("build", "-j1")
+    ws.write("odd.h", "#define V 2")
+    ws.kiln("build", "-j1")
+    assert (call(ws, "One_0"), call(ws, "Odd_0")) == (1, 2)
+
+
+def test_a_cached_prefix_is_not_used_after_a_new_header_has_hidden_one_of_its_own(ws):
+    fake = FakeCompiler(ws)
+    ws.write("first/other.h")
+    ws.write("second/h.h", guarded("H", "#define V 1"))
+    ws.write("a.cpp", source("0", "#define LATE\n#include <h.h>"))
+    folders = ["first", "second"]
+    ws.project(kernel("A", source="a.cpp", include_dirs=folders), kernel("Busy", source="busy.cpp"),
+               kernel("B", prefix_header="h.h", include_dirs=folders), socs=["host"])
+    hide = {"when": ["busy.cpp"], "then_write": {"first/h.h": guarded("H", "#define V 2")}}
+    # The scheduler takes the slowest first, so A's hit lists the folder, and then Busy runs before B.
+    slow = [{"when": ["a.cpp"], "sleep": 1}, {"when": ["busy.cpp"], "sleep": 0.5}]
+    for offset, rules in ((0, slow), (10, [hide]), (10, [])):
+        ws.write("busy.cpp", source(offset))
+        ws.write("k.cpp", source(f"V + {offset}", "#include <h.h>"))
+        fake.script(*rules)
+        ws.kiln("build", "-j1")
+    assert call(ws, "B_0") == 12
+
+
 def test_verify_catches_a_compiler_whose_precompiled_headers_change_the_code(ws):
     ws.write("cc", '#!/bin/sh\ncase "$*" in *shared.h\\ *) exec g++ "$@" -fno-ident;; esac\nexec g++ "$@"\n', executable=True)
     ws.write("h.h", guarded("H", ""))
@@ -297,3 +338,9 @@ extern "C" __global__ __aicore__ void k(GM_ADDR x, GM_ADDR workspace) {
         for value, expected in ((1, [1, compiles]), (2, [0, 4])):
             said, *counts = self.run(ws, value, prefix_header="kernel_operator.h")
             assert "no prefix is shared" in said and cause in said and counts == expected
+
+    def test_a_kill_is_not_held_against_the_compiler(self, ws, toolkit):
+        self.wrap(ws, toolkit, f'case "$*" in *-emit-pch*) [ -e {ws.root}/well ] || kill -9 $$;; esac')
+        assert "no prefix is shared" in self.run(ws, 1, prefix_header="kernel_operator.h")[0]
+        (ws.root / "well").touch()
+        assert self.run(ws, 2, prefix_header="kernel_operator.h")[1:] == (1, 5)

@@ -54,15 +54,16 @@ class Finder {
 };
 
 std::optional<std::string> first_change(const Footprint::Search& then,
-                                        const std::vector<std::string>& searched_names, const Disk& disk) {
+                                        const std::vector<std::string>& searched_names, const Disk& disk,
+                                        FileTable::Age age) {
   const std::string folder = disk.roots.absolute(then.folder);
   const auto stands = [&](const Footprint::Subfolder& subfolder) {
-    return disk.files.look(join_path(folder, subfolder.name)).digest == subfolder.listing;
+    return disk.files.look(join_path(folder, subfolder.name), age).digest == subfolder.listing;
   };
   if (std::all_of(then.consulted.begin(), then.consulted.end(), stands)) return std::nullopt;
 
   Footprint::Search now{then.folder, then.on_search_path, then.names};
-  perform(now, searched_names, disk, FileTable::Age::this_run);
+  perform(now, searched_names, disk, age);
   const auto [before, after] =
       std::mismatch(then.found.begin(), then.found.end(), now.found.begin(), now.found.end());
   const auto shown = [&](const std::string& name) {
@@ -114,10 +115,11 @@ void perform(Footprint::Search& search, const std::vector<std::string>& searched
   search.consulted = finder.consulted();
 }
 
-std::optional<std::string> first_change(const Footprint& footprint, const Disk& disk) {
+std::optional<std::string> first_change(const Footprint& footprint, const Disk& disk,
+                                        FileTable::Age listings) {
   if (auto change = first_change(footprint.files, disk)) return change;
   for (const Footprint::Search& search : footprint.searches) {
-    if (auto change = first_change(search, footprint.searched_names, disk)) return change;
+    if (auto change = first_change(search, footprint.searched_names, disk, listings)) return change;
   }
   return std::nullopt;
 }

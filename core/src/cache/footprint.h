@@ -68,6 +68,7 @@ void perform(Footprint::Search& search, const std::vector<std::string>& searched
              FileTable::Age age);
 
 /// The first way in which the disk differs from `footprint`, in words; nothing if it does not.
-std::optional<std::string> first_change(const Footprint& footprint, const Disk& disk);
+std::optional<std::string> first_change(const Footprint& footprint, const Disk& disk,
+                                        FileTable::Age listings = FileTable::Age::this_run);
 
 }  // namespace kiln

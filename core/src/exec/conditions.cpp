@@ -142,16 +142,16 @@ std::optional<std::string> Conditions::first_unmet(const Step& step, const Entry
     return "the stored result needed a retry, and the retry rules changed";
   }
   if (!entry.footprint) return std::nullopt;
-  const auto check = [&]() -> std::optional<std::string> {
+  const auto check = [&](FileTable::Age listings) -> std::optional<std::string> {
     const auto footprint = decode<Footprint>(context_.store->read_blob(entry.footprint).value_or(""));
     if (!footprint) return "the stored result is damaged";
-    return first_change(*footprint, context_.disk(*step.scope));
+    return first_change(*footprint, context_.disk(*step.scope), listings);
   };
-  // What is compiled with a prefix is stored under the newest digests, so an earlier verdict will not do for
-  // it.
-  std::optional<std::string> change =
-      step.scope->is_prefix() ? check()
-                              : verdicts_.get(encode(entry.footprint) + roots[Root::toolkit], check);
+  // What is compiled with a prefix is stored under the disk as it is now, so an earlier look will not do.
+  std::optional<std::string> change = step.scope->is_prefix()
+                                          ? check(FileTable::Age::now)
+                                          : verdicts_.get(encode(entry.footprint) + roots[Root::toolkit],
+                                                          [&] { return check(FileTable::Age::this_run); });
   if (change || !entry.preprocessed) return change;
   need_inputs();
   if (preprocessed_digest(step) != entry.preprocessed) return "the answer to a __has_include changed";

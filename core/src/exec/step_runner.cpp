@@ -20,7 +20,7 @@ std::string absolute(const Artifact& artifact) {
   return artifact.maker->scope->roots.absolute(artifact.path);
 }
 
-/// A prefix's files are tens of megabytes, and private to kiln, so they are never copied or held in memory.
+/// A prefix's files are tens of megabytes, and no one else writes to them, so they need not be copied.
 bool is_linked(const Artifact& artifact) {
   return artifact.maker->scope->is_prefix() && !artifact.is_text;
 }
@@ -55,8 +55,9 @@ StepRunner::StepRunner(RunContext& context)
       jobs_(context),
       probe_(context, keys_),
       conditions_(context, jobs_, probe_),
-      prefixes_(context, keys_, jobs_, probe_,
-                [this](Step& step, bool may_run) { return finish_on_disk(step, may_run); }) {}
+      prefixes_(context, keys_, jobs_, probe_, [this](Step& step, bool may_run) {
+        return may_run ? execute(step, IfBusy::wait) : replay(step, true);
+      }) {}
 
 std::vector<Digest> StepRunner::input_digests(const Step& step, FileTable::Age age) {
   std::vector<Digest> digests;
@@ -162,7 +163,7 @@ bool StepRunner::use_shared(Step& step, const std::string& description, bool res
   });
 }
 
-bool StepRunner::replay(Step& step) {
+bool StepRunner::replay(Step& step, bool restore_outputs) {
   const std::lock_guard lock(step.mutex);
   if (std::holds_alternative<Step::Text>(step.work)) return true;
   if (context_.store == nullptr || context_.rebuild) return false;
@@ -170,20 +171,13 @@ bool StepRunner::replay(Step& step) {
   const std::string description = keys_.describe(step, input_digests(step, FileTable::Age::this_run));
   const Digest key = Digest::of(description);
   const std::optional<Manifest> manifest = context_.store->load<Manifest>(Shelf::manifests, key);
-  return (manifest && use_stored(step, *manifest, key, false)) || use_shared(step, description, false);
+  return (manifest && use_stored(step, *manifest, key, restore_outputs)) ||
+         use_shared(step, description, restore_outputs);
 }
 
 bool StepRunner::execute(Step& step, IfBusy if_busy) {
   const std::lock_guard lock(step.mutex);
   return execute_locked(step, if_busy);
-}
-
-bool StepRunner::finish_on_disk(Step& step, bool may_run) {
-  if (!may_run) {
-    if (!replay(step)) return false;
-    --hits_;  // Restoring its outputs counts it again.
-  }
-  return execute(step, IfBusy::wait);
 }
 
 std::vector<std::string> StepRunner::forecast_prefixes(const std::vector<const Step*>& steps) {

@@ -20,8 +20,9 @@ class StepRunner {
 
   /// Notes that a step is ready, so that a shared cache can be asked about many at once.
   void expect(const Step& step) { shared_.expect(step); }
-  /// Finishes the step if the cache has its result. No output in the work folder is restored yet.
-  bool replay(Step& step);
+  /// Finishes the step if the cache has its result. Outputs in the work folder are restored only if asked
+  /// for.
+  bool replay(Step& step, bool restore_outputs = false);
 
   enum class IfBusy { give_up, wait };
   /// Finishes the step, or throws Error. False if it gave up because another is making the same result.
@@ -47,7 +48,6 @@ class StepRunner {
   void restore_inputs(const Step& step);
   bool use_stored(Step& step, const Manifest& manifest, const Digest& key, bool restore_outputs);
   bool use_shared(Step& step, const std::string& description, bool restore_outputs);
-  bool finish_on_disk(Step& step, bool may_run);
   bool execute_locked(Step& step, IfBusy if_busy);
   std::string reason_to_run(const Step& step, const std::string& description,
                             const std::optional<Manifest>& manifest);

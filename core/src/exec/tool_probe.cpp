@@ -132,13 +132,17 @@ std::optional<ToolFacts> ToolProbe::recall(const Question& question) const {
   return std::nullopt;
 }
 
-bool ToolProbe::remember(const Question& question, const ToolFacts& facts) const {
+bool ToolProbe::remember(const Question& question, const Answer& given) const {
   const Disk disk = context_.disk(*question.step.scope);
   Footprint footprint;
-  for (const Path& path : facts.files) footprint.files.push_back({path, disk.look(path).digest});
+  for (const Path& path : given.facts.files) {
+    const FileState state = disk.look(path);
+    if (state.changed >= given.asked) return false;
+    footprint.files.push_back({path, state.digest});
+  }
   const std::string bytes = encode(footprint);
   Entry entry{Digest::of(bytes)};
-  entry.out = encode(facts);
+  entry.out = encode(given.facts);
   if (!context_.store->write_blob(entry.footprint, bytes)) return false;
   context_.store->add(question.description, std::move(entry), 0);
   return true;
@@ -161,16 +165,17 @@ ToolProbe::Question ToolProbe::question_for(const Step& step) {
 
 const ToolProbe::Answer& ToolProbe::answer(const Question& question) {
   return answers_.get(question.name, [&] {
-    std::optional<ToolFacts> recalled = recall(question);
-    return recalled ? Answer{std::move(*recalled)} : Answer{ask(question), true};
+    if (std::optional<ToolFacts> recalled = recall(question)) return Answer{std::move(*recalled)};
+    const FileTime now = file_time_after(context_.started);
+    return Answer{ask(question), now};
   });
 }
 
 const ToolFacts& ToolProbe::facts_for(const Step& step) {
   const Question question = question_for(step);
   const Answer& given = answer(question);
-  if (given.is_new && context_.store != nullptr)
-    remembered_.get(question.name, [&] { return remember(question, given.facts); });
+  if (given.asked && context_.store != nullptr)
+    remembered_.get(question.name, [&] { return remember(question, given); });
   return given.facts;
 }
 

@@ -49,13 +49,13 @@ class ToolProbe {
   };
   struct Answer {
     ToolFacts facts;
-    bool is_new = false;  ///< It came from the tool, and not from the cache.
+    std::optional<FileTime> asked;  ///< Nothing if it came from the cache.
   };
 
   Question question_for(const Step& step);
   const Answer& answer(const Question& question);
   std::optional<ToolFacts> recall(const Question& question) const;
-  bool remember(const Question& question, const ToolFacts& facts) const;
+  bool remember(const Question& question, const Answer& given) const;
   ToolFacts ask(const Question& question) const;
   void read_driver_report(const Step& step, std::string_view report, ToolFacts& facts) const;
   void add_program(const Scope& scope, const std::string& program, ToolFacts& facts) const;

@@ -39,7 +39,7 @@ bool PrefixGroups::should_wait(const Step& step, const PrefixPlan& plan) {
   Group& group = group_of(plan);
   const std::lock_guard lock(group.mutex);
   Members& members = group.members[plan.header().variant_macros];
-  if (members.prefix != nullptr || members.refusal || !pays(step, plan)) return false;
+  if (members.outcome.is_known() || !pays(step, plan)) return false;
   return group.being_made || std::exchange(members.has_maker, true);
 }
 
@@ -54,7 +54,9 @@ const SharedPrefix* PrefixGroups::find_equivalent(Group& group, const Step& step
   if (group.made.empty()) return nullptr;
   const SharedPrefix own(step, plan, Goal::prove, finish_);
   for (const SharedPrefix& made : group.made) {
-    if (made.header().body() == own.header().body() && made.effect() == own.effect()) return &made;
+    if (made.header().body() == own.header().body() && made.effect() == own.effect() &&
+        made.files_read() == own.files_read())
+      return &made;
   }
   return nullptr;
 }
@@ -67,7 +69,7 @@ const SharedPrefix* PrefixGroups::find_cached(Group& group, const Step& step, co
   }
 }
 
-PrefixGroups::Members PrefixGroups::make(Group& group, const Step& step, const PrefixPlan& plan, Goal goal) {
+PrefixGroups::Outcome PrefixGroups::make(Group& group, const Step& step, const PrefixPlan& plan, Goal goal) {
   try {
     const SharedPrefix* equivalent = goal == Goal::build ? find_equivalent(group, step, plan) : nullptr;
     return {equivalent != nullptr ? equivalent : &group.made.emplace_back(step, plan, goal, finish_)};
@@ -82,33 +84,34 @@ const SharedPrefix& PrefixGroups::obtain(const Step& step, const PrefixPlan& pla
   Group& group = group_of(plan);
   std::unique_lock lock(group.mutex);
   Members& members = group.members[plan.header().variant_macros];
-  const auto is_settled = [&] { return members.prefix != nullptr || members.refusal; };
-  if (!is_settled() && group.being_made && group.went_ahead++ < may_go_ahead(step, plan)) throw NoPrefix{};
-  group.maker_done.wait(lock, [&] { return is_settled() || !group.being_made; });
+  Outcome& outcome = members.outcome;
+  if (!outcome.is_known() && group.being_made && group.went_ahead++ < may_go_ahead(step, plan))
+    throw NoPrefix{};
+  group.maker_done.wait(lock, [&] { return outcome.is_known() || !group.being_made; });
 
   // The cache is quick, so no compile goes ahead without the prefix while it is asked.
-  if (!is_settled() && goal == Goal::build && !std::exchange(members.looked_in_cache, true))
-    members.prefix = find_cached(group, step, plan);
-  if (!is_settled()) {
+  if (!outcome.is_known() && goal == Goal::build && !std::exchange(members.looked_in_cache, true))
+    outcome.prefix = find_cached(group, step, plan);
+  if (!outcome.is_known()) {
     if (!pays(step, plan)) throw NoPrefix{kTooFewUsers};
     group.being_made = true;
     lock.unlock();
-    // It holds any error back until those who wait have been released.
-    std::packaged_task<Members()> making([&] { return make(group, step, plan, goal); });
+    // The task holds any error back until those who wait have been released.
+    std::packaged_task<Outcome()> making([&] { return make(group, step, plan, goal); });
     making();
     lock.lock();
     group.being_made = false;
     group.maker_done.notify_all();
-    members = making.get_future().get();
+    outcome = making.get_future().get();
   }
-  if (members.refusal) throw NoPrefix(*members.refusal);
-  return *members.prefix;
+  if (outcome.refusal) throw NoPrefix(*outcome.refusal);
+  return *outcome.prefix;
 }
 
 void PrefixGroups::give_up(const PrefixPlan& plan, const NoPrefix& refusal) {
   Group& group = group_of(plan);
   const std::lock_guard lock(group.mutex);
-  group.members[plan.header().variant_macros].refusal = refusal;
+  group.members[plan.header().variant_macros].outcome.refusal = refusal;
 }
 
 }  // namespace kiln

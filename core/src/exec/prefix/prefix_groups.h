@@ -28,10 +28,16 @@ class PrefixGroups {
   void give_up(const PrefixPlan& plan, const NoPrefix& refusal);
 
  private:
-  /// The compiles of a group that have the same variant macros.
-  struct Members {
+  struct Outcome {
     const SharedPrefix* prefix = nullptr;
     std::optional<NoPrefix> refusal;
+
+    bool is_known() const { return prefix != nullptr || refusal; }
+  };
+
+  /// The compiles of a group that have the same variant macros.
+  struct Members {
+    Outcome outcome;
     bool looked_in_cache = false;
     bool has_maker = false;
   };
@@ -52,7 +58,7 @@ class PrefixGroups {
   bool pays(const Step& step, const PrefixPlan& plan);
   const SharedPrefix* find_equivalent(Group& group, const Step& step, const PrefixPlan& plan);
   const SharedPrefix* find_cached(Group& group, const Step& step, const PrefixPlan& plan);
-  Members make(Group& group, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
+  Outcome make(Group& group, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
 
   RunContext& context_;
   SharedPrefix::Finish finish_;

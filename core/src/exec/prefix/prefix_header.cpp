@@ -72,6 +72,10 @@ Digest PrefixHeader::effect(std::string_view preprocessed) const {
   return Digest::of(kept);
 }
 
+bool names_the_prefix(std::string_view text) {
+  return contains(text, PrefixHeader::kName) || contains(text, PrefixHeader::kSource);
+}
+
 std::string without_working_folder(std::string_view path) {
   return std::string(
       path.substr(starts_with(path, PrefixHeader::kWorkingFolder) ? PrefixHeader::kWorkingFolder.size() : 0));

@@ -58,6 +58,9 @@ struct PrefixTrace {
   bool complete = false;                 ///< It passed every mark.
 };
 
+/// Whether `text` names the generated header, as __BASE_FILE__ does in a prefix.
+bool names_the_prefix(std::string_view text);
+
 /// A path as the plain command would spell it.
 std::string without_working_folder(std::string_view path);
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "exec/compiler_line.h"
+#include "exec/prefix/header_hazards.h"
 #include "exec/prefix/leading_includes.h"
 #include "support/text.h"
 
@@ -64,6 +65,9 @@ PrefixPlan::PrefixPlan(const Step& step, const std::function<ToolFacts::Family()
                               "-trigraphs", "-g3", "-ggdb3", "-Wp,*"}) {
     if (has_flag(job_.args, pattern))
       throw NoPrefix{"with " + join(split(pattern, "*"), "") + ", a prefix could change the object"};
+  }
+  for (const Arg& arg : job_.args) {
+    if (const auto macro = find_main_file_macro(arg.text)) throw NoPrefix{"a flag mentions " + *macro};
   }
   const std::string extension = std::filesystem::path(wish.source.name).extension();
   if (!has_flag(job_.args, "-x*") && !matches(".c*", lower(extension)))

@@ -88,7 +88,8 @@ std::optional<JobRun> PrefixSharing::compile(const Step& step, std::uint64_t mem
   if (!run) return run;
   for (const AtomicFile& output : run->outputs) {
     const std::string bytes = read_file(output.temporary());
-    if (contains(bytes, PrefixHeader::kWorkingFolder) || contains(bytes, prefix.folder()))
+    if (contains(bytes, PrefixHeader::kWorkingFolder) || contains(bytes, prefix.folder()) ||
+        names_the_prefix(bytes))
       return std::nullopt;
   }
 
@@ -157,10 +158,11 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
   }
   const NoPrefix refusal{shared ? "the compiler gives other code with a precompiled header"
                                 : "a variant does not compile the same with it"};
-  if (!verdict && shared) record(step, {same ? "" : refusal.reason});
-  if (same && on_trial) cleared_.insert(&prefix);
   // A variant that needed a retry says nothing against the prefix.
-  if (!same && plain.result.notice.empty()) groups_.give_up(plan, refusal);
+  const bool failed = !same && plain.result.notice.empty();
+  if (!verdict && shared && (same || failed)) record(step, {same ? "" : refusal.reason});
+  if (same && on_trial) cleared_.insert(&prefix);
+  if (failed) groups_.give_up(plan, refusal);
   const std::string outcome = same ? shared_text(prefix) : refused_text(refusal);
   if (explain(step, outcome) && !same && !wish.header.empty()) plain.result.warning = outcome;
   return plain;

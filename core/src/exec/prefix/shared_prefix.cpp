@@ -24,7 +24,9 @@ std::string scratch_parent(const Step& step) {
 }  // namespace
 
 SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const Finish& finish)
-    : folder_(scratch_parent(user)),
+    : goal_(goal),
+      finish_(finish),
+      folder_(scratch_parent(user)),
       scope_(*user.scope),
       started_(file_time_after(std::chrono::system_clock::now())) {
   scope_.roots.bind(Root::work, folder_.path());
@@ -32,7 +34,7 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const F
   scope_.prefix_user = &user;
   scope_.work_is_temporary = true;
   constexpr int kMostAttempts = 4;
-  for (int attempts = 1; !attempt(*user.job(), plan, goal, finish); ++attempts) {
+  for (int attempts = 1; !attempt(plan); ++attempts) {
     if (attempts == kMostAttempts) throw NoPrefix{first_cause_};
   }
   header_ = plan.header();
@@ -41,14 +43,15 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const F
   if (survey_.hazard) throw NoPrefix{*survey_.hazard};
 }
 
-SharedPrefix::Outcome SharedPrefix::precompile(const Job& user, const PrefixPlan& plan, Goal goal,
-                                               const Finish& finish) const {
-  const std::string output = goal == Goal::prove ? kPreprocessed : kOutput;
+SharedPrefix::Outcome SharedPrefix::make(Product product, const PrefixPlan& plan) const {
+  const Job& user = *scope_.prefix_user->job();
+  const bool only_preprocess = product == Product::preprocessed;
+  const std::string output = only_preprocess ? kPreprocessed : kOutput;
   const Path header = work_file(std::string(PrefixHeader::kName));
   const Path mark = work_file(std::string(PrefixHeader::kMark));
-  Job job{goal == Goal::prove ? "prefix proof" : "prefix",
+  Job job{only_preprocess ? "prefix proof" : "prefix",
           user.program,
-          plan.precompile_flags(header, mark, goal == Goal::prove),
+          plan.precompile_flags(header, mark, only_preprocess),
           Dependencies::compiler,
           {mark},
           user.environment};
@@ -64,17 +67,20 @@ SharedPrefix::Outcome SharedPrefix::precompile(const Job& user, const PrefixPlan
   for (auto& [path, artifact] : step.inputs)
     artifact = &(*path == header ? header_text : mark_text).outputs.at(0);
   try {
-    if (!finish(step, goal != Goal::reuse)) throw NoPrefix{kTooFewUsers};
+    if (!finish_(step, goal_ != Goal::reuse)) throw NoPrefix{kTooFewUsers};
   } catch (const Error& error) {
-    if (error.kind() == ErrorKind::cancelled) throw;
+    const ErrorKind kind = error.kind();
+    if (kind == ErrorKind::cancelled) throw;
+    // An accident says nothing of the header or of the compiler.
+    if (kind == ErrorKind::io || kind == ErrorKind::killed || kind == ErrorKind::timeout)
+      throw NoPrefix{"making it failed: " + first_error(error.what())};
     return {error.output(), first_error(error.what())};
   }
   return {step.result->err};
 }
 
-SharedPrefix::Survey SharedPrefix::survey(const Job& user, const PrefixPlan& plan,
-                                          const Finish& finish) const {
-  Survey survey{precompile(user, plan, Goal::prove, finish)};
+SharedPrefix::Survey SharedPrefix::survey(const PrefixPlan& plan) const {
+  Survey survey{make(Product::preprocessed, plan)};
   if (survey.outcome.error) return survey;
   const std::string output = join_path(folder(), kPreprocessed);
   for (const std::string& file : parse_depfile(read_file(output + ".d"))) {
@@ -83,6 +89,8 @@ SharedPrefix::Survey SharedPrefix::survey(const Job& user, const PrefixPlan& pla
   const std::string preprocessed = read_file(output);
   survey.effect = plan.header().effect(preprocessed);
   survey.hazard = find_hazard(survey.files_read);
+  if (!survey.hazard && names_the_prefix(preprocessed))
+    survey.hazard = plan.summary() + " uses the name of the main file";
   if (!survey.hazard && leaves_a_pragma_in_force(preprocessed))
     survey.hazard = plan.summary() + " leaves a #pragma in force";
   return survey;
@@ -104,12 +112,13 @@ std::optional<std::string> SharedPrefix::find_hazard(const std::vector<std::stri
   return std::nullopt;
 }
 
-bool SharedPrefix::attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish) {
+bool SharedPrefix::attempt(PrefixPlan& plan) {
   // The prefix's users are waiting, so a processor is free to preprocess it meanwhile.
-  std::future<Survey> surveying = std::async(goal == Goal::build ? std::launch::async : std::launch::deferred,
-                                             [&] { return survey(user, plan, finish); });
+  const std::launch policy =
+      goal_ == Goal::build ? std::launch::async | std::launch::deferred : std::launch::deferred;
+  std::future<Survey> surveying = std::async(policy, [&] { return survey(plan); });
   const std::optional<Outcome> precompiled =
-      goal == Goal::prove ? std::nullopt : std::optional(precompile(user, plan, goal, finish));
+      goal_ == Goal::prove ? std::nullopt : std::optional(make(Product::precompiled, plan));
   survey_ = surveying.get();
   const Outcome& preprocessed = survey_.outcome;
   const Outcome& outcome =

@@ -20,7 +20,7 @@ class SharedPrefix {
   /// Finishes a step, from the cache alone unless `may_run`, and puts its outputs on disk. Throws Error.
   using Finish = std::function<bool(Step& step, bool may_run)>;
 
-  /// Shortens the plan until its proof holds. Throws NoPrefix if none does.
+  /// Shortens the plan until its proof holds. Throws NoPrefix if none does. `finish` outlives it.
   SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const Finish& finish);
 
   const PrefixHeader& header() const { return header_; }
@@ -36,6 +36,7 @@ class SharedPrefix {
   FileTime started() const { return started_; }
 
  private:
+  enum class Product { precompiled, preprocessed };
   struct Outcome {
     std::string printed;
     std::optional<std::string> error;
@@ -48,12 +49,14 @@ class SharedPrefix {
     std::optional<std::string> hazard;  ///< Why it must not be shared, though it compiles.
   };
 
-  Outcome precompile(const Job& user, const PrefixPlan& plan, Goal goal, const Finish& finish) const;
-  Survey survey(const Job& user, const PrefixPlan& plan, const Finish& finish) const;
+  Outcome make(Product product, const PrefixPlan& plan) const;
+  Survey survey(const PrefixPlan& plan) const;
   std::optional<std::string> find_hazard(const std::vector<std::string>& headers) const;
-  bool attempt(const Job& user, PrefixPlan& plan, Goal goal, const Finish& finish);
+  bool attempt(PrefixPlan& plan);
   void shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
 
+  const Goal goal_;
+  const Finish& finish_;
   TemporaryFolder folder_;
   Scope scope_;
   FileTime started_;
