@@ -20,6 +20,7 @@ from servers import PATIENCE, Nginx, Redis, Servers, eventually, program
 from workspace import KILN, Workspace
 
 JOBS = 3  # Two keys and a link.
+STEPS = JOBS + 1  # kiln merges the keys itself.
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +143,7 @@ def test_variants_of_a_precompiled_prefix_are_shared_without_it(checkout, folder
         ws.write("include/factor.h", "#ifndef FACTOR\n#define FACTOR 10\n#endif\n")
     builds_quietly(first, JOBS)
     assert "the prefix is shared" in first.kiln("explain").stdout
-    assert len(objects(folder, "manifests")) == JOBS
+    assert len(objects(folder, "manifests")) == STEPS
     builds_quietly(second, 0)
 
 
@@ -177,18 +178,18 @@ def test_the_jit_shares_its_results(checkout, redis):
         assert compiler.compiles == 1
 
 
-def test_a_hit_takes_four_round_trips_and_fetches_no_object_file(checkout, redis):
+def test_a_hit_takes_five_round_trips_and_fetches_no_object_file(checkout, redis):
     builds_quietly(checkout(redis.url, keys=6), 7)
     redis.ask("config", "resetstat")
     ws = checkout(redis.url, keys=6)
     builds_quietly(ws, 0)
     statistics = redis.ask("info", "all")
-    assert "cmdstat_get:calls=10," in statistics  # Seven manifests, two footprints and the library.
+    assert "cmdstat_get:calls=11," in statistics  # Eight manifests, two footprints and the library.
     # Besides kiln's, the server read the question above and the end of two connections.
-    assert int(re.search(r"total_reads_processed:(\d+)", statistics)[1]) <= 4 + 3
+    assert int(re.search(r"total_reads_processed:(\d+)", statistics)[1]) <= 5 + 3
 
     builds_quietly(ws, 0)
-    assert "cmdstat_get:calls=10," in redis.ask("info", "all")
+    assert "cmdstat_get:calls=11," in redis.ask("info", "all")
 
 
 @pytest.mark.parametrize("built_before", [False, True])
@@ -233,7 +234,7 @@ def test_blobs_are_named_by_sha256_and_compressed_with_zstd(checkout, folder):
     blobs = {path.name: zstd(path.read_bytes(), "-d") for path in objects(folder, "blobs")}
     assert all(hashlib.sha256(data).hexdigest() == name for name, data in blobs.items())
     assert library(ws).read_bytes() in blobs.values()
-    assert len(objects(folder, "manifests")) == JOBS
+    assert len(objects(folder, "manifests")) == STEPS
 
 
 @pytest.mark.parametrize("shelf, damage", [
@@ -265,7 +266,7 @@ def test_a_manifest_cannot_name_a_path(checkout, folder):
 def test_evicted_outputs_are_made_again(checkout, folder):
     builds_quietly(checkout(folder), JOBS)
     for path in objects(folder, "blobs"):
-        if zstd(path.read_bytes(), "-d").startswith(b"\x7fELF"):
+        if zstd(path.read_bytes(), "-d").startswith((b"\x7fELF", b"!<arch>")):
             path.unlink()
     ws = checkout(folder)
     builds_quietly(ws, JOBS)
