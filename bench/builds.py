@@ -68,23 +68,27 @@ class Bench:
         kiln.prepare = lambda: remove(load.folder / "kiln-out", Path(kiln.env["KILN_CACHE_DIR"]))
         return kiln
 
+    def ninja_from_nothing(self, load: Workload) -> Contender:
+        ninja = self.ninja(load, expect="[33/33]")
+        ninja.prepare = lambda: remove(load.folder / "obj")
+        return ninja
+
     def cold(self, compiler: str = "clang++") -> None:
         """From nothing, and after an edit of the source. Ninja compiles every key in both, so one run serves."""
         load = self.workload(compiler)
-        ninja = self.ninja(load, expect="[33/33]")
-        ninja.prepare = lambda: remove(load.folder / "obj")
         edited = self.kiln(load, name="kiln after an edit", expect="33 jobs ran")
         edited.env["KILN_CACHE_DIR"] += ".kept"
         source = load.folder / "op0.cpp"
         edited.prepare = lambda: source.write_text(source.read_text().replace("uint32_t n) {", "uint32_t n) { ++*y;"))
         warm_up(edited)
-        contenders = [self.from_nothing(load, "kiln.yaml", "kiln"), edited]
-        if compiler == "clang++":
-            contenders.append(self.from_nothing(load, "plain.yaml", "kiln with no prefix"))
-        compare(f"Cold, 32 keys, {compiler}", self.rounds, ninja, *contenders)
+        compare(f"Cold, 32 keys, {compiler}", self.rounds, self.ninja_from_nothing(load), self.from_nothing(load, "kiln.yaml", "kiln"), edited)
 
     def cold_gcc(self) -> None:
         self.cold("g++")
+
+    def no_prefix(self) -> None:
+        load = self.workload()
+        compare("Cold, 32 keys, clang++", self.rounds, self.ninja_from_nothing(load), self.from_nothing(load, "plain.yaml", "kiln with no prefix"))
 
     def one_key(self) -> None:
         load = self.workload(keys=1)
@@ -151,7 +155,7 @@ class Bench:
 
 
 def main() -> None:
-    cases = ["warm", "launcher", "large", "one_key", "cold", "cold_gcc"]
+    cases = ["warm", "launcher", "large", "one_key", "cold", "cold_gcc", "no_prefix"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=cases, help=f"any of {', '.join(cases)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3, help="of the cold builds")
