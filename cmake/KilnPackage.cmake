@@ -30,7 +30,7 @@ endif()
 set(package_build_dir ${PROJECT_BINARY_DIR}/${package_dir})
 configure_package_config_file(cmake/kiln-config.cmake.in ${package_build_dir}/kiln-config.cmake
   INSTALL_DESTINATION ${package_dir})
-write_basic_package_version_file(${package_build_dir}/kiln-config-version.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(${package_build_dir}/kiln-config-version.cmake COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/KilnKernels.cmake ${package_build_dir} COPYONLY)
 configure_file(cmake/KilnPlugin.cmake ${package_build_dir} COPYONLY)
 export(TARGETS ${exported} NAMESPACE kiln:: FILE ${package_build_dir}/kiln-targets.cmake)

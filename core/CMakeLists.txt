@@ -121,6 +121,7 @@ add_library(kiln_core STATIC
   src/support/variables.cpp
   src/support/yaml.cpp)
 target_include_directories(kiln_core PUBLIC src)
+target_compile_definitions(kiln_core PUBLIC KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::headers nlohmann_json::nlohmann_json yaml-cpp ${CMAKE_DL_LIBS})
 
 # What programs embed. It exports the public API and nothing else.
@@ -157,7 +158,6 @@ set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln)
 add_custom_command(TARGET kiln_cli POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink kiln $<TARGET_FILE_DIR:kiln_cli>/kiln-ccache)
 target_include_directories(kiln_cli PRIVATE .)
-target_compile_definitions(kiln_cli PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_cli PRIVATE kiln_core CLI11::CLI11 nlohmann_json::nlohmann_json)
 find_library(KILN_STATIC_YAML libyaml-cpp.a)
 if(KILN_STATIC_YAML)

@@ -13,7 +13,7 @@ function(kiln_add_unit_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-kiln_add_unit_test(core_test SOURCES unit/core_test.cpp LIBRARIES kiln_core)
+kiln_add_unit_test(core_test SOURCES unit/compatibility_test.cpp unit/core_test.cpp LIBRARIES kiln_core)
 kiln_add_unit_test(scan_test
   SOURCES unit/scan_discovery_test.cpp unit/scan_expression_test.cpp
   LIBRARIES kiln_cann_scan)

@@ -120,6 +120,11 @@ int retry_exported(const BuildOptions& options) {
   return kDone;
 }
 
+void save_reports(const Report& report, const BuildOptions& options) {
+  if (!options.report.empty()) save(options.report, to_json(report));
+  if (!options.trace.empty()) save(options.trace, to_trace(report));
+}
+
 using Builder = std::function<Report(const Session&, const Project&, const BuildRequest&)>;
 
 int build(BuildOptions& options, const Builder& builder) {
@@ -127,10 +132,18 @@ int build(BuildOptions& options, const Builder& builder) {
   const Watch watch(options.depfile, options.stamp);
   options.request.list_inputs = !options.depfile.empty() || !options.stamp.empty();
   Console console(Environment::current(), options.verbose);
-  const Report report = builder(options.open_session(console), Project::load(options.file), options.request);
+  Report report;
+  try {
+    report = builder(options.open_session(console), Project::load(options.file), options.request);
+  } catch (const Error& error) {
+    // Or the last build's report would pass for this one's.
+    report.cancelled = error.kind() == ErrorKind::cancelled;
+    if (!report.cancelled) report.failures.push_back({{}, error});
+    save_reports(report, options);
+    throw;
+  }
   const int status = conclude(report, std::chrono::steady_clock::now() - start, console);
-  if (!options.report.empty()) save(options.report, to_json(report));
-  if (!options.trace.empty()) save(options.trace, to_trace(report));
+  save_reports(report, options);
   if (report.succeeded() && options.request.list_inputs) watch.write(report, options.request.output_dir);
   return status;
 }

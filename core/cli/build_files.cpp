@@ -11,7 +11,7 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* kBanner =
-    "# Written by 'kiln plan', which this file runs again when it is out of date.\n";
+    "# Export format 1. Written by 'kiln plan', which this file runs again when it is out of date.\n";
 
 std::string call_kiln(const std::string& command, const Words& request, const Words& more) {
   return shell_line({own_binary(), command}) + " " + shell_line(request) + " " + shell_line(more);

@@ -28,7 +28,8 @@ int show_stats(bool as_json) {
       {"uncacheable", ledger.uncacheable},
       {"passed_through", ledger.passed_through}};
   if (as_json) {
-    print("{\"size\": " + std::to_string(usage.size) + ", \"max_size\": " + std::to_string(cap));
+    print("{\"format\": 1, \"size\": " + std::to_string(usage.size) +
+          ", \"max_size\": " + std::to_string(cap));
     for (const auto& [name, count] : counts) print(", \"" + name + "\": " + std::to_string(count));
     print("}\n");
     return kDone;

@@ -155,7 +155,9 @@ TEST_F(CApi, PlansBuildsFailsAndCancels) {
   EXPECT_EQ(kiln_report_failure(report, 1), nullptr);
   EXPECT_STREQ(kiln_report_file(report, 0), path("out/host/Good.so").c_str());
   EXPECT_EQ(kiln_report_jobs_run(report), 3U);
-  EXPECT_EQ(finished, 3);
+  EXPECT_EQ(kiln_report_jobs_cached(report), 0U);
+  EXPECT_EQ(kiln_report_notice(report, 0), nullptr);
+  EXPECT_EQ(finished, 4);
   kiln_report_free(report);
 
   kiln_cancellation* cancellation = nullptr;

@@ -12,9 +12,9 @@ def test_the_build_api_example(ws):
     def run():
         return ws.run(BUILD / "tests/build_api_example", ws.out, cwd=REPO / "examples/build_api").stdout
 
-    assert run().count("ran Offset (host)") == 3
+    assert run().count("ran Offset (host)") == 4
     assert ctypes.CDLL(str(ws.out / "host/Offset.so")).Offset_2(1) == 21
-    assert run().count("reused Offset (host)") == 3
+    assert run().count("reused Offset (host)") == 4
 
 
 def test_the_jit_example(ws):
@@ -27,6 +27,12 @@ def test_the_ctypes_example(ws):
     product, refusal = ws.run(sys.executable, REPO / "examples/python_ctypes/jit.py", LIBRARY).stdout.splitlines()
     assert product == "3 * 14 = 42"
     assert "was not declared" in refusal or "undeclared" in refusal
+
+
+def test_the_library_names_its_release(ws):
+    source = ws.write("main.c", "#include <kiln/c.h>\n#include <stdio.h>\nint main(void) { puts(kiln_version()); }")
+    ws.run("gcc", f"-I{REPO}/core/include", source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}", "-o", "main")
+    assert "kiln " + ws.run("./main", ASAN_OPTIONS="verify_asan_link_order=0").stdout == ws.kiln("--version").stdout
 
 
 @pytest.mark.parametrize("compiler", [["gcc", "-xc", "-std=c99"], ["g++", "-xc++", "-D_GLIBCXX_USE_CXX11_ABI=0"]])

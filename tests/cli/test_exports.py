@@ -155,6 +155,15 @@ def test_a_failed_build_is_reported_too(ws):
     assert "#error caf" in failure["output"] and "k.cpp" in failure["command"]
 
 
+def test_a_bad_project_replaces_the_last_report(ws):
+    ws.write("k.cpp")
+    ws.project({"name": "K", "source": "k.cpp"}, socs=["host"])
+    assert build_with_reports(ws)[1]["succeeded"]
+    ws.project({"name": "K", "sauce": "k.cpp"}, socs=["host"])
+    _, report, events = build_with_reports(ws, status=2)
+    assert not report["succeeded"] and events == [] and "sauce" in report["failures"][0]["message"]
+
+
 def test_a_report_is_written_through_a_link(ws):
     ws.write("k.cpp")
     ws.project({"name": "K", "source": "k.cpp"}, socs=["host"])

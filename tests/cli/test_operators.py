@@ -27,6 +27,13 @@ def test_each_distinct_combination_is_a_binary(ws, toolkit):
     assert results == {"float16": 2129, "float32": 4029} and len(toolkit.compiles()) == 2
 
 
+def test_a_combinations_file_name_is_the_same_in_every_release(ws, toolkit):
+    add_custom(ws, **OPERANDS)
+    build(ws)
+    assert [path.stem for path in sidecars(ws.out / "ascend910b")] == [
+        "AddCustom_22b16f5cc11f064e3438c504ff8f5ea7", "AddCustom_d91bf532638736e324d2aea8e60feff6"]
+
+
 def test_an_output_named_like_an_input_is_a_ref(ws, toolkit):
     add_custom(ws, inputs=[{"name": name, "dtype": "int8"} for name in "xy"], outputs={"name": "x", "dtype": "bool"})
     build(ws)

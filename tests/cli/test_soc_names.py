@@ -107,6 +107,13 @@ def test_auto_without_a_device_is_an_error(ws, toolkit):
     assert "--soc" in build(ws, soc="auto", status=2).stderr
 
 
+def test_a_profile_folder_adds_to_the_names(ws):
+    folder = ws.write("profiles/names.yaml", "optional_prefixes: [Acme]\ndevice_probes: [acme-probe]\n").parent
+    assert "Ascend310P" in ws.kiln("socs", "Acme 310P", KILN_PROFILE_PATH=folder).stdout
+    assert "Ascend310P" in ws.kiln("socs", "310P", KILN_PROFILE_PATH=folder).stdout
+    assert "acme-probe" in ws.kiln("socs", "auto", status=2, KILN_PROFILE_PATH=folder).stderr
+
+
 def test_the_device_is_asked_only_under_auto(ws, toolkit):
     install_npu_smi(ws, DEVICES["A3"][1])
     add_custom(ws)

@@ -51,6 +51,9 @@ typedef struct kiln_pairs {
   size_t count;
 } kiln_pairs;
 
+/** The release of the library that is loaded, such as "0.1.0". */
+KILN_API const char* kiln_version(void);
+
 /* Errors */
 
 typedef struct kiln_error kiln_error;
@@ -120,7 +123,7 @@ typedef struct kiln_kernel_spec {
   kiln_pairs defines;
   kiln_strings include_dirs;
   kiln_strings options;
-  /** Other keys of kiln.yaml. A name that is repeated makes a list. */
+  /** Other keys of kiln.yaml whose values are no maps. A name that is repeated makes a list. */
   kiln_pairs settings;
 } kiln_kernel_spec;
 

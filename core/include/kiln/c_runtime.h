@@ -75,6 +75,7 @@ typedef struct kiln_tensor {
   void* data;
   size_t on_host;
   size_t size;
+  uint64_t reserved[4]; /**< All zero. An item of an array has this in place of `struct_size`. */
 } kiln_tensor;
 
 typedef struct kiln_operator {
@@ -160,6 +161,7 @@ typedef struct kiln_argument {
   uint64_t word;
   void* host;
   size_t size;
+  uint64_t reserved[2]; /**< All zero. */
 } kiln_argument;
 
 /** Sets `*bytes` if it has the binary. They must stay valid until the load returns. */

@@ -95,6 +95,10 @@ EventSink sink_of(kiln_event_sink sink, void* context) {
 
 }  // namespace kiln::c
 
+const char* kiln_version() {
+  return KILN_VERSION;
+}
+
 kiln_status kiln_error_status(const kiln_error* error) {
   return error != nullptr ? error->status : KILN_OK;
 }

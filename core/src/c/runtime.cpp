@@ -50,8 +50,18 @@ Enum enum_of(std::size_t number, Enum last, const char* name) {
 }
 
 template <typename T>
+bool sets_reserved(const T& given) {
+  return std::any_of(std::begin(given.reserved), std::end(given.reserved),
+                     [](auto part) { return part != 0; });
+}
+
+template <typename T>
 std::vector<T> array_of(const T* items, std::size_t count, const char* name) {
-  return count == 0 ? std::vector<T>() : std::vector<T>(&required(items, name), items + count);
+  if (count == 0) return {};
+  std::vector<T> copy(&required(items, name), items + count);
+  if (std::any_of(copy.begin(), copy.end(), sets_reserved<T>))
+    throw Error(ErrorKind::configuration, std::string("'reserved' must be all zero in ") + name);
+  return copy;
 }
 
 std::string bytes_of(const kiln_bytes& bytes) {
@@ -85,9 +95,7 @@ std::vector<std::string> options_of(const kiln_strings& list) {
 SpecializeRequest specialize_request_of(const kiln_specialize_request* given) {
   constexpr auto kInvalid = SpecializeError::invalid_input;
   if (given == nullptr) refuse(kInvalid, "the request must not be NULL");
-  if (std::any_of(std::begin(given->reserved), std::end(given->reserved),
-                  [](auto byte) { return byte != 0; }))
-    refuse(kInvalid, "the reserved bytes must all be zero");
+  if (sets_reserved(*given)) refuse(kInvalid, "the reserved bytes must all be zero");
   check_counts(given->argument_count, given->options.count, given->super_kernel_options.count);
   if (given->argument_count != 0 && (given->arguments == nullptr || given->argument_sizes == nullptr))
     refuse(kInvalid, "the arguments or their sizes are NULL, but their count is not 0");

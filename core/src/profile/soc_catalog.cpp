@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::uint64_t kFormat = 1;
 constexpr std::size_t kLongestChain = 64;
+constexpr const char* kNames = "names.yaml";
 
 bool exists(const std::string& file) {
   return ::access(file.c_str(), F_OK) == 0;
@@ -92,7 +93,7 @@ const std::vector<const Value*>& SocCatalog::users_profiles() {
     for (auto folder = folders_.rbegin() + 1; folder != folders_.rend(); ++folder) {
       for (const std::string& place : {join_path(*folder, "socs"), *folder}) {
         for (const std::string& file : files_in(place, "*.y*ml")) {
-          const bool is_other_kind = name_of(file) == "kiln.yaml" || name_of(file) == "names.yaml";
+          const bool is_other_kind = name_of(file) == "kiln.yaml" || name_of(file) == kNames;
           if (!is_other_kind) profiles.push_back(&profile_at(file));
         }
       }
@@ -188,10 +189,21 @@ std::vector<const Value*> SocCatalog::toolchain_layers(const std::string& name) 
 }
 
 const Value& SocCatalog::naming() {
-  const std::string file = join_path(folders_.back(), "names.yaml");
-  return documents_.get(file, [&] {
-    return checked_document(parsed_.load(file),
-                            {"optional_prefixes", "refused", "device_probes", "project_importers"});
+  return documents_.get(kNames, [&] {
+    const std::vector<std::string_view> keys = {"optional_prefixes", "refused", "device_probes",
+                                                "project_importers"};
+    std::map<std::string_view, std::vector<Value>> lists;
+    for (const std::string& folder : folders_) {
+      const std::string file = join_path(folder, kNames);
+      if (&folder != &folders_.back() && !exists(file)) continue;
+      const Value document = checked_document(parsed_.load(file), keys);
+      for (const std::string_view key : keys) {
+        for (const Value& item : document[key].items()) lists[key].push_back(item);
+      }
+    }
+    Value all = Value::empty(Value::Type::map);
+    for (auto& [key, items] : lists) all.set(std::string(key), Value::list(std::move(items)));
+    return all;
   });
 }
 

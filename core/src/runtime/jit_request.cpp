@@ -80,7 +80,8 @@ const char* kernel_type_name(JitRequest::KernelType type) {
 }  // namespace
 
 Digest key_of(const JitRequest& request) {
-  // Fails to compile when the request gains a field.
+  // Fails to compile when the request gains a field. Bundles are stored under this key, so a new field may
+  // count only when it is not the default.
   const auto& [source, text, soc, entry, defines, folders, options, type, preset, toolchain] = request;
   KeyBuffer key;
   for (const std::string* field : {&source, &text, &soc, &entry, &preset, &toolchain}) key.add(*field);
