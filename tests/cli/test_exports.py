@@ -68,6 +68,18 @@ def test_awkward_text_survives_and_edits_rebuild(ws, exported):
         assert library.exists() and exported.is_idle()
 
 
+def test_a_header_may_be_deleted_with_its_include(ws, exported):
+    ws.write("k.cpp", SOURCE)
+    header = ws.write("n.h", '#define N "1"\n')
+    ws.project({"name": "K", "source": "k.cpp", "defines": {"TEXT": '""'}}, socs=["host"])
+    exported.export()
+    exported.build()
+    header.unlink()
+    ws.write("k.cpp", SOURCE.replace('#include "n.h"', '#define N "2"'))
+    exported.build()
+    assert text_of(ws, ws.out / "host/K.so") == "2"
+
+
 def test_an_ascend_build_equals_kilns_own_and_follows_its_source(ws, toolkit, exported):
     add_custom(ws)
     ws.kiln("build", "--soc", "910B", "-o", "own")

@@ -2,7 +2,7 @@
 import ctypes
 
 import pytest
-from host_kernels import call, one_kernel
+from host_kernels import call, kernel, one_kernel, source
 
 KEYS = [1, 2, 18446744073709551615]
 
@@ -56,3 +56,13 @@ def test_a_definition_that_clashes_between_keys_is_named(ws):
     one_kernel(ws, "helper()", "long helper() { return TILING_KEY_VAR; }", tiling_keys=[1, 2])
     said = ws.kiln("build", status=1).stderr
     assert "multiple definition of `helper()'" in said and "key_2.o" in said
+
+
+def test_libraries_with_constants_share_no_inline_variable_in_one_process(ws):
+    counter = "inline long& calls() { static long count; return count; }"
+    ws.write("tiling.bin", "x")
+    ws.write("k.cpp", source("++calls()", counter))
+    shape = {"tiling_key": 0, "tiling_data": "tiling.bin"}
+    ws.project(kernel("A", static_shape=shape), kernel("B", static_shape=shape), socs=["host"])
+    ws.kiln("build", CXX="g++")
+    assert (call(ws, "A_0"), call(ws, "B_0")) == (1, 1)

@@ -1,9 +1,13 @@
 // The parts of the engine that a build on this machine cannot show.
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <random>
 
+#include "cache/key_lock.h"
 #include "exec/compiler_line.h"
 #include "exec/prefix/leading_includes.h"
 #include "exec/resources.h"
@@ -88,6 +92,21 @@ TEST(LeadingIncludes, EndWhereTheyAreInDoubt) {
   EXPECT_EQ(count("#define A\n#include <a>\n"), 0U);
   EXPECT_EQ(count("#ifndef A\n#define A 1\n#include <a>\n"), 0U);
   EXPECT_EQ(count("#include NAME\n#include <a>\n"), 0U);
+}
+
+TEST(KeyLock, IsFreedThoughAForkedChildLivesOn) {
+  const TemporaryFolder folder(testing::TempDir());
+  const Store store({folder.path()});
+  const Digest key = Digest::of("key");
+  std::optional<KeyLock> lock = KeyLock::try_acquire(store, key);
+  const pid_t child = ::fork();
+  ASSERT_NE(child, -1);
+  if (child == 0) ::_exit(::pause());
+  EXPECT_FALSE(KeyLock::try_acquire(store, key));
+  lock.reset();
+  EXPECT_TRUE(KeyLock::try_acquire(store, key));
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
 }
 
 TEST(Sizes, AreReadAsPeopleTypeThem) {
