@@ -1,102 +1,77 @@
 #include "host/key_archive.h"
 
-#include <elf.h>
+#include <cxxabi.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstring>
-#include <set>
-#include <string_view>
-#include <unordered_set>
+#include <cstdlib>
+#include <memory>
+#include <unordered_map>
 
+#include "host/object_file.h"
 #include "kiln/error.h"
 
 namespace kiln::host {
 namespace {
 
-bool is_native_object(std::string_view image) {
-  constexpr char kByteOrder = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB;
-  return image.size() >= sizeof(Elf64_Ehdr) && image.substr(0, SELFMAG) == ELFMAG &&
-         image[EI_CLASS] == ELFCLASS64 && image[EI_DATA] == kByteOrder;
+using Symbol = ObjectFile::Symbol;
+
+/// Compilers put helpers of their own in groups, and count on there being one of each. So does libc++ for the
+/// name of a type.
+bool must_stay_single(const std::string& name) {
+  if (name.rfind("_Z", 0) == 0) return name.rfind("_ZTS", 0) == 0;
+  return name.empty() || name.rfind("__", 0) == 0 || name.find('.') != std::string::npos;
 }
 
-/// Compilers also put helpers of their own in groups, under reserved names, and count on there being one.
-bool is_users(std::string_view name) {
-  return name.substr(0, 2) == "_Z" || (name.substr(0, 1) != "_" && name.find('.') == std::string_view::npos);
+std::string demangled(const std::string& name) {
+  if (name.rfind("_Z", 0) != 0) return name;
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : name;
 }
 
-/// Renames symbols of a native object in place. All else in it refers to them by number.
-class SymbolRenamer {
+class SharedVariables {
  public:
-  explicit SymbolRenamer(std::string& image) : image_(image), header_(read<Elf64_Ehdr>(0)) {}
-
-  /// Adds `suffix` to each inline definition whose name is `taken`, and takes the other names.
-  void rename(std::unordered_set<std::string>& taken, const std::string& suffix) {
-    const std::size_t count = header_.e_shnum != 0 ? header_.e_shnum : section(0).sh_size;
-    Elf64_Shdr table{};
-    for (std::size_t index = 0; index < count; ++index) {
-      const Elf64_Shdr each = section(index);
-      if (each.sh_type == SHT_SYMTAB) table = each;
-      if (each.sh_type == SHT_GROUP) signatures_.insert(each.sh_info);
-    }
-    Elf64_Shdr strings = section(table.sh_link);
-    std::string names(bytes(strings.sh_offset, strings.sh_size));
-    for (std::size_t index = 0; index < table.sh_size / sizeof(Elf64_Sym); ++index) {
-      const std::size_t place = table.sh_offset + index * sizeof(Elf64_Sym);
-      auto symbol = read<Elf64_Sym>(place);
-      if (!is_merged_by_name(symbol, index) || symbol.st_name >= names.size()) continue;
-      const std::string name = &names[symbol.st_name];
-      if (!is_users(name) || taken.insert(name).second) continue;
-      symbol.st_name = static_cast<Elf64_Word>(names.size());
-      names.append(name).append(suffix).append(1, '\0');
-      if (ELF64_ST_BIND(symbol.st_info) != STB_LOCAL) symbol.st_other = STV_HIDDEN;
-      write(place, symbol);
-    }
-    if (names.size() == strings.sh_size) return;
-    strings.sh_offset = image_.size();
-    strings.sh_size = names.size();
-    write(header_.e_shoff + table.sh_link * sizeof strings, strings);
-    image_ += names;
+  void add(const Symbol& variable, const std::string& key) {
+    const First& first =
+        known_.try_emplace(variable.name, First{key, variable.size, std::string(variable.initial_value)})
+            .first->second;
+    if (first.size == variable.size && first.value == variable.initial_value) return;
+    throw Error(
+        ErrorKind::link,
+        "keys " + first.key + " and " + key + " share the variable '" + demangled(variable.name) +
+            "', but give it different sizes or values; make it constexpr, or put it in an unnamed namespace");
   }
 
  private:
-  bool is_merged_by_name(const Elf64_Sym& symbol, std::size_t index) const {
-    if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) == STT_SECTION) return false;
-    if (signatures_.count(index) != 0) return true;
-    if (ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL)
-      return false;
-    // Only groups give an object so many sections that their numbers do not fit.
-    if (symbol.st_shndx >= SHN_LORESERVE) return symbol.st_shndx == SHN_XINDEX;
-    return (section(symbol.st_shndx).sh_flags & SHF_GROUP) != 0;
-  }
+  struct First {
+    std::string key;
+    std::uint64_t size;
+    std::string value;
+  };
 
-  std::string_view bytes(std::uint64_t offset, std::uint64_t size) const {
-    if (offset > image_.size() || size > image_.size() - offset)
-      throw Error(ErrorKind::toolchain, "the compiler wrote a damaged object");
-    return std::string_view(image_).substr(offset, size);
-  }
-
-  template <typename T>
-  T read(std::uint64_t offset) const {
-    T value;
-    std::memcpy(&value, bytes(offset, sizeof value).data(), sizeof value);
-    return value;
-  }
-
-  /// Only to a place that was read.
-  template <typename T>
-  void write(std::uint64_t offset, const T& value) {
-    std::memcpy(&image_[offset], &value, sizeof value);
-  }
-
-  Elf64_Shdr section(std::size_t index) const {
-    return read<Elf64_Shdr>(header_.e_shoff + index * sizeof(Elf64_Shdr));
-  }
-
-  std::string& image_;
-  const Elf64_Ehdr header_;
-  std::set<std::size_t> signatures_;  ///< The symbols that name groups.
+  std::unordered_map<std::string, First> known_;
 };
+
+std::string with_own_copies(const std::string& image, const std::string& key, SharedVariables& variables) {
+  if (!ObjectFile::can_read(image)) return image;
+  ObjectFile object(image);
+  // Demanglers and debuggers take such a suffix for a clone of the function.
+  const auto rename = [&](const Symbol& symbol) { object.rename(symbol, symbol.name + ".key." + key); };
+  for (const auto& [name, definitions] : object.groups()) {
+    if (must_stay_single(name.name)) continue;
+    const auto variable = std::find_if(definitions.begin(), definitions.end(),
+                                       [](const Symbol& symbol) { return symbol.is_variable; });
+    if (variable != definitions.end()) {
+      variables.add(*variable, key);
+      continue;
+    }
+    if (name.is_local) rename(name);
+    std::for_each(definitions.begin(), definitions.end(), rename);
+  }
+  return std::move(object).image();
+}
 
 void add_member(std::string& archive, const std::string& name, const std::string& contents) {
   std::array<char, 61> header{};
@@ -107,19 +82,17 @@ void add_member(std::string& archive, const std::string& name, const std::string
 
 }  // namespace
 
-std::string archive_of_keys(const std::vector<std::uint64_t>& keys, std::vector<std::string> objects) {
-  std::unordered_set<std::string> taken;
+std::string archive_of_keys(const std::vector<std::uint64_t>& keys, const std::vector<std::string>& objects) {
+  SharedVariables variables;
   std::string long_names;
   std::string members;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const std::string key = std::to_string(keys[i]);
-    // Demanglers and debuggers take such a suffix for a clone of the function.
-    if (is_native_object(objects[i])) SymbolRenamer(objects[i]).rename(taken, ".key." + key);
-    add_member(members, "/" + std::to_string(long_names.size()), objects[i]);
+    add_member(members, "/" + std::to_string(long_names.size()), with_own_copies(objects[i], key, variables));
     long_names += "key_" + key + ".o/\n";
   }
   std::string archive = "!<arch>\n";
-  add_member(archive, "//", long_names);
+  add_member(archive, "//", long_names.append(long_names.size() % 2, '\n'));
   return archive + members;
 }
 

@@ -6,9 +6,10 @@
 
 namespace kiln::host {
 
-/// An archive of the objects of a kernel's keys, in which each key has its own copy of what is inline.
-/// The linker would keep one copy for all, though an inline function or a template may depend on the key.
-/// It has no index, so it must be linked whole.
-std::string archive_of_keys(const std::vector<std::uint64_t>& keys, std::vector<std::string> objects);
+/// An archive of the objects of a kernel's keys, in which each key has its own inline functions and
+/// constants. The linker would keep one copy for all, though they may depend on the key. Inline variables
+/// stay shared, as in any program, so it throws Error if one differs between keys. It has no index, and must
+/// be linked whole.
+std::string archive_of_keys(const std::vector<std::uint64_t>& keys, const std::vector<std::string>& objects);
 
 }  // namespace kiln::host

@@ -84,6 +84,14 @@ def test_plan_and_explain_say_whether_it_is_shared_and_why_not(ws, compiler, hea
     assert said in build(ws)
 
 
+@pytest.mark.parametrize("name, warnings", [("base.h", 0), ("bass.h", 1)])
+def test_a_prefix_header_that_is_not_read_draws_a_warning(ws, name, warnings):
+    ws.write("base.h", guarded("BASE", ""))
+    ws.write("h.h", guarded("H", '#include "base.h"'))
+    one_kernel(ws, before='#include "h.h"', tiling_keys=KEYS, prefix_header=name)
+    assert ws.kiln("build").stderr.count(f"'{name}', but the prefix holds no such header") == warnings
+
+
 @COMPILERS
 def test_warnings_and_errors_name_the_users_files(ws, compiler):
     ws.env["CXX"] = compiler

@@ -20,6 +20,14 @@ std::string refused_text(const NoPrefix& refusal) {
   return "no prefix is shared: " + refusal.reason;
 }
 
+/// Empty unless the user named a header that the prefix does not hold.
+std::string missed_wish(const Prefix& wish, const SharedPrefix& prefix) {
+  const auto is_named = [&](const std::string& file) { return name_of(file) == name_of(wish.header); };
+  if (wish.header.empty() || std::any_of(prefix.files_read().begin(), prefix.files_read().end(), is_named))
+    return {};
+  return "prefix_header is '" + wish.header + "', but the prefix holds no such header";
+}
+
 bool same_outputs(const JobRun& a, const JobRun& b) {
   return std::equal(a.outputs.begin(), a.outputs.end(), b.outputs.begin(), b.outputs.end(),
                     [](const AtomicFile& x, const AtomicFile& y) {
@@ -144,7 +152,7 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
 
   if (!is_early) shared = compile(step, memory, plan, prefix);
   if (shared && !on_trial && !context_.verify) {
-    explain(step, shared_text(prefix));
+    if (explain(step, shared_text(prefix))) shared->result.warning = missed_wish(wish, prefix);
     return std::move(*shared);
   }
   if (shared) shared->ticket.reset();
@@ -164,7 +172,8 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
   if (same && on_trial) cleared_.insert(&prefix);
   if (failed) groups_.give_up(plan, refusal);
   const std::string outcome = same ? shared_text(prefix) : refused_text(refusal);
-  if (explain(step, outcome) && !same && !wish.header.empty()) plain.result.warning = outcome;
+  if (explain(step, outcome) && !wish.header.empty())
+    plain.result.warning = same ? missed_wish(wish, prefix) : outcome;
   return plain;
 }
 

@@ -1,0 +1,123 @@
+#include "host/object_file.h"
+
+#include <cstring>
+#include <unordered_map>
+
+#include "kiln/error.h"
+
+namespace kiln::host {
+namespace {
+
+void require(bool sound) {
+  if (!sound) throw Error(ErrorKind::toolchain, "the compiler wrote a damaged object");
+}
+
+std::string_view name_at(std::string_view names, std::size_t offset) {
+  require(offset < names.size());
+  return names.substr(offset, names.find('\0', offset) - offset);
+}
+
+}  // namespace
+
+bool ObjectFile::can_read(std::string_view image) {
+  constexpr char kByteOrder = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? ELFDATA2LSB : ELFDATA2MSB;
+  return image.size() >= sizeof(Elf64_Ehdr) && image.substr(0, SELFMAG) == ELFMAG &&
+         image[EI_CLASS] == ELFCLASS64 && image[EI_DATA] == kByteOrder;
+}
+
+std::string_view ObjectFile::bytes(std::uint64_t offset, std::uint64_t size) const {
+  require(offset <= image_.size() && size <= image_.size() - offset);
+  return std::string_view(image_).substr(offset, size);
+}
+
+template <typename T>
+T ObjectFile::item(const Elf64_Shdr& table, std::size_t index) const {
+  T value;
+  std::memcpy(&value, bytes(table.sh_offset + index * sizeof value, sizeof value).data(), sizeof value);
+  return value;
+}
+
+/// Only for an item that was read.
+template <typename T>
+void ObjectFile::set_item(const Elf64_Shdr& table, std::size_t index, const T& value) {
+  std::memcpy(&image_[table.sh_offset + index * sizeof value], &value, sizeof value);
+}
+
+ObjectFile::ObjectFile(std::string image) : image_(std::move(image)) {
+  const auto header = item<Elf64_Ehdr>({}, 0);
+  sections_.sh_offset = header.e_shoff;
+  // Section 0 holds the numbers that are too large for the header.
+  sections_.sh_size = sizeof(Elf64_Shdr) * (header.e_shnum != 0 ? header.e_shnum : section(0).sh_size);
+  for (std::size_t index = 0; index < sections_.sh_size / sizeof(Elf64_Shdr); ++index) {
+    const Elf64_Shdr each = section(index);
+    if (each.sh_type == SHT_SYMTAB) symbols_ = each;
+    if (each.sh_type == SHT_SYMTAB_SHNDX) large_section_numbers_ = each;
+  }
+  const auto contents = [&](std::size_t index) {
+    return bytes(section(index).sh_offset, section(index).sh_size);
+  };
+  section_names_ = contents(header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : section(0).sh_link);
+  if (symbols_.sh_link != 0) symbol_names_ = contents(symbols_.sh_link);
+}
+
+/// 0 if it lies in none.
+std::size_t ObjectFile::section_of(std::size_t symbol) const {
+  const std::size_t number = item<Elf64_Sym>(symbols_, symbol).st_shndx;
+  if (number == SHN_XINDEX) return item<Elf64_Word>(large_section_numbers_, symbol);
+  return number < SHN_LORESERVE ? number : 0;
+}
+
+ObjectFile::Symbol ObjectFile::symbol(std::size_t index) const {
+  const auto entry = item<Elf64_Sym>(symbols_, index);
+  const Elf64_Shdr place = section(section_of(index));
+  // Only the loader writes to these, which hold constants such as tables of virtual functions.
+  const bool is_relocated_constant = name_at(section_names_, place.sh_name).rfind(".data.rel.ro", 0) == 0;
+  Symbol symbol{index, std::string(name_at(symbol_names_, entry.st_name)),
+                ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
+                (place.sh_flags & SHF_WRITE) != 0 && !is_relocated_constant, entry.st_size};
+  if (symbol.is_variable && place.sh_type != SHT_NOBITS) {
+    const std::string_view value = bytes(place.sh_offset + entry.st_value, entry.st_size);
+    symbol.initial_value = value.substr(0, value.find_last_not_of('\0') + 1);
+  }
+  return symbol;
+}
+
+std::vector<ObjectFile::Group> ObjectFile::groups() const {
+  std::vector<Group> groups;
+  std::unordered_map<std::size_t, std::size_t> group_of_section;
+  for (std::size_t index = 0; index < sections_.sh_size / sizeof(Elf64_Shdr); ++index) {
+    const Elf64_Shdr list = section(index);
+    if (list.sh_type != SHT_GROUP) continue;
+    // Its first word holds flags.
+    for (std::size_t member = 1; member < list.sh_size / sizeof(Elf64_Word); ++member)
+      group_of_section[item<Elf64_Word>(list, member)] = groups.size();
+    groups.push_back({symbol(list.sh_info)});
+  }
+  // The local symbols come first.
+  for (std::size_t index = symbols_.sh_info; index < symbols_.sh_size / sizeof(Elf64_Sym); ++index) {
+    const auto group = group_of_section.find(section_of(index));
+    if (group != group_of_section.end()) groups[group->second].definitions.push_back(symbol(index));
+  }
+  return groups;
+}
+
+void ObjectFile::rename(const Symbol& symbol, const std::string& name) {
+  auto entry = item<Elf64_Sym>(symbols_, symbol.index);
+  entry.st_name = static_cast<Elf64_Word>(symbol_names_.size());
+  symbol_names_.append(name).append(1, '\0');
+  // The other bits are the processor's.
+  if (!symbol.is_local) entry.st_other = (entry.st_other & ~3U) | STV_HIDDEN;
+  set_item(symbols_, symbol.index, entry);
+}
+
+/// The names have grown, so they move to the end.
+std::string ObjectFile::image() && {
+  Elf64_Shdr names = section(symbols_.sh_link);
+  if (symbols_.sh_link == 0 || names.sh_size == symbol_names_.size()) return std::move(image_);
+  names.sh_offset = image_.size();
+  names.sh_size = symbol_names_.size();
+  set_item(sections_, symbols_.sh_link, names);
+  return std::move(image_) + symbol_names_;
+}
+
+}  // namespace kiln::host
