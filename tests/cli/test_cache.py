@@ -372,7 +372,7 @@ def test_a_failing_file_system_costs_only_speed(ws, faults):
     ws.run("gcc", "-shared", "-fPIC", f"-DF_OFD_SETLK={fcntl.F_OFD_SETLK}", f"-DO_CREAT={os.O_CREAT}",
            ws.write("shim.c", SHIM), "-o", "shim.so", "-ldl")
     one_kernel(ws, "4")
-    env = {"LD_PRELOAD": str(ws.dir / "shim.so"), "ASAN_OPTIONS": "verify_asan_link_order=0", **faults}
+    env = {"LD_PRELOAD": str(ws.dir / "shim.so"), **faults}
     start_builds(ws, 8 if "WRITES" not in faults else 2, **env)
     result = ws.kiln("build", **env)
     assert call(ws) == 4 and result.stderr.count("warning") == ("WRITES" in faults)

@@ -3,7 +3,7 @@ import ctypes
 import sys
 
 import pytest
-from workspace import BUILD, REPO
+from workspace import BUILD, REPO, SANITIZED
 
 LIBRARY = BUILD / "lib/libkiln.so"
 
@@ -21,9 +21,8 @@ def test_the_jit_example(ws):
     assert ws.run(BUILD / "tests/jit_example", cwd=REPO / "examples/jit").stdout == "3 * 3 = 9\n2 ^ 10 = 1024\n"
 
 
+@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
 def test_the_ctypes_example(ws):
-    if "-fsanitize=" in (BUILD / "CMakeCache.txt").read_text():
-        pytest.skip("Python cannot load a sanitized library")
     product, refusal = ws.run(sys.executable, REPO / "examples/python_ctypes/jit.py", LIBRARY).stdout.splitlines()
     assert product == "3 * 14 = 42"
     assert "was not declared" in refusal or "undeclared" in refusal
@@ -32,7 +31,7 @@ def test_the_ctypes_example(ws):
 def test_the_library_names_its_release(ws):
     source = ws.write("main.c", "#include <kiln/c.h>\n#include <stdio.h>\nint main(void) { puts(kiln_version()); }")
     ws.run("gcc", f"-I{REPO}/core/include", source, LIBRARY, f"-Wl,-rpath,{LIBRARY.parent}", "-o", "main")
-    assert "kiln " + ws.run("./main", ASAN_OPTIONS="verify_asan_link_order=0").stdout == ws.kiln("--version").stdout
+    assert "kiln " + ws.run("./main").stdout == ws.kiln("--version").stdout
 
 
 @pytest.mark.parametrize("compiler", [["gcc", "-xc", "-std=c99"], ["g++", "-xc++", "-D_GLIBCXX_USE_CXX11_ABI=0"]])
@@ -51,4 +50,4 @@ int main(void) {
 """)
     ws.run(*compiler, "-Wall", "-pedantic", "-Werror", f"-I{REPO}/core/include", source, f"-L{LIBRARY.parent}",
            "-lkiln", f"-Wl,-rpath,{LIBRARY.parent}", "-o", "main")
-    ws.run("./main", status=42, ASAN_OPTIONS="verify_asan_link_order=0")
+    ws.run("./main", status=42)

@@ -63,7 +63,7 @@ def test_broken_locks_and_late_renames_cost_only_time(ws, compiler, lock_error, 
     ws.run("gcc", "-shared", "-fPIC", ws.write("../shim/shim.c", SHIM), "-o", ws.root / "shim/shim.so")
     marks = {"LOCK_MARK": str(ws.root / "shim/locked"), "READ_MARK": str(ws.root / "shim/read")}
     assert race(ws, [scale(3)] * 8, LD_PRELOAD=str(ws.root / "shim/shim.so"), LOCK_ERRNO=str(lock_error),
-                READ_ERRNO=str(read_error), ASAN_OPTIONS="verify_asan_link_order=0", **marks) == ["9"] * 8
+                READ_ERRNO=str(read_error), **marks) == ["9"] * 8
     assert all(Path(mark).exists() for mark in marks.values())
 
 

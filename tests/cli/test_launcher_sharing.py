@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from launcher import LAUNCHER, cc, counts, environment, start, wait_until
+from workspace import SANITIZED
 
 # A compiler that notes how many are alive beside it. $WORK is what it does meanwhile.
 FAKE = """#!/bin/sh
@@ -64,6 +65,7 @@ def test_the_job_count_follows_the_affinity(fake):
     assert crowds(fake) == [1] * 4
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitized kiln is larger than the jobs, whose peaks it then cannot see")
 def test_measured_memory_is_held_to_the_budget(fake):
     limits = dict(KILN_JOBS=8, KILN_MEMORY_BUDGET="110M")
     hold = "dd if=/dev/zero of=/dev/null bs=40M count=1 2>/dev/null"

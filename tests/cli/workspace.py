@@ -7,6 +7,7 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KILN_BUILD_DIR", REPO / "build"))
 KILN = BUILD / "bin/kiln"
+SANITIZED = "-fsanitize=" in (BUILD / "CMakeCache.txt").read_text()
 
 
 class Workspace:

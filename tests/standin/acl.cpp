@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <list>
 #include <map>
 #include <mutex>
 #include <string>
@@ -47,6 +48,14 @@ void note(const std::string& line) {
   journal += line + "\n";
 }
 
+/// As in the real runtime, what a handle points to is not the caller's to free.
+template <typename T>
+T* own(T value) {
+  static std::list<T> owned;
+  const std::lock_guard lock(mutex);
+  return &owned.emplace_back(std::move(value));
+}
+
 std::string text_of(const Options* options) {
   if (options == nullptr) return "";
   return " option " + std::to_string(options->items->type) + "=" + std::to_string(options->items->value[0]);
@@ -59,7 +68,7 @@ int load(const std::string& image, void** handle) {
   void* library = ::dlopen(copy.c_str(), RTLD_NOW);
   ::unlink(copy.c_str());
   if (library == nullptr) return kBadParameter;
-  *handle = new Loaded{library, current};
+  *handle = own(Loaded{library, current});
   return 0;
 }
 
@@ -143,7 +152,8 @@ int aclrtBinaryUnLoad(void* handle) {
   if (unload_fails || loaded->context != current) return kBadHandle;
   note("unload");
   ::dlclose(loaded->library);
-  return delete loaded, 0;
+  loaded->context = loaded;  // No context is this one, so it cannot be unloaded again.
+  return 0;
 }
 
 /// A mixed kernel is known by its bare name; its vector half stands for it.
@@ -155,7 +165,7 @@ int aclrtBinaryGetFunction(void* handle, const char* name, void** function) {
 }
 
 int aclrtKernelArgsInit(void* /*function*/, void** list) {
-  return *list = new Words, 0;
+  return *list = own(Words()), 0;
 }
 int aclrtKernelArgsFinalize(void* list) {
   return static_cast<Words*>(list)->resize(6), 0;
@@ -169,7 +179,7 @@ int aclrtKernelArgsAppend(void* list, void* value, std::size_t size, void** para
 int aclrtLaunchKernelWithConfig(void* function, std::uint32_t blocks, void* stream, void* /*config*/,
                                 void* list, void* reserved) {
   Words words = std::move(*static_cast<Words*>(list));
-  delete static_cast<Words*>(list);
+
   return reserved != nullptr ? kBadParameter : enqueue(function, blocks, stream, std::move(words));
 }
 
