@@ -68,11 +68,12 @@ void* Plugins::instance(const std::string& name, const std::string& interface, i
     fail(where, file, error.what());
   }
   if (entry == nullptr) return nullptr;
-  if (entry->interface_version != version) {
+  // An interface only ever grows at its end, so each earlier version is a part of this one.
+  if (entry->interface_version < 1 || entry->interface_version > version) {
     fail(where, file,
          "it was built for version " + std::to_string(entry->interface_version) + " of " + interface +
              ", and this kiln has version " + std::to_string(version) +
-             "; rebuild it against this kiln's SDK");
+             "; upgrade kiln, or rebuild it against this kiln's SDK");
   }
   if (entry->string_size != static_cast<int>(sizeof(std::string))) {
     fail(where, file, "it was built for another C++ library ABI; check _GLIBCXX_USE_CXX11_ABI");
