@@ -21,53 +21,71 @@ add_library(kiln_core STATIC
   src/c/build.cpp
   src/c/jit.cpp
   src/c/runtime.cpp
+  src/cache/build_log.cpp
+  src/cache/cleanup.cpp
   src/cache/file_table.cpp
   src/cache/footprint.cpp
   src/cache/footprint_builder.cpp
-  src/cache/journal.cpp
   src/cache/key_lock.cpp
-  src/cache/ledger.cpp
-  src/cache/remote_link.cpp
-  src/cache/remote_server.cpp
-  src/cache/remote_store.cpp
-  src/cache/remote_url.cpp
-  src/cache/source_scan.cpp
+  src/cache/remote/link.cpp
+  src/cache/remote/server.cpp
+  src/cache/remote/store.cpp
+  src/cache/remote/url.cpp
+  src/cache/statistics.cpp
   src/cache/store.cpp
-  src/cache/upkeep.cpp
+  src/doctor/checkup.cpp
+  src/doctor/trial.cpp
+  src/engine/engine.cpp
+  src/engine/json.cpp
+  src/engine/scratch.cpp
+  src/engine/session.cpp
+  src/engine/settings.cpp
   src/exec/chain.cpp
-  src/exec/compiler_line.cpp
-  src/exec/conditions.cpp
+  src/exec/entry_validator.cpp
   src/exec/executor.cpp
   src/exec/failure_advice.cpp
   src/exec/job_run.cpp
-  src/exec/jobserver.cpp
-  src/exec/machine_slots.cpp
-  src/exec/prefix/header_hazards.cpp
-  src/exec/prefix/leading_includes.cpp
-  src/exec/prefix/prefix_groups.cpp
-  src/exec/prefix/prefix_header.cpp
-  src/exec/prefix/prefix_plan.cpp
-  src/exec/prefix/prefix_sharing.cpp
-  src/exec/prefix/shared_prefix.cpp
-  src/exec/resources.cpp
-  src/exec/retry.cpp
-  src/exec/runner.cpp
   src/exec/shared_results.cpp
-  src/exec/slots.cpp
-  src/exec/slurm_allocation.cpp
-  src/exec/slurm_runner.cpp
   src/exec/step.cpp
   src/exec/step_key.cpp
   src/exec/step_runner.cpp
   src/exec/tool_probe.cpp
+  src/gnu/compiler_line.cpp
+  src/gnu/depfile.cpp
+  src/gnu/flags.cpp
+  src/gnu/known_flags.cpp
+  src/gnu/source_scan.cpp
+  src/jit/background.cpp
+  src/jit/build.cpp
+  src/jit/bundle.cpp
+  src/jit/jit.cpp
+  src/jit/library.cpp
+  src/jit/records.cpp
+  src/jit/request.cpp
+  src/jit/supplier.cpp
+  src/jit/table.cpp
   src/launcher/compile_line.cpp
   src/launcher/dialect.cpp
-  src/launcher/known_flags.cpp
   src/launcher/launcher.cpp
+  src/launcher/pass_through.cpp
   src/launcher/placement.cpp
-  src/launcher/untouched.cpp
+  src/ops/load/binary_registry.cpp
+  src/ops/operator/binding.cpp
+  src/ops/operator/dot.cpp
+  src/ops/operator/operator_compiler.cpp
+  src/ops/operator/options.cpp
+  src/ops/specialize/specializer.cpp
+  src/ops/specialize/validation.cpp
+  src/pch/header_hazards.cpp
+  src/pch/leading_includes.cpp
+  src/pch/prefix_groups.cpp
+  src/pch/prefix_header.cpp
+  src/pch/prefix_plan.cpp
+  src/pch/prefix_sharing.cpp
+  src/pch/shared_prefix.cpp
   src/pipeline/build.cpp
-  src/pipeline/handover.cpp
+  src/pipeline/export/export.cpp
+  src/pipeline/export/split_recipe.cpp
   src/pipeline/input_list.cpp
   src/pipeline/plan.cpp
   src/pipeline/progress.cpp
@@ -75,7 +93,6 @@ add_library(kiln_core STATIC
   src/pipeline/publish.cpp
   src/pipeline/recipe_steps.cpp
   src/pipeline/selection.cpp
-  src/pipeline/split_recipe.cpp
   src/pipeline/targets.cpp
   src/plugin/inventory.cpp
   src/plugin/plugins.cpp
@@ -86,33 +103,16 @@ add_library(kiln_core STATIC
   src/profile/toolchain_profile.cpp
   src/project/kernel_keys.cpp
   src/project/project.cpp
-  src/runtime/bundle.cpp
-  src/runtime/checkup.cpp
-  src/runtime/engine.cpp
-  src/runtime/jit.cpp
-  src/runtime/jit_background.cpp
-  src/runtime/jit_build.cpp
-  src/runtime/jit_library.cpp
-  src/runtime/jit_records.cpp
-  src/runtime/jit_request.cpp
-  src/runtime/jit_supplier.cpp
-  src/runtime/jit_table.cpp
-  src/runtime/json_output.cpp
-  src/runtime/load/binary_registry.cpp
-  src/runtime/operator/binding.cpp
-  src/runtime/operator/dot.cpp
-  src/runtime/operator/operator_compiler.cpp
-  src/runtime/operator/options.cpp
-  src/runtime/scratch.cpp
-  src/runtime/session.cpp
-  src/runtime/settings.cpp
-  src/runtime/specialize/specializer.cpp
-  src/runtime/specialize/validation.cpp
-  src/runtime/trial.cpp
-  src/support/depfile.cpp
+  src/run/jobserver.cpp
+  src/run/machine_slots.cpp
+  src/run/resources.cpp
+  src/run/retry.cpp
+  src/run/runner.cpp
+  src/run/slots.cpp
+  src/run/slurm/allocation.cpp
+  src/run/slurm/runner.cpp
   src/support/digest.cpp
   src/support/file.cpp
-  src/support/flags.cpp
   src/support/install.cpp
   src/support/process.cpp
   src/support/roots.cpp

@@ -4,9 +4,9 @@
 #include "cli/json_reports.h"
 #include "cli/request_options.h"
 #include "cli/watch_list.h"
-#include "pipeline/handover.h"
+#include "engine/engine.h"
+#include "pipeline/export/export.h"
 #include "pipeline/pipeline.h"
-#include "runtime/engine.h"
 #include "support/text.h"
 
 namespace kiln::cli {

@@ -1,7 +1,7 @@
 #include "cli/build_files.h"
 
 #include "cli/watch_list.h"
-#include "support/depfile.h"
+#include "gnu/depfile.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/handover.h"
+#include "pipeline/export/export.h"
 
 namespace kiln::cli {
 

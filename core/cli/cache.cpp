@@ -1,9 +1,9 @@
-#include "cache/ledger.h"
-#include "cache/upkeep.h"
+#include "cache/cleanup.h"
+#include "cache/statistics.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "runtime/bundle.h"
-#include "runtime/settings.h"
+#include "engine/settings.h"
+#include "jit/bundle.h"
 #include "support/text.h"
 
 namespace kiln::cli {

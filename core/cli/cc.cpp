@@ -1,10 +1,10 @@
 #include <cstdio>
 
-#include "cache/ledger.h"
+#include "cache/statistics.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "engine/settings.h"
 #include "launcher/launcher.h"
-#include "runtime/settings.h"
 #include "support/text.h"
 
 namespace kiln::cli {

@@ -1,7 +1,7 @@
-#include "cache/journal.h"
+#include "cache/build_log.h"
 #include "cli/command.h"
 #include "cli/console.h"
-#include "runtime/settings.h"
+#include "engine/settings.h"
 
 namespace kiln::cli {
 namespace {

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "doctor/checkup.h"
 #include "kiln/session.h"
-#include "pipeline/handover.h"
+#include "pipeline/export/export.h"
 #include "plugin/inventory.h"
-#include "runtime/checkup.h"
 
 namespace kiln::cli {
 

@@ -5,8 +5,8 @@
 #include "cli/build_files.h"
 #include "cli/json_reports.h"
 #include "cli/request_options.h"
-#include "runtime/engine.h"
-#include "runtime/json_output.h"
+#include "engine/engine.h"
+#include "engine/json.h"
 #include "support/text.h"
 
 namespace kiln::cli {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/console.h"
-#include "support/depfile.h"
+#include "gnu/depfile.h"
 #include "support/file.h"
 
 namespace kiln::cli {

@@ -2,9 +2,11 @@
 
 #include <gmock/gmock.h>
 
-#include "cache/journal.h"
-#include "cache/ledger.h"
-#include "cache/remote_store.h"
+#include "cache/build_log.h"
+#include "cache/remote/store.h"
+#include "cache/statistics.h"
+#include "jit/records.h"
+#include "jit/request.h"
 #include "kiln/binary_registry.h"
 #include "kiln/c_runtime.h"
 #include "kiln/operator_compiler.h"
@@ -12,8 +14,6 @@
 #include "kiln/project_importer.h"
 #include "kiln/remote_storage.h"
 #include "kiln/specializer.h"
-#include "runtime/jit_records.h"
-#include "runtime/jit_request.h"
 
 namespace kiln {
 namespace {

@@ -8,9 +8,9 @@
 #include <random>
 
 #include "cache/key_lock.h"
-#include "exec/compiler_line.h"
-#include "exec/prefix/leading_includes.h"
-#include "exec/resources.h"
+#include "gnu/compiler_line.h"
+#include "pch/leading_includes.h"
+#include "run/resources.h"
 #include "support/file.h"
 #include "support/roots.h"
 #include "support/text.h"

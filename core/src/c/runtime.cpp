@@ -6,7 +6,7 @@
 #include "kiln/binary_registry.h"
 #include "kiln/c_runtime.h"
 #include "kiln/operator_compiler.h"
-#include "runtime/specialize/validation.h"
+#include "ops/specialize/validation.h"
 
 struct kiln_specializer {
   kiln::Specializer specializer;

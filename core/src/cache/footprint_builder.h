@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "cache/footprint.h"
-#include "cache/source_scan.h"
+#include "gnu/source_scan.h"
 #include "support/once_map.h"
 
 namespace kiln {

@@ -6,9 +6,9 @@
 #include <csignal>
 #include <filesystem>
 
-#include "exec/compiler_line.h"
 #include "exec/failure_advice.h"
-#include "exec/runner.h"
+#include "gnu/compiler_line.h"
+#include "run/runner.h"
 #include "support/text.h"
 
 namespace kiln {

@@ -2,15 +2,15 @@
 
 #include <chrono>
 
+#include "cache/build_log.h"
 #include "cache/file_table.h"
 #include "cache/footprint.h"
-#include "cache/journal.h"
 #include "cache/store.h"
-#include "exec/prefix/prefix_demand.h"
-#include "exec/slots.h"
 #include "exec/step.h"
 #include "kiln/cancellation.h"
 #include "kiln/environment.h"
+#include "pch/prefix_demand.h"
+#include "run/slots.h"
 #include "support/process.h"
 
 namespace kiln {

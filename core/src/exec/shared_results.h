@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "cache/remote_store.h"
+#include "cache/remote/store.h"
 #include "exec/run_context.h"
 
 namespace kiln {

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "exec/retry.h"
 #include "kiln/toolchain.h"
+#include "run/retry.h"
 #include "support/digest.h"
 #include "support/roots.h"
 

@@ -3,13 +3,13 @@
 #include <atomic>
 #include <string>
 
-#include "cache/ledger.h"
-#include "exec/conditions.h"
+#include "cache/statistics.h"
+#include "exec/entry_validator.h"
 #include "exec/job_run.h"
-#include "exec/prefix/prefix_sharing.h"
 #include "exec/run_context.h"
 #include "exec/shared_results.h"
 #include "exec/step_key.h"
+#include "pch/prefix_sharing.h"
 
 namespace kiln {
 

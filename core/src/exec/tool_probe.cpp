@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "cache/footprint_builder.h"
-#include "exec/compiler_line.h"
+#include "gnu/compiler_line.h"
 #include "support/text.h"
 
 namespace kiln {

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <optional>
 
-#include "exec/compiler_line.h"
-#include "launcher/known_flags.h"
+#include "gnu/compiler_line.h"
+#include "gnu/flags.h"
+#include "gnu/known_flags.h"
 #include "support/file.h"
-#include "support/flags.h"
 #include "support/text.h"
 
 namespace kiln {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "exec/retry.h"
 #include "kiln/environment.h"
 #include "launcher/compile_line.h"
+#include "run/retry.h"
 
 namespace kiln {
 

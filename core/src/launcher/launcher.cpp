@@ -4,11 +4,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "exec/machine_slots.h"
+#include "engine/settings.h"
 #include "exec/step_runner.h"
+#include "launcher/pass_through.h"
 #include "launcher/placement.h"
-#include "launcher/untouched.h"
-#include "runtime/settings.h"
+#include "run/machine_slots.h"
 #include "support/text.h"
 
 namespace kiln {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "gnu/flags.h"
 #include "kiln/toolchain.h"
-#include "support/flags.h"
 #include "support/variables.h"
 
 namespace kiln {

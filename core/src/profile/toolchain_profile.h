@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "exec/retry.h"
 #include "kiln/toolchain.h"
 #include "profile/edit_template.h"
 #include "profile/soc_catalog.h"
+#include "run/retry.h"
 
 namespace kiln {
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "exec/retry.h"
 #include "kiln/environment.h"
 #include "kiln/toolchain.h"
+#include "run/retry.h"
 #include "support/roots.h"
 #include "support/variables.h"
 

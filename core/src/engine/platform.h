@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "engine/engine.h"
+
+namespace kiln {
+
+/// One SoC of a session, as far as it can be known without finding a compiler.
+class Platform {
+ public:
+  Platform(const Session& session, const std::string& spelling)
+      : engine(Engine::of(session)),
+        soc(engine->targets().resolve(spelling).soc),
+        profile(engine->targets().catalog(), soc, Targets::toolchain_for(soc, {}).text()) {}
+
+  /// The plugin that the profile names in the value `key`.
+  template <typename Interface>
+  const Interface& plugin(std::string_view key) const {
+    const Value& name = profile.values()[key];
+    if (!name) {
+      throw Error(ErrorKind::configuration,
+                  "the profile of " + soc.name + " names no plugin under 'values." + std::string(key) + "'");
+    }
+    return engine->targets().plugins().get<Interface>(name.text(), name.where());
+  }
+
+  const std::shared_ptr<Engine> engine;
+  const Soc& soc;
+  const ToolchainProfile profile;
+};
+
+}  // namespace kiln

@@ -1,0 +1,106 @@
+#include "engine/settings.h"
+
+#include <filesystem>
+
+#include "cache/remote/url.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+constexpr const char* kRemoteCache = "KILN_REMOTE_CACHE";
+
+Value variable(const Environment& environment, std::string_view name) {
+  const std::string_view text = trim(environment[name]);
+  return text.empty() ? Value() : Value(std::string(text), {std::make_shared<const std::string>(name)});
+}
+
+std::uint64_t size_from(const Environment& environment, std::string_view name, std::uint64_t otherwise) {
+  const Value value = variable(environment, name);
+  if (!value) return otherwise;
+  const std::optional<std::uint64_t> size = parse_size(value.text());
+  if (!size) value.fail("expected a size such as 500M or 5G, found '" + value.text() + "'");
+  return *size;
+}
+
+std::string cache_folder(const Options& options) {
+  const Environment& environment = options.environment;
+  if (!options.cache_dir.empty()) return options.cache_dir;
+  if (!environment["KILN_CACHE_DIR"].empty()) return environment["KILN_CACHE_DIR"];
+  if (!environment["XDG_CACHE_HOME"].empty()) return join_path(environment["XDG_CACHE_HOME"], "kiln");
+  return environment["HOME"].empty() ? "" : join_path(environment["HOME"], ".cache/kiln");
+}
+
+}  // namespace
+
+CacheMode cache_mode_of(const Options& options) {
+  if (options.cache_mode) return *options.cache_mode;
+  const Value mode = variable(options.environment, "KILN_CACHE_MODE");
+  return mode ? static_cast<CacheMode>(mode.choice({"enable", "force", "disable"})) : CacheMode::enable;
+}
+
+unsigned job_count_from(const Environment& environment, std::string_view name) {
+  constexpr std::uint64_t kMost = 4096;
+  const Value count = variable(environment, name);
+  return count ? static_cast<unsigned>(std::min(count.number(), kMost)) : 0;
+}
+
+unsigned jobs_of(const Options& options) {
+  return options.jobs != 0 ? options.jobs : job_count_from(options.environment, "KILN_JOBS");
+}
+
+std::uint64_t memory_budget_of(const Options& options) {
+  return options.memory_budget != 0 ? options.memory_budget
+                                    : size_from(options.environment, "KILN_MEMORY_BUDGET", 0);
+}
+
+std::unique_ptr<Store> open_store(const Options& options, std::function<void(const std::string&)> warn) {
+  constexpr std::uint64_t kDefaultMaxSize = std::uint64_t{5} << 30;
+  const std::string folder = cache_folder(options);
+  if (folder.empty()) return nullptr;
+  const Value shared = variable(options.environment, "KILN_CACHE_SHARED");
+  return std::make_unique<Store>(
+      Store::Settings{std::filesystem::absolute(folder),
+                      size_from(options.environment, "KILN_CACHE_MAX_SIZE", kDefaultMaxSize),
+                      shared && shared.boolean(), std::move(warn)});
+}
+
+Options with_private_remote_cache(Options options) {
+  if (options.remote_cache.empty()) options.remote_cache = trim(options.environment[kRemoteCache]);
+  options.environment.variables.erase(kRemoteCache);
+  return options;
+}
+
+std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins& plugins,
+                                                std::function<void(const std::string&)> warn) {
+  if (options.remote_cache.empty()) return nullptr;
+  const Location where{std::make_shared<const std::string>(kRemoteCache)};
+  RemoteStorage::Address address = parse_remote_url(options.remote_cache, where);
+  address.ca_file = options.environment["KILN_REMOTE_CACHE_CA_FILE"];
+  address.timeout = std::chrono::seconds(2);
+  if (const Value timeout = variable(options.environment, "KILN_REMOTE_CACHE_TIMEOUT")) {
+    constexpr std::uint64_t kAnHour = 3'600'000;
+    if (timeout.number() == 0 || timeout.number() > kAnHour)
+      timeout.fail("expected 1 to " + std::to_string(kAnHour) + " milliseconds");
+    address.timeout = std::chrono::milliseconds(timeout.number());
+  }
+  const Value read_only = variable(options.environment, "KILN_REMOTE_CACHE_READ_ONLY");
+  const std::string plugin = storage_plugin_for(address);
+  plugins.file_of(plugin, where);  // A mistyped scheme is an error now, not a warning at some later miss.
+  return std::make_unique<RemoteServer>(RemoteServer::Settings{
+      std::move(address), read_only && read_only.boolean(),
+      [&plugins, plugin]() -> const RemoteStorage& { return plugins.get<RemoteStorage>(plugin); },
+      [&plugins]() -> const RemoteCodec& { return plugins.get<RemoteCodec>("codec"); }, std::move(warn)});
+}
+
+std::unique_ptr<Runner> open_runner(const Options& options, const EventSink& sink) {
+  const Value name =
+      options.runner.empty() ? variable(options.environment, "KILN_RUNNER") : Value(options.runner);
+  if (!name) return nullptr;
+  const auto tell = [sink](Event::Kind kind, const std::string& text) {
+    if (sink) sink({kind, "", text});
+  };
+  return make_runner(name.text(), name.where(), {options.environment, jobs_of(options), tell});
+}
+
+}  // namespace kiln

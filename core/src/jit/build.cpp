@@ -1,0 +1,198 @@
+#include "jit/build.h"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "jit/request.h"
+#include "pipeline/recipe_steps.h"
+#include "project/kernel_keys.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+const Soc& soc_of(const JitRequest& request, Targets& targets, const Cancellation& cancellation) {
+  if (request.soc.empty()) {
+    throw Error(ErrorKind::configuration,
+                "the request names no SoC. The choices are auto, " + list_socs(targets.catalog()));
+  }
+  return targets.resolve(request.soc, cancellation).soc;
+}
+
+Value find_preset(const JitOrder& order, SocCatalog& catalog) {
+  const std::string& name = order.request.preset;
+  if (name.empty()) return {};
+  const ToolchainProfile profile(catalog, order.soc, lower(order.toolchain.text()));
+  const Value& presets = profile.values()["jit_presets"];
+  if (presets[name]) return presets[name];
+  std::vector<std::string_view> names;
+  for (const Value& preset : presets.fields()) names.emplace_back(preset.key());
+  throw Error(ErrorKind::configuration, "the toolchain " + order.toolchain.text() + " has no preset '" +
+                                            name + "'" + (names.empty() ? "" : suggest(name, names)));
+}
+
+/// A preset may have a variable say where relative sources are.
+std::string locate_source(const std::string& source, const Value& preset, const Environment& environment) {
+  const Value& sources = preset["sources"];
+  if (!sources || source.empty() || starts_with(source, "/")) return source;
+  const std::string& root = environment[sources.at("variable").text()];
+  return root.empty() ? source : join_path(join_path(root, sources.at("folder").text()), source);
+}
+
+Digest identity_of(const JitOrder& order, const Value& preset, const Environment& environment) {
+  JitRequest plain = order.request;
+  plain.soc = order.soc.name;
+  plain.toolchain = lower(order.toolchain.text());
+  plain.preset = preset.key();
+  plain.source = std::filesystem::path(plain.source).lexically_normal();
+  utsname system{};
+  ::uname(&system);
+  RecordWriter writer;
+  writer(key_of(plain), std::string(system.machine));
+  for (const Value& name : preset["variables"].items())
+    writer(environment.variables.count(name.text()) != 0, environment[name.text()]);
+  return Digest::of(writer.bytes);
+}
+
+Unit unit_of(const JitOrder& order, const Roots& roots) {
+  // With no project root, an absolute path stays one, and so means the same from any folder.
+  Roots outside;
+  outside.bind(Root::toolkit, roots[Root::toolkit]);
+  const Variables variables{[toolkit = roots[Root::toolkit]](std::string_view name) {
+                              return name == "toolkit" && !toolkit.empty() ? std::optional(toolkit)
+                                                                           : std::nullopt;
+                            },
+                            [] { return std::vector<std::string_view>{"toolkit"}; }};
+  Unit unit;
+  unit.name = "module";
+  unit.entry = order.request.entry;
+  unit.source = order.source.empty() ? work_file("source.cpp") : outside.locate(order.source);
+  unit.absolute = [roots](const Path& path) { return roots.absolute(path); };
+  unit.locate = [outside, variables](const Value& path) {
+    return outside.locate(substitute(path.text(), variables, path.where()));
+  };
+  unit.options = user_options(order.keys, unit, variables, outside);
+  unit.settings = Value::map({{"kernel_type", order.keys["kernel_type"]}});
+  if (!order.request.preset.empty()) unit.settings.set("preset", order.request.preset);
+
+  std::error_code ignored;
+  if (!order.source.empty() && !std::filesystem::is_regular_file(roots.absolute(unit.source), ignored))
+    throw Error(ErrorKind::configuration, "there is no file " + roots.absolute(unit.source));
+  return unit;
+}
+
+/// Writes source text into the work folder ahead of another recipe.
+class WithSourceText final : public Recipe {
+ public:
+  WithSourceText(std::unique_ptr<Recipe> recipe, const Path& file, const std::string& text)
+      : recipe_(std::move(recipe)), file_(file), text_(text) {}
+
+  std::string name() const override { return recipe_->name(); }
+  void discover(Steps& steps) override {
+    steps.write(file_, text_);
+    recipe_->discover(steps);
+  }
+  void generate(Steps& steps) override { recipe_->generate(steps); }
+  void compile(Steps& steps) override { recipe_->compile(steps); }
+  void merge(Steps& steps) override { recipe_->merge(steps); }
+  void link(Steps& steps) override { recipe_->link(steps); }
+  void describe(Steps& steps) override { recipe_->describe(steps); }
+
+ private:
+  std::unique_ptr<Recipe> recipe_;
+  const Path& file_;
+  const std::string& text_;
+};
+
+/// Whether a file is the user's: one that the command names, or that lies in a folder which it names.
+bool is_users(const Path& file, const Job& job) {
+  if (file.root != Root::none) return file.root == Root::project;
+  return std::any_of(job.args.begin(), job.args.end(), [&](const Arg& arg) {
+    if (arg.kind == Arg::Kind::literal || arg.path.root != Root::none) return false;
+    const std::string_view folder =
+        arg.kind == Arg::Kind::search_folder ? std::string_view(arg.path.name) : parent_of(arg.path.name);
+    return starts_with(file.name, std::string(folder) + (ends_with(folder, "/") ? "" : "/"));
+  });
+}
+
+std::optional<Provenance> provenance_of(const RecipeSteps& recipe, RunContext& context) {
+  if (context.store == nullptr) return std::nullopt;
+  const Assignment& assignment = recipe.assignment();
+  Provenance provenance{assignment.scope.label(), assignment.target->toolchain->summary()};
+  for (const Step* step : recipe.steps()) {
+    if (step->job() == nullptr) continue;
+    const Digest stored = context.journal.find(step->id).footprint;
+    const auto footprint = decode<Footprint>(context.store->read_blob(stored).value_or(""));
+    if (!footprint) return std::nullopt;
+    for (const Footprint::File& file : footprint->files) {
+      if (!is_users(file.path, *step->job()) || !context.disk(assignment.scope).look(file.path).is_file)
+        continue;
+      provenance.files.push_back(file);
+      if (file.path.root == Root::project) provenance.folder = assignment.scope.roots[Root::project];
+    }
+  }
+  return provenance;
+}
+
+std::string run_recipe(RecipeSteps& recipe, Executor& executor, Progress& progress) {
+  std::string library;
+  recipe.start([&](Executor::Chain& chain) {
+    const auto& published = recipe.publications();
+    Artifact* artifact = published.size() == 1 ? chain.artifact(published[0].file) : nullptr;
+    if (artifact == nullptr) throw Error(ErrorKind::toolchain, "the toolchain must publish one library");
+    library = executor.runner().contents(*artifact);
+  });
+  executor.run();
+  const std::vector<Report::Failure> failures = progress.take_failures();
+  if (!failures.empty()) throw Error(failures[0].error);
+  if (library.empty()) throw Error(ErrorKind::cancelled, "cancelled");
+  for (const Step* step : recipe.steps()) {
+    if (step->result && !step->result->notice.empty()) recipe.warn(step->result->notice);
+  }
+  return library;
+}
+
+}  // namespace
+
+JitOrder::JitOrder(const JitRequest& request, Targets& targets, const Environment& environment,
+                   const Cancellation& cancellation)
+    : request(request),
+      keys(checked_keys(request)),
+      soc(soc_of(request, targets, cancellation)),
+      toolchain(request.toolchain.empty() ? Targets::toolchain_for(soc, {}) : Value(request.toolchain)) {
+  const Value preset = find_preset(*this, targets.catalog());
+  source = locate_source(request.source, preset, environment);
+  identity = identity_of(*this, preset, environment);
+}
+
+BuiltModule build_module(const JitOrder& order, const Target& target, const JitOptions& options,
+                         RunContext& context, const EventSink& sink) {
+  Scope scope{label_of(order.request), order.soc.name, {}, options.time_limit};
+  scope.roots.bind(Root::project, options.folder);
+  scope.roots.bind(Root::toolkit, target.toolchain->toolkit());
+  const Unit unit = unit_of(order, scope.roots);
+  std::unique_ptr<Recipe> recipe = target.toolchain->module_recipe(unit);
+  if (!recipe) {
+    throw Error(ErrorKind::configuration, "the toolchain " + target.toolchain_name +
+                                              " cannot make a library for the JIT; name another");
+  }
+  if (order.source.empty())
+    recipe = std::make_unique<WithSourceText>(std::move(recipe), unit.source, order.request.source_text);
+
+  const TemporaryFolder work(context.environment["TMPDIR"]);
+  scope.roots.bind(Root::work, work.path());
+  scope.work_is_temporary = true;
+  scope.toolchain = target.toolchain_name;
+  scope.task_code = target.plugin_file;
+  scope.retry_policy = [&] { return target.profile->retry_policy(unit, retry_mode_of(order.keys)); };
+  Assignment assignment{&target, &unit, std::move(recipe), std::move(scope)};
+  Progress progress(sink);
+  Executor executor(context, progress, false);
+  RecipeSteps steps(assignment, executor, progress, RecipeSteps::Depth::build);
+  std::string library = run_recipe(steps, executor, progress);
+  return {std::move(library), provenance_of(steps, context)};
+}
+
+}  // namespace kiln

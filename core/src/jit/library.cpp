@@ -1,0 +1,64 @@
+#include "jit/library.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "support/file.h"
+#include "support/shared_library.h"
+
+namespace kiln {
+namespace {
+
+Fd sealed_copy(std::string_view bytes) {
+  Fd file(::memfd_create("kiln-kernel", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file) throw_io_error("create", "a file in memory");
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(::write(file.get(), bytes.data(), bytes.size()));
+    if (count < 0) throw_io_error("write", "a file in memory");
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  if (::fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) != 0)
+    throw_io_error("seal", "a file in memory");
+  return file;
+}
+
+/// The loader answers a name that it has seen with the library that it already has, and descriptors are
+/// reused. So the name also spells the file's inode in binary, in steps that lead nowhere: "/" and "./".
+std::string unique_name(const Fd& file) {
+  struct stat status {};
+  if (::fstat(file.get(), &status) != 0) throw_io_error("examine", "a file in memory");
+  // A debugger opens the name too, and "self" would be the debugger.
+  std::string name = std::filesystem::canonical("/proc/self/fd") / "";
+  for (ino_t bits = status.st_ino; bits != 0; bits >>= 1) name += (bits & 1) != 0 ? "./" : "/";
+  return name + std::to_string(file.get());
+}
+
+std::shared_ptr<SharedLibrary> open_library(const std::string& name) {
+  try {
+    return std::make_shared<SharedLibrary>(name, SharedLibrary::Unload::when_unused);
+  } catch (const Error& error) {
+    std::string cause = error.what();
+    if (cause.rfind(name + ": ", 0) == 0) cause.erase(0, name.size() + 2);
+    throw Error(ErrorKind::link, "the library does not load: " + cause, cause, {});
+  }
+}
+
+}  // namespace
+
+Kernel load_kernel(std::string_view library, const std::string& entry) {
+  const Fd file = sealed_copy(library);
+  const std::shared_ptr<SharedLibrary> loaded = open_library(unique_name(file));
+  void* address = loaded->find(entry);
+  if (address == nullptr) {
+    throw Error(ErrorKind::link, "the library has no symbol '" + entry +
+                                     "'; declare that function extern \"C\", or name another as the entry");
+  }
+  return Kernel(std::shared_ptr<void>(loaded, address));
+}
+
+}  // namespace kiln

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cache/file_table.h"
+#include "pch/prefix_plan.h"
+
+namespace kiln {
+
+/// One precompiled header, made and proved by ordinary cached steps.
+class SharedPrefix {
+ public:
+  enum class Goal {
+    reuse,  ///< Take it from the cache, or do without.
+    build,
+    prove,  ///< Only preprocess it.
+  };
+  /// Finishes a step, from the cache alone unless `may_run`, and puts its outputs on disk. Throws Error.
+  using Finish = std::function<bool(Step& step, bool may_run)>;
+
+  /// Shortens the plan until its proof holds. Throws NoPrefix if none does. `finish` outlives it.
+  SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const Finish& finish);
+
+  const PrefixHeader& header() const { return header_; }
+  const std::string& summary() const { return summary_; }
+  const std::string& file() const { return file_; }
+  /// See PrefixHeader::effect.
+  const Digest& effect() const { return survey_.effect; }
+  /// Only kiln's generated files lie here.
+  const std::string& folder() const { return folder_.path(); }
+  const std::vector<std::string>& files_read() const { return survey_.files_read; }
+  const std::string& diagnostics() const { return diagnostics_; }
+  /// A file that has changed since then may not be what the prefix holds.
+  FileTime started() const { return started_; }
+
+ private:
+  enum class Product { precompiled, preprocessed };
+  struct Outcome {
+    std::string printed;
+    std::optional<std::string> error;
+  };
+  /// What preprocessing the header showed.
+  struct Survey {
+    Outcome outcome;
+    std::vector<std::string> files_read;
+    Digest effect;
+    std::optional<std::string> hazard;  ///< Why it must not be shared, though it compiles.
+  };
+
+  Outcome make(Product product, const PrefixPlan& plan) const;
+  Survey survey(const PrefixPlan& plan) const;
+  std::optional<std::string> find_hazard(const std::vector<std::string>& headers) const;
+  bool attempt(PrefixPlan& plan);
+  void shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
+
+  const Goal goal_;
+  const Finish& finish_;
+  TemporaryFolder folder_;
+  Scope scope_;
+  FileTime started_;
+  std::vector<std::string> entered_;  ///< The headers that the prefix ends inside.
+  std::string first_cause_;
+  PrefixHeader header_;
+  std::string summary_;
+  std::string file_;
+  Survey survey_;
+  std::string diagnostics_;
+};
+
+}  // namespace kiln
