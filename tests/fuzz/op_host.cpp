@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "cann_init/cmake_options.h"
-#include "cann_init/combinations.h"
+#include "ascend/init/cmake_options.h"
+#include "ascend/init/combinations.h"
 
 namespace {
 

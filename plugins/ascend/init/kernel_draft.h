@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cann_init/op_def.h"
-#include "cann_init/source_tree.h"
+#include "ascend/init/op_def.h"
+#include "ascend/init/source_tree.h"
 
 namespace kiln::cann {
 

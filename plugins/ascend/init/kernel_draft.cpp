@@ -1,12 +1,12 @@
-#include "cann_init/kernel_draft.h"
+#include "ascend/init/kernel_draft.h"
 
 #include <algorithm>
 #include <cctype>
 #include <sstream>
 
-#include "cann_init/cmake_options.h"
-#include "cann_init/combinations.h"
-#include "cann_init/tiling_files.h"
+#include "ascend/init/cmake_options.h"
+#include "ascend/init/combinations.h"
+#include "ascend/init/tiling_files.h"
 
 namespace kiln::cann {
 namespace {

@@ -1,4 +1,4 @@
-#include "cann_init/tiling_files.h"
+#include "ascend/init/tiling_files.h"
 
 #include <algorithm>
 #include <set>

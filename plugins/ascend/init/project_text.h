@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cann_init/kernel_draft.h"
+#include "ascend/init/kernel_draft.h"
 #include "kiln/project_importer.h"
 
 namespace kiln::cann {

@@ -1,4 +1,4 @@
-#include "cann_init/cmake_options.h"
+#include "ascend/init/cmake_options.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "acl/library.h"
+#include "ascend/acl/library.h"
 
 #include <dlfcn.h>
 

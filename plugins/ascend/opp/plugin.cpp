@@ -1,8 +1,8 @@
 // The plugin `opp`: the vendor's operator packages, with their manifests and their indexes of binaries.
 
+#include "ascend/opp/manifest.h"
+#include "ascend/opp/prebuilt.h"
 #include "cann/text.h"
-#include "opp/manifest.h"
-#include "opp/prebuilt.h"
 
 namespace kiln::opp {
 namespace {

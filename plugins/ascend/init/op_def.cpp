@@ -1,4 +1,4 @@
-#include "cann_init/op_def.h"
+#include "ascend/init/op_def.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "opp/files.h"
+#include "ascend/opp/files.h"
 
 #include <algorithm>
 #include <fstream>

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cann_init/op_def.h"
+#include "ascend/init/op_def.h"
 
 namespace kiln::cann {
 

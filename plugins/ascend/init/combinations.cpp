@@ -1,4 +1,4 @@
-#include "cann_init/combinations.h"
+#include "ascend/init/combinations.h"
 
 #include <algorithm>
 

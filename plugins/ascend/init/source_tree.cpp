@@ -1,4 +1,4 @@
-#include "cann_init/source_tree.h"
+#include "ascend/init/source_tree.h"
 
 #include <algorithm>
 #include <fstream>

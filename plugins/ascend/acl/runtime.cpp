@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "acl/library.h"
+#include "ascend/acl/library.h"
 #include "kiln/runtime_plugin.h"
 
 namespace kiln::acl {

@@ -1,4 +1,4 @@
-#include "cann_init/project_text.h"
+#include "ascend/init/project_text.h"
 
 namespace kiln::cann {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cann_init/source_tree.h"
+#include "ascend/init/source_tree.h"
 
 namespace kiln::cann {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "opp/manifest.h"
+#include "ascend/opp/manifest.h"
 
 namespace kiln::opp {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "ascend/opp/files.h"
 #include "kiln/package_plugin.h"
-#include "opp/files.h"
 
 namespace kiln::opp {
 

@@ -1,6 +1,6 @@
 // Turns the commands that a manifest recorded into jobs.
 
-#include "opp/manifest.h"
+#include "ascend/opp/manifest.h"
 
 #include <algorithm>
 #include <mutex>

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "ascend/opp/files.h"
 #include "kiln/package_plugin.h"
-#include "opp/files.h"
 
 namespace kiln::opp {
 

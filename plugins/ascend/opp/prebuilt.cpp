@@ -1,4 +1,4 @@
-#include "opp/prebuilt.h"
+#include "ascend/opp/prebuilt.h"
 
 #include <algorithm>
 
