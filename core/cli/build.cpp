@@ -103,7 +103,7 @@ struct BuildOptions : RequestOptions {
 Report finish_exported(const Session& session, const Project& project, const BuildRequest& request) {
   Engine& engine = *Engine::of(session);
   Selection selection = engine.select(project, request, {});
-  take_back(selection);
+  use_exported_outputs(selection);
   RunContext context(engine.services(), request.cancellation, "");
   return kiln::build(selection, context, request, engine.sink_for({}));
 }
@@ -115,7 +115,7 @@ int retry_exported(const BuildOptions& options) {
   const Project project = Project::load(options.file);
   Selection selection = engine.select(project, options.request, {});
   RunContext context(engine.services(), options.request.cancellation, "");
-  const std::string notice = retry_handed_job(selection, context, options.retry);
+  const std::string notice = retry_exported_job(selection, context, options.retry);
   if (!notice.empty()) console.warning("kiln: warning: " + notice);
   return kDone;
 }

@@ -77,7 +77,7 @@ std::string make_rule(const Rule& rule) {
 
 }  // namespace
 
-BuildGraph graph_of(const Handover& handover, const std::string& output_dir, const Words& request,
+BuildGraph graph_of(const ExportedBuild& exported, const std::string& output_dir, const Words& request,
                     const std::string& export_option, const std::string& file) {
   const std::string stamp = join_path(output_dir, ".kiln/exported.stamp");
   const std::string depfile = stamp + ".d";
@@ -85,16 +85,16 @@ BuildGraph graph_of(const Handover& handover, const std::string& output_dir, con
   graph.regenerate = {"Updating " + std::string(name_of(file)),
                       call_kiln("plan", request, {export_option, file}),
                       {std::string(name_of(file))},
-                      watch_list(handover.inputs, {file, output_dir})};
+                      watch_list(exported.inputs, {file, output_dir})};
   graph.finish = {"Finishing and publishing",
                   call_kiln("resume", request, {"--depfile", depfile, "--stamp", stamp}),
                   {stamp},
                   {},
                   depfile,
-                  handover.published};
-  for (const Handover::Command& command : handover.commands) {
+                  exported.published};
+  for (const ExportedBuild::Command& command : exported.commands) {
     // A tool that exits with 0 but writes nothing must not leave its old output to be linked.
-    std::string script = "rm -f " + shell_line(command.outputs) + " && cd " + shell_quote(handover.folder) +
+    std::string script = "rm -f " + shell_line(command.outputs) + " && cd " + shell_quote(exported.folder) +
                          " && " + shell_line(command.argv);
     if (command.may_retry)
       script += " || " + call_kiln("resume", request, {"--retry", command.outputs.front()});

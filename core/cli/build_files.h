@@ -25,7 +25,7 @@ struct BuildGraph {
 
 /// The graph for the build file `file`. `request` holds the arguments that repeat this request, and
 /// `export_option` is the one that writes `file`.
-BuildGraph graph_of(const Handover& handover, const std::string& output_dir,
+BuildGraph graph_of(const ExportedBuild& exported, const std::string& output_dir,
                     const std::vector<std::string>& request, const std::string& export_option,
                     const std::string& file);
 

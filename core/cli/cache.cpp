@@ -18,15 +18,15 @@ std::unique_ptr<Store> the_store() {
 
 int show_stats(bool as_json) {
   const std::unique_ptr<Store> store = the_store();
-  const Ledger ledger = read_ledger(*store);
+  const Statistics statistics = read_statistics(*store);
   const Usage usage = measure(*store);
   const std::uint64_t cap = store->settings().max_size;
   const std::initializer_list<std::pair<std::string, std::uint64_t>> counts = {
       {"entries", usage.entries},
-      {"hits", ledger.hits},
-      {"misses", ledger.misses},
-      {"uncacheable", ledger.uncacheable},
-      {"passed_through", ledger.passed_through}};
+      {"hits", statistics.hits},
+      {"misses", statistics.misses},
+      {"uncacheable", statistics.uncacheable},
+      {"passed_through", statistics.passed_through}};
   if (as_json) {
     print("{\"format\": 1, \"size\": " + std::to_string(usage.size) +
           ", \"max_size\": " + std::to_string(cap));
@@ -55,7 +55,7 @@ int trim_cache(const std::string& size) {
 int clear_cache(const Cancellation& /*cancellation*/) {
   const std::unique_ptr<Store> store = the_store();
   trim(*store, 0);
-  update_ledger(*store, [](Ledger& ledger) { ledger = {ledger.size}; });
+  update_statistics(*store, [](Statistics& statistics) { statistics = {statistics.size}; });
   if (measure(*store).entries != 0)
     throw Error(ErrorKind::io,
                 "some entries are still in " + store->settings().folder + "; is it read-only, or in use?");

@@ -39,7 +39,7 @@ int answer(const std::string& option, const Cancellation& cancellation) {
   if (option == "-C" || option == "--clear") return run_cache_command("clear", cancellation);
   if (option == "-z" || option == "--zero-stats") {
     if (const std::unique_ptr<Store> store = open_store(Options(), {}))
-      update_ledger(*store, [](Ledger& ledger) { ledger = {ledger.size}; });
+      update_statistics(*store, [](Statistics& statistics) { statistics = {statistics.size}; });
   } else if (option == "-V" || option == "--version") {
     print("kiln " KILN_VERSION "\n");
   } else if (option == "-h" || option == "--help") {

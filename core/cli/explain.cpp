@@ -9,12 +9,13 @@ namespace {
 int explain(const std::string& file) {
   const Project project = Project::load(file);
   const std::unique_ptr<Store> store = open_store(Options(), {});
-  const Journal journal(store.get(), project.file());
-  if (!journal.existed())
+  const BuildLog build_log(store.get(), project.file());
+  if (!build_log.existed())
     throw Error(ErrorKind::configuration, "the cache has no record of a build of " + project.file());
-  if (journal.last_reasons().empty())
+  if (build_log.last_reasons().empty())
     print("Nothing was rebuilt: every step of the last build came from the cache.\n");
-  for (const Journal::Reason& reason : journal.last_reasons()) print(reason.step + ": " + reason.text + "\n");
+  for (const BuildLog::Reason& reason : build_log.last_reasons())
+    print(reason.step + ": " + reason.text + "\n");
   return kDone;
 }
 

@@ -119,11 +119,11 @@ std::string to_trace(const Report& report) {
   return text_of({{"displayTimeUnit", "ms"}, {"traceEvents", events}});
 }
 
-std::string to_compile_commands(const Handover& handover) {
+std::string to_compile_commands(const ExportedBuild& exported) {
   Json entries = Json::array();
-  for (const Handover::Command& command : handover.commands) {
+  for (const ExportedBuild::Command& command : exported.commands) {
     if (command.source.empty()) continue;
-    entries.push_back({{"directory", handover.folder},
+    entries.push_back({{"directory", exported.folder},
                        {"file", command.source},
                        {"arguments", command.argv},
                        {"output", command.outputs.front()}});

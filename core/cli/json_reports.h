@@ -16,6 +16,6 @@ std::string to_json(const std::vector<Check>& checks);
 
 /// The jobs that ran, in Chrome's trace event format.
 std::string to_trace(const Report& report);
-std::string to_compile_commands(const Handover& handover);
+std::string to_compile_commands(const ExportedBuild& exported);
 
 }  // namespace kiln::cli

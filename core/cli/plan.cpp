@@ -74,16 +74,16 @@ void export_build(const PlanOptions& options) {
   const EventSink sink = engine.sink_for({});
   Selection selection = engine.select(project, options.request, sink);
   RunContext context(engine.services(), options.request.cancellation, "");
-  Handover handover = hand_over(selection, context, sink);
-  handover.inputs.files.insert(project.file());
+  ExportedBuild exported = export_jobs(selection, context, sink);
+  exported.inputs.files.insert(project.file());
 
-  if (!options.compile_commands.empty()) save(options.compile_commands, to_compile_commands(handover));
+  if (!options.compile_commands.empty()) save(options.compile_commands, to_compile_commands(exported));
   const auto write_graph = [&](const std::string& option, const std::string& name, auto to_text) {
     if (name.empty()) return;
     const std::string file = std::filesystem::absolute(name);
-    save(file, to_text(graph_of(handover, selection.output_dir, repeat(options, project, selection), option,
+    save(file, to_text(graph_of(exported, selection.output_dir, repeat(options, project, selection), option,
                                 file)));
-    if (handover.inputs.complete) return;
+    if (exported.inputs.complete) return;
     console.warning("kiln: warning: discovery was not cached, so " + name +
                     " cannot tell when to update itself");
   };

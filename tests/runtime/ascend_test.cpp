@@ -208,7 +208,7 @@ class Acl : public Ascend, public testing::WithParamInterface<bool> {
     return reinterpret_cast<Result (*)(Parameters...)>(::dlsym(library_, name))(arguments...);
   }
   void enter(void* context) const { acl("aclrtSetCurrentContext", context); }
-  std::string journal() const { return acl<const char*>("standin_journal"); }
+  std::string build_log() const { return acl<const char*>("standin_journal"); }
 
   /// Any library of the host serves as a binary. This one defines `standin_journal`.
   const std::string image = read(KILN_STANDIN_DIR "/libstandin_acl_old.so");
@@ -226,15 +226,15 @@ TEST_P(Acl, LoadsOncePerContextAndUnloadsInEach) {
     context == &first ? registry.load({"k", "", image, BinaryKind::vector_kernel}) : registry.load({"k"});
     registry.load({"", write("k.o", image)});
   }
-  EXPECT_EQ(count(journal(), GetParam() ? "load data option 2=1094799942\n" : "load binary\n"), 2);
-  EXPECT_EQ(count(journal(), "load file k.o\n"), 2);
+  EXPECT_EQ(count(build_log(), GetParam() ? "load data option 2=1094799942\n" : "load binary\n"), 2);
+  EXPECT_EQ(count(build_log(), "load file k.o\n"), 2);
   EXPECT_THAT(refusal([&] { registry.load({"k"}).function("f"); }), HasSubstr("507027"));
   EXPECT_THAT(refusal([&] {
                 registry.load({"junk", "", "junk"});
               }),
               HasSubstr("107000 (bad parameter): the stand-in refused"));
   registry.unload_all();
-  EXPECT_EQ(count(journal(), "unload"), 4);
+  EXPECT_EQ(count(build_log(), "unload"), 4);
   void* current = nullptr;
   acl("aclrtGetCurrentContext", &current);
   EXPECT_EQ(current, &first);
@@ -259,14 +259,14 @@ TEST_P(Acl, AiCpuBinariesComeFromThePackageThenTheProvider) {
                                 [&](const std::string& name) { return asked += name, std::optional(image); });
   registry.load({"aicpu_kernel.json", "", "", BinaryKind::cpu_builtin});
   registry.load({"", path("cust.json"), "", BinaryKind::cpu_custom});
-  EXPECT_EQ(journal(), "load file aicpu_kernel.json option 3=0\nload file cust.json option 3=1\n");
+  EXPECT_EQ(build_log(), "load file aicpu_kernel.json option 3=0\nload file cust.json option 3=1\n");
   for (const char* name : {"libinstalled.so", "libmodel.so"}) {
     EXPECT_THAT(refusal([&] {
                   registry.load({name, "", "", BinaryKind::cpu_custom}).function("standin_journal", "Op");
                 }),
                 HasSubstr(GetParam() ? "nothing was thrown" : "has no aclrtBinaryLoadFromData"));
   }
-  EXPECT_EQ(count(journal(), "load data option 3=2\nregister Op\n"), GetParam() ? 2 : 0);
+  EXPECT_EQ(count(build_log(), "load data option 3=2\nregister Op\n"), GetParam() ? 2 : 0);
   EXPECT_EQ(asked, "libmodel.so");
 
   acl<void>("standin_set_soc", "");
@@ -292,7 +292,7 @@ TEST_P(Acl, ExecutesOnTheCallersStream) {
   EXPECT_EQ(y, GetParam() ? 0 : 42);
   acl("aclrtSynchronizeStream", &second);
   EXPECT_EQ(y, 42);
-  EXPECT_THAT(journal(), HasSubstr("launch 8"));
+  EXPECT_THAT(build_log(), HasSubstr("launch 8"));
 
   compiler.set_option("op_jit_compile", "enable");
   compiler.set_option("op_debug_option", "oom");
@@ -303,7 +303,7 @@ TEST_P(Acl, ExecutesOnTheCallersStream) {
   compiler.execute(op);
   EXPECT_EQ(y, 21);
   EXPECT_THAT(commands, HasSubstr("-DCONST_TILING"));
-  EXPECT_EQ(count(journal(), "malloc"), count(journal(), "free"));
+  EXPECT_EQ(count(build_log(), "malloc"), count(build_log(), "free"));
 }
 
 TEST_P(Acl, APrebuiltPackageNeedsNoProjectOrCompiler) {
@@ -336,7 +336,7 @@ TEST_P(Acl, ConcurrentThreadsShareTheirContextsBinary) {
     enter(i % 2 == 0 ? &first : &second);
     registry.load({"k", "", image}).function("standin_journal");
   });
-  EXPECT_EQ(count(journal(), "load "), 2);
+  EXPECT_EQ(count(build_log(), "load "), 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(Standin, Acl, testing::Bool());

@@ -39,8 +39,8 @@ TEST(Format1, OfTheCachesAndOfBundles) {
   EXPECT_EQ(fingerprint(Footprint{{file}, {"searched"}, {search}}), "b9d6207099d6be8a6ba038eb7a7bda1e");
   EXPECT_EQ(fingerprint(JitRecord{{3, 4}, {"label", "tools", {file}, "folder", true}, {5, 6}}),
             "edc5206a1cd2d14728a3676612e91da0");
-  EXPECT_EQ(fingerprint(Journal::Record{{1, 2}, {3, 4}, {5, 6}, 7, 8}), "bbebbc1e3bf8670836227c80c738b2df");
-  EXPECT_EQ(fingerprint(Ledger{1, 2, 3, 4, 5}), "d952e58b4d375a2e4fbeedcd8e9edc1a");
+  EXPECT_EQ(fingerprint(BuildLog::Record{{1, 2}, {3, 4}, {5, 6}, 7, 8}), "bbebbc1e3bf8670836227c80c738b2df");
+  EXPECT_EQ(fingerprint(Statistics{1, 2, 3, 4, 5}), "d952e58b4d375a2e4fbeedcd8e9edc1a");
 }
 
 TEST(Format1, OfTheKeyUnderWhichABundleHoldsARequest) {

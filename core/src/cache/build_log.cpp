@@ -6,8 +6,8 @@ namespace kiln {
 namespace {
 
 struct Stored {
-  std::vector<Journal::Record> records;
-  std::vector<Journal::Reason> reasons;
+  std::vector<BuildLog::Record> records;
+  std::vector<BuildLog::Reason> reasons;
 
   template <typename Self, typename Io>
   static void fields(Self& self, Io& io) {
@@ -17,10 +17,10 @@ struct Stored {
 
 }  // namespace
 
-Journal::Journal(Store* store, const std::string& project)
+BuildLog::BuildLog(Store* store, const std::string& project)
     : store_(project.empty() ? nullptr : store), name_(Digest::of(project)) {
   std::optional<Stored> stored =
-      store_ != nullptr ? store_->load<Stored>(Store::Shelf::journals, name_) : std::nullopt;
+      store_ != nullptr ? store_->load<Stored>(Store::Area::build_logs, name_) : std::nullopt;
   if (!stored) return;
   existed_ = true;
   records_.reserve(stored->records.size());
@@ -28,13 +28,13 @@ Journal::Journal(Store* store, const std::string& project)
   last_reasons_ = std::move(stored->reasons);
 }
 
-Journal::Record Journal::find(const Digest& step) const {
+BuildLog::Record BuildLog::find(const Digest& step) const {
   const std::lock_guard lock(mutex_);
   const auto found = records_.find(step);
   return found == records_.end() ? Record() : found->second;
 }
 
-void Journal::update(Record record) {
+void BuildLog::update(Record record) {
   const std::lock_guard lock(mutex_);
   Record& old = records_[record.step];
   if (record.milliseconds == 0) {
@@ -46,19 +46,19 @@ void Journal::update(Record record) {
   changed_ = true;
 }
 
-void Journal::explain(std::string step, std::string text) {
+void BuildLog::explain(std::string step, std::string text) {
   const std::lock_guard lock(mutex_);
   reasons_.push_back({std::move(step), std::move(text)});
 }
 
-void Journal::save() {
+void BuildLog::save() {
   const std::lock_guard lock(mutex_);
   if (store_ == nullptr || (!changed_ && reasons_.empty() && last_reasons_.empty())) return;
   Stored stored{{}, reasons_};
   std::stable_sort(stored.reasons.begin(), stored.reasons.end(),
                    [](const Reason& a, const Reason& b) { return a.step < b.step; });
   for (const auto& [step, record] : records_) stored.records.push_back(record);
-  store_->save(Store::Shelf::journals, name_, stored);
+  store_->save(Store::Area::build_logs, name_, stored);
 }
 
 }  // namespace kiln

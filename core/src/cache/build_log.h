@@ -10,7 +10,7 @@
 namespace kiln {
 
 /// What a project's steps did last time. It orders and explains work, and never decides a hit. Thread-safe.
-class Journal {
+class BuildLog {
  public:
   struct Record {
     Digest step;  ///< Of its label.
@@ -34,7 +34,7 @@ class Journal {
   };
 
   /// With no store or no project, it starts empty and is not kept.
-  Journal(Store* store, const std::string& project);
+  BuildLog(Store* store, const std::string& project);
 
   bool existed() const { return existed_; }
   /// Why the steps of the last build that ran had to.

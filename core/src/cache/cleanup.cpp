@@ -16,12 +16,11 @@
 namespace kiln {
 namespace {
 
-using Shelf = Store::Shelf;
-constexpr std::array<Shelf, 4> kShelves = {Shelf::manifests, Shelf::blobs, Shelf::identities,
-                                           Shelf::journals};
+using Area = Store::Area;
+constexpr std::array<Area, 4> kAreas = {Area::manifests, Area::blobs, Area::identities, Area::build_logs};
 
 struct StoredFile {
-  Shelf shelf;
+  Area area;
   std::string path;
   std::uint64_t size;
   timespec used;
@@ -31,13 +30,13 @@ struct StoredFile {
 
 std::vector<StoredFile> list_files(const Store& store) {
   std::vector<StoredFile> files;
-  for (const Shelf shelf : kShelves) {
+  for (const Area area : kAreas) {
     std::error_code error;
-    for (std::filesystem::recursive_directory_iterator entry(store.folder_of(shelf), error), end;
+    for (std::filesystem::recursive_directory_iterator entry(store.folder_of(area), error), end;
          !error && entry != end; entry.increment(error)) {
       struct stat status {};
       if (::lstat(entry->path().c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-        files.push_back({shelf, entry->path(), static_cast<std::uint64_t>(status.st_size), status.st_mtim});
+        files.push_back({area, entry->path(), static_cast<std::uint64_t>(status.st_size), status.st_mtim});
       }
     }
   }
@@ -46,9 +45,9 @@ std::vector<StoredFile> list_files(const Store& store) {
 
 std::vector<std::string> blobs_of(const StoredFile& file) {
   std::vector<std::string> names;
-  if (file.shelf != Shelf::manifests) return names;
+  if (file.area != Area::manifests) return names;
   const std::optional<Manifest> manifest =
-      decode<Manifest>(Store::read_sealed(file.path, false).value_or(""));
+      decode<Manifest>(Store::read_checksummed(file.path, false).value_or(""));
   if (!manifest) return names;
   for (const Entry& entry : manifest->entries) {
     names.push_back(entry.footprint.hex());
@@ -65,27 +64,27 @@ Usage measure(const Store& store) {
   Usage usage;
   for (const StoredFile& file : list_files(store)) {
     usage.size += file.size;
-    if (file.shelf == Shelf::manifests && !file.is_temporary()) ++usage.entries;
+    if (file.area == Area::manifests && !file.is_temporary()) ++usage.entries;
   }
   return usage;
 }
 
 Usage trim(const Store& store, std::uint64_t size, std::uint64_t slack) {
-  const std::int64_t counted_before = read_ledger(store).size;
+  const std::int64_t counted_before = read_statistics(store).size;
   std::vector<StoredFile> files = list_files(store);
   std::sort(files.begin(), files.end(), [](const StoredFile& a, const StoredFile& b) {
     return std::tie(a.used.tv_sec, a.used.tv_nsec) > std::tie(b.used.tv_sec, b.used.tv_nsec);
   });
   std::unordered_map<std::string_view, const StoredFile*> unclaimed;
   for (const StoredFile& file : files) {
-    if (file.shelf == Shelf::blobs || file.is_temporary()) unclaimed.emplace(name_of(file.path), &file);
+    if (file.area == Area::blobs || file.is_temporary()) unclaimed.emplace(name_of(file.path), &file);
   }
 
   // A hit reads no blob that it does not need, so a blob is as recent as the newest manifest that names it.
   Usage kept;
   bool full = false;
   for (const StoredFile& file : files) {
-    if (file.shelf == Shelf::blobs || file.is_temporary()) continue;
+    if (file.area == Area::blobs || file.is_temporary()) continue;
     const std::vector<std::string> blobs = full ? std::vector<std::string>() : blobs_of(file);
     std::uint64_t cost = file.size;
     for (const std::string& name : blobs) cost += unclaimed.count(name) != 0 ? unclaimed[name]->size : 0;
@@ -100,7 +99,7 @@ Usage trim(const Store& store, std::uint64_t size, std::uint64_t slack) {
     }
     for (const std::string& name : blobs) unclaimed.erase(name);
     kept.size += cost;
-    if (file.shelf == Shelf::manifests) ++kept.entries;
+    if (file.area == Area::manifests) ++kept.entries;
   }
 
   // A new file that no manifest names may be about to get one. It stays if there is room.
@@ -115,9 +114,9 @@ Usage trim(const Store& store, std::uint64_t size, std::uint64_t slack) {
       ::unlink(file.path.c_str());
     }
   }
-  update_ledger(store, [&](Ledger& ledger) {
-    const std::int64_t added_meanwhile = std::max<std::int64_t>(0, ledger.size - counted_before);
-    ledger.size = static_cast<std::int64_t>(kept.size) + added_meanwhile;
+  update_statistics(store, [&](Statistics& statistics) {
+    const std::int64_t added_meanwhile = std::max<std::int64_t>(0, statistics.size - counted_before);
+    statistics.size = static_cast<std::int64_t>(kept.size) + added_meanwhile;
   });
   return kept;
 }
@@ -128,9 +127,8 @@ Verification verify(const Store& store) {
     const Fd opened = Fd::open(file.path, O_RDONLY);
     if (file.is_temporary() || !opened) continue;
     ++result.checked;
-    const bool sound = file.shelf == Shelf::blobs
-                           ? Digest::of_stream(opened.get()).hex() == name_of(file.path)
-                           : Store::read_sealed(file.path, false).has_value();
+    const bool sound = file.area == Area::blobs ? Digest::of_stream(opened.get()).hex() == name_of(file.path)
+                                                : Store::read_checksummed(file.path, false).has_value();
     if (sound) continue;
     ++result.damaged;
     ::unlink(file.path.c_str());

@@ -107,7 +107,7 @@ bool FileTable::refresh(const std::string& path, Known& known, const Fd& folder)
 void FileTable::load(std::string_view name, Folder& folder) const {
   folder.loaded = true;
   if (store_ == nullptr) return;
-  auto remembered = store_->load<std::vector<Remembered>>(Store::Shelf::identities, Digest::of(name));
+  auto remembered = store_->load<std::vector<Remembered>>(Store::Area::identities, Digest::of(name));
   if (!remembered) return;
   folder.files.reserve(remembered->size());
   for (Remembered& file : *remembered) {
@@ -167,7 +167,7 @@ void FileTable::save() {
     for (const auto& [file, known] : folder.files) {
       if (known.settled) remembered.push_back({file, known.identity, known.state.digest});
     }
-    store_->save(Store::Shelf::identities, Digest::of(name), remembered);
+    store_->save(Store::Area::identities, Digest::of(name), remembered);
   }
 }
 

@@ -7,7 +7,7 @@
 namespace kiln {
 
 /// The cache's running totals, shared by every process that uses it.
-struct Ledger {
+struct Statistics {
   std::int64_t size = 0;  ///< An estimate, which each trim corrects.
   std::uint64_t hits = 0;
   std::uint64_t misses = 0;
@@ -20,12 +20,12 @@ struct Ledger {
   }
 };
 
-Ledger read_ledger(const Store& store);
+Statistics read_statistics(const Store& store);
 
 /// Changes the totals under a lock, and returns them. They are only ever advisory, so it cannot fail.
-Ledger update_ledger(const Store& store, const std::function<void(Ledger&)>& change);
+Statistics update_statistics(const Store& store, const std::function<void(Statistics&)>& change);
 
 /// Adds `counts` and the store's growth to the totals, then trims the cache if it is past its cap.
-void settle(Store& store, const Ledger& counts);
+void add_counts_and_trim(Store& store, const Statistics& counts);
 
 }  // namespace kiln

@@ -20,15 +20,15 @@ std::uint64_t size_of(const std::string& file) {
 Store::Store(Settings settings)
     : settings_(std::move(settings)), root_(join_path(settings_.folder, kFormat)) {}
 
-std::string Store::folder_of(Shelf shelf) const {
+std::string Store::folder_of(Area area) const {
   constexpr std::array<std::string_view, 4> kNames = {"manifests", "blobs", "identities", "journals"};
-  return join_path(root_, kNames.at(static_cast<std::size_t>(shelf)));
+  return join_path(root_, kNames.at(static_cast<std::size_t>(area)));
 }
 
-std::string Store::path_of(Shelf shelf, const Digest& name) const {
+std::string Store::path_of(Area area, const Digest& name) const {
   // One digit gives 16 subfolders: enough for a million files, and cheap to create and to walk.
   const std::string hex = name.hex();
-  return folder_of(shelf).append({'/', hex[0], '/'}).append(hex);
+  return folder_of(area).append({'/', hex[0], '/'}).append(hex);
 }
 
 Fd Store::open_shared(std::string_view name) const {
@@ -44,7 +44,7 @@ Fd Store::open_shared(std::string_view name) const {
 
 void Store::add(const std::string& description, Entry entry, std::uint64_t peak_memory) {
   const Digest key = Digest::of(description);
-  Manifest manifest = load<Manifest>(Shelf::manifests, key).value_or(Manifest{description});
+  Manifest manifest = load<Manifest>(Area::manifests, key).value_or(Manifest{description});
   std::vector<Entry>& entries = manifest.entries;
   const auto superseded = [&](const Entry& old) { return entry.supersedes(old); };
   entries.erase(std::remove_if(entries.begin(), entries.end(), superseded), entries.end());
@@ -53,22 +53,21 @@ void Store::add(const std::string& description, Entry entry, std::uint64_t peak_
   // A manifest is evicted whole, so its older results must not make it a large part of the cache.
   std::uint64_t size = 0;
   for (std::size_t i = 0; settings_.max_size != 0 && entries.size() > 1 && i < entries.size(); ++i) {
-    for (const Entry::Output& output : entries[i].outputs)
-      size += size_of(path_of(Shelf::blobs, output.blob));
+    for (const Entry::Output& output : entries[i].outputs) size += size_of(path_of(Area::blobs, output.blob));
     if (i > 0 && size > settings_.max_size / 4) entries.resize(i);
   }
   manifest.peak_memory = peak_memory;
-  save(Shelf::manifests, key, manifest);
+  save(Area::manifests, key, manifest);
 }
 
 std::optional<std::string> Store::read_blob(const Digest& digest) const {
-  std::optional<std::string> contents = try_read_file(path_of(Shelf::blobs, digest));
+  std::optional<std::string> contents = try_read_file(path_of(Area::blobs, digest));
   if (contents && Digest::of(*contents) != digest) return std::nullopt;
   return contents;
 }
 
 bool Store::write_blob(const Digest& digest, std::string_view contents) {
-  const std::string path = path_of(Shelf::blobs, digest);
+  const std::string path = path_of(Area::blobs, digest);
   const Fd present = Fd::open(path, O_RDONLY);
   // The new time keeps a concurrent trim from taking it before its manifest is written.
   if (present && Digest::of_stream(present.get()) == digest && ::futimens(present.get(), nullptr) == 0)
@@ -79,7 +78,7 @@ bool Store::write_blob(const Digest& digest, std::string_view contents) {
 bool Store::link_from_blob(const Digest& digest, const std::string& file) const {
   try {
     AtomicFile link(file);
-    link.link(path_of(Shelf::blobs, digest));
+    link.link(path_of(Area::blobs, digest));
     if (Digest::of_file(link.temporary()) != digest) return false;
     link.commit();
     return true;
@@ -91,26 +90,26 @@ bool Store::link_from_blob(const Digest& digest, const std::string& file) const 
 bool Store::link_as_blob(const Digest& digest, const std::string& file) {
   // A link would keep the file's own group.
   if (settings_.group_access) return write_blob(digest, read_file(file));
-  return put(path_of(Shelf::blobs, digest), size_of(file), [&](const AtomicFile& blob) {
+  return put(path_of(Area::blobs, digest), size_of(file), [&](const AtomicFile& blob) {
     make_folders(std::string(parent_of(blob.path())), 0700);
     ::chmod(file.c_str(), file_mode());
     blob.link(file);
   });
 }
 
-std::optional<std::string> Store::read_sealed(const std::string& path, bool touch) {
+std::optional<std::string> Store::read_checksummed(const std::string& path, bool touch) {
   const Fd file = Fd::open(path, O_RDONLY);
   std::optional<std::string> bytes = file.read_all();
   if (!bytes || bytes->size() < sizeof(Digest)) return std::nullopt;
   const std::size_t size = bytes->size() - sizeof(Digest);
-  const std::optional<Digest> seal = decode<Digest>(std::string_view(*bytes).substr(size));
+  const std::optional<Digest> checksum = decode<Digest>(std::string_view(*bytes).substr(size));
   bytes->resize(size);
-  if (seal != Digest::of(*bytes)) return std::nullopt;
+  if (checksum != Digest::of(*bytes)) return std::nullopt;
   if (touch) ::futimens(file.get(), nullptr);
   return bytes;
 }
 
-bool Store::write_sealed(const std::string& path, std::string bytes) {
+bool Store::write_checksummed(const std::string& path, std::string bytes) {
   bytes += encode(Digest::of(bytes));
   return write(path, bytes);
 }

@@ -67,11 +67,11 @@ class Store {
   /// A cache in another format lies in another subfolder, so releases can share a folder.
   static constexpr std::string_view kFormat = "v1";
 
-  enum class Shelf {
+  enum class Area {
     manifests,
     blobs,       ///< Named by the digest of their contents.
     identities,  ///< Remembered digests of files.
-    journals,    ///< What each project's last build did.
+    build_logs,  ///< What each project's last build did.
   };
 
   struct Settings {
@@ -86,22 +86,22 @@ class Store {
   const Settings& settings() const { return settings_; }
   /// The folder of this format.
   const std::string& root() const { return root_; }
-  std::string folder_of(Shelf shelf) const;
-  std::string path_of(Shelf shelf, const Digest& name) const;
+  std::string folder_of(Area area) const;
+  std::string path_of(Area area, const Digest& name) const;
   unsigned file_mode() const { return settings_.group_access ? 0660 : 0600; }
   /// Opens one of the bookkeeping files in `root()` for reading and writing, creating it if need be.
   Fd open_shared(std::string_view name) const;
 
   /// Reading a manifest counts as using it.
   template <typename T>
-  std::optional<T> load(Shelf shelf, const Digest& name) const {
-    const std::optional<std::string> bytes = read_sealed(path_of(shelf, name), shelf == Shelf::manifests);
+  std::optional<T> load(Area area, const Digest& name) const {
+    const std::optional<std::string> bytes = read_checksummed(path_of(area, name), area == Area::manifests);
     return bytes ? decode<T>(*bytes) : std::nullopt;
   }
 
   template <typename T>
-  bool save(Shelf shelf, const Digest& name, const T& value) {
-    return write_sealed(path_of(shelf, name), encode(value));
+  bool save(Area area, const Digest& name, const T& value) {
+    return write_checksummed(path_of(area, name), encode(value));
   }
 
   /// Puts `entry` first under the key of `description`, in place of any that holds under the same conditions.
@@ -114,14 +114,14 @@ class Store {
   bool link_as_blob(const Digest& digest, const std::string& file);
 
   /// The contents of a file that `save` wrote, if its checksum holds.
-  static std::optional<std::string> read_sealed(const std::string& path, bool touch);
+  static std::optional<std::string> read_checksummed(const std::string& path, bool touch);
 
   /// How much the folder has grown since the last call.
   std::int64_t take_growth() { return growth_.exchange(0); }
   std::int64_t growth() const { return growth_; }
 
  private:
-  bool write_sealed(const std::string& path, std::string bytes);
+  bool write_checksummed(const std::string& path, std::string bytes);
   bool write(const std::string& path, std::string_view bytes);
   bool put(const std::string& path, std::uint64_t size, const std::function<void(const AtomicFile&)>& fill);
 

@@ -33,7 +33,7 @@ Services Engine::services() {
     warn("there is no cache, as neither KILN_CACHE_DIR nor HOME is set");
   }
   targets_.catalog().parsed().save();
-  Admission* elsewhere = runner_ ? runner_->admission() : nullptr;
+  JobLimiter* elsewhere = runner_ ? runner_->limiter() : nullptr;
   Services services{options_.environment, elsewhere != nullptr ? *elsewhere : slots_, store_.get(),
                     cache_mode_ == CacheMode::force};
   services.remote = remote_.get();

@@ -12,7 +12,7 @@
 
 namespace kiln {
 
-/// What stands behind a Session, and behind every other front door. Thread-safe.
+/// What stands behind a Session, and behind every other entry point. Thread-safe.
 class Engine {
  public:
   explicit Engine(Options options);

@@ -51,13 +51,13 @@ void add_libraries(const Step& step, const JobRun& run, FootprintBuilder& builde
 
 }  // namespace
 
-Digest Conditions::preprocessed_digest(const Step& step) const {
+Digest EntryValidator::preprocessed_digest(const Step& step) const {
   const std::optional<std::string> text = runner_.preprocess(step, step.job()->args);
   return text ? Digest::of(step.scope->roots.abstract(*text)) : Digest();
 }
 
-void Conditions::add_sources(const Step& step, const JobRun& run, FootprintBuilder& builder,
-                             Entry& entry) const {
+void EntryValidator::add_sources(const Step& step, const JobRun& run, FootprintBuilder& builder,
+                                 Entry& entry) const {
   const Roots& roots = step.scope->roots;
   std::vector<std::string> files = run.files_read.value_or(std::vector<std::string>());
   if (files.empty()) {
@@ -89,8 +89,8 @@ void Conditions::add_sources(const Step& step, const JobRun& run, FootprintBuild
   }
 }
 
-void Conditions::record(const Step& step, const JobRun& run, const std::vector<std::string>& outputs,
-                        Entry& entry) {
+void EntryValidator::record(const Step& step, const JobRun& run, const std::vector<std::string>& outputs,
+                            Entry& entry) {
   const Job& job = *step.job();
   const Roots& roots = step.scope->roots;
   if (job.dependencies == Dependencies::unknown)
@@ -132,8 +132,8 @@ void Conditions::record(const Step& step, const JobRun& run, const std::vector<s
   entry.retry_policy = run.retry_policy;
 }
 
-std::optional<std::string> Conditions::first_unmet(const Step& step, const Entry& entry,
-                                                   const std::function<void()>& need_inputs) {
+std::optional<std::string> EntryValidator::first_unmet(const Step& step, const Entry& entry,
+                                                       const std::function<void()>& need_inputs) {
   const Roots& roots = step.scope->roots;
   for (const Path& pin : entry.pinned) {
     if (roots[pin.root] != pin.name) return "the stored result embeds the path " + pin.name;

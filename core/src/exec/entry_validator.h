@@ -10,9 +10,9 @@
 namespace kiln {
 
 /// Works out, and later checks, the conditions beyond its key under which a job's result holds.
-class Conditions {
+class EntryValidator {
  public:
-  Conditions(RunContext& context, JobRunner& runner, ToolProbe& probe)
+  EntryValidator(RunContext& context, JobRunner& runner, ToolProbe& probe)
       : context_(context), runner_(runner), probe_(probe) {}
 
   /// Fills in the conditions of `entry` for a job that just made `outputs`. Throws Uncacheable.

@@ -33,7 +33,7 @@ void Executor::release(Chain& chain, const std::vector<Node*>& nodes) {
   for (Node* node : nodes) {
     // Whatever can add steps goes first, so that the pool knows of the long ones early.
     const bool is_job = !node->callback && node->step.job() != nullptr && node->step.stage != Stage::discover;
-    node->priority = is_job ? context_.journal.find(node->step.id).milliseconds : kAtOnce;
+    node->priority = is_job ? context_.build_log.find(node->step.id).milliseconds : kAtOnce;
   }
   const std::lock_guard lock(mutex_);
   if (chain.last_ != nullptr) chain.waiting_last_ = std::exchange(chain.last_, nullptr);
@@ -71,7 +71,7 @@ void Executor::complete(Node& node) {
 
 /// Called with the lock held. Threads start only when there is work for them.
 void Executor::add_worker() {
-  if (stopping_ || busy_ <= workers_.size() || workers_.size() + 1 >= context_.admission.width()) return;
+  if (stopping_ || busy_ <= workers_.size() || workers_.size() + 1 >= context_.limiter.width()) return;
   try {
     workers_.emplace_back([this] { work(); });
   } catch (const std::system_error&) {

@@ -143,7 +143,7 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
     throw Error(ErrorKind::io, "the runner lost it " + count_of(kMostLosses, "time") + ": " +
                                    std::string(trim(process.err)));
   }
-  run.ticket->measured(process.peak_memory);
+  run.slot->measured(process.peak_memory);
   const std::string complaint = process.succeeded() ? "" : first_error(process.err + process.out);
   const bool refused = links ? contains(process.err, "--dependency-file")
                              : contains(complaint, "-MD") || contains(complaint, "-MF");
@@ -172,7 +172,7 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
   std::optional<std::pair<Diagnosis, ProcessResult>> first_failure;
   int lone_kills = 0;
   for (;;) {
-    if (!run.ticket) run.ticket = context_.admission.admit(memory, context_.cancellation);
+    if (!run.slot) run.slot = context_.limiter.acquire(memory, context_.cancellation);
     run.args = attempt.args;
     ProcessResult process = run_once(step, run);
     if (process.succeeded()) {
@@ -198,11 +198,11 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
     const Diagnosis diagnosis = diagnose_process(*policy, step, process);
     if (diagnosis.kind == ErrorKind::killed) {
       // Even alone it gets a second chance, as the memory may have gone to another program.
-      if (!run.ticket->killed()) ++lone_kills;
-      run.ticket.reset();
+      if (!run.slot->killed()) ++lone_kills;
+      run.slot.reset();
       if (lone_kills < 2 && policy->mode != RetryPolicy::Mode::never) continue;
     }
-    const bool may_edit = runs_back_end(step) && run.ticket && diagnosis.kind != ErrorKind::timeout;
+    const bool may_edit = runs_back_end(step) && run.slot && diagnosis.kind != ErrorKind::timeout;
     std::optional<Attempt> next = may_edit ? next_attempt(*policy, diagnosis, attempt, roots) : std::nullopt;
     if (!first_failure || !may_edit) first_failure.emplace(diagnosis, std::move(process));
     if (!next)
@@ -213,14 +213,14 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
 }
 
 std::optional<JobRun> JobRunner::try_once(const Step& step, Args args, std::uint64_t memory) {
-  JobRun run{context_.admission.admit(memory, context_.cancellation), std::move(args)};
+  JobRun run{context_.limiter.acquire(memory, context_.cancellation), std::move(args)};
   ProcessResult process = run_once(step, run);
   if (process.timed_out) fail(step, diagnose_process({}, step, process), process, "");
   const bool was_killed =
       !process.succeeded() &&
       diagnose_process(step.scope->retry_policy(), step, process).kind == ErrorKind::killed;
-  if (was_killed && run.ticket->killed()) {
-    run.ticket.reset();
+  if (was_killed && run.slot->killed()) {
+    run.slot.reset();
     return try_once(step, std::move(run.args), memory);
   }
   if (!process.succeeded() || find_empty(run.outputs) != nullptr) return std::nullopt;

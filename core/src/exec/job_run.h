@@ -23,7 +23,7 @@ class JobError : public Error {
 
 /// A job that succeeded. Its outputs still have their temporary names.
 struct JobRun {
-  std::unique_ptr<Admission::Ticket> ticket;
+  std::unique_ptr<JobLimiter::Slot> slot;
   Args args;  ///< As they were in the attempt that worked.
   FileTime started = 0;
   std::vector<AtomicFile> outputs;

@@ -21,7 +21,7 @@ class Runner;
 /// What outlives a run: one set serves all the requests of a Session.
 struct Services {
   const Environment& environment;
-  Admission& admission;
+  JobLimiter& limiter;
   Store* store = nullptr;          ///< Null when there is no cache.
   bool rebuild = false;            ///< Store results, but use none.
   RemoteServer* remote = nullptr;  ///< Null when there is no shared cache.
@@ -32,9 +32,9 @@ struct Services {
 
 /// What the steps of one run share. The disk is looked at once in a run.
 struct RunContext : Services {
-  /// `project` names the journal; with none, nothing is remembered.
+  /// `project` names the build log; with none, nothing is remembered.
   RunContext(const Services& services, Cancellation cancellation, const std::string& project)
-      : Services(services), cancellation(std::move(cancellation)), files(store), journal(store, project) {}
+      : Services(services), cancellation(std::move(cancellation)), files(store), build_log(store, project) {}
 
   Disk disk(const Scope& scope) { return {files, scope.roots, environment}; }
 
@@ -47,7 +47,7 @@ struct RunContext : Services {
   const std::chrono::system_clock::time_point started = std::chrono::system_clock::now();
   const Cancellation cancellation;
   FileTable files;
-  Journal journal;
+  BuildLog build_log;
 };
 
 }  // namespace kiln

@@ -66,7 +66,7 @@ void SharedResults::ask(const std::vector<Question>& questions) {
 }
 
 bool SharedResults::is_local(const Digest& blob) const {
-  return ::access(context_.store->path_of(Store::Shelf::blobs, blob).c_str(), F_OK) == 0;
+  return ::access(context_.store->path_of(Store::Area::blobs, blob).c_str(), F_OK) == 0;
 }
 
 void SharedResults::download_missing(std::vector<Digest> blobs) {

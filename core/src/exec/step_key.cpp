@@ -107,10 +107,10 @@ std::string KeyWriter::describe_tool(const Job& job, const Scope& scope) {
   const std::string program = scope.roots.absolute(job.program);
   const Digest digest = context_.files.look(program).digest;
   add_file(text, job.program, digest);
-  const auto add_variable = [&](const std::string& assignment) {
-    add_item(text, kVariable, contains(assignment, "/") ? scope.roots.abstract(assignment) : assignment);
+  const auto add_variable = [&](const std::string& definition) {
+    add_item(text, kVariable, contains(definition, "/") ? scope.roots.abstract(definition) : definition);
   };
-  for (const std::string& assignment : tool_variables_) add_variable(assignment);
+  for (const std::string& definition : tool_variables_) add_variable(definition);
   for (const std::string& name : job.environment) add_variable(name + "=" + context_.environment[name]);
   // A script, a link to ccache, or a program such as env finds the real tool on PATH.
   const bool names_a_tool =

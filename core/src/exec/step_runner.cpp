@@ -10,7 +10,7 @@ namespace kiln {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Shelf = Store::Shelf;
+using Area = Store::Area;
 
 Digest digest_of(const Artifact& artifact, const std::string& bytes) {
   return artifact.is_text ? Digest::of(artifact.maker->scope->roots.abstract(bytes)) : Digest::of(bytes);
@@ -54,7 +54,7 @@ StepRunner::StepRunner(RunContext& context)
       keys_(context),
       jobs_(context),
       probe_(context, keys_),
-      conditions_(context, jobs_, probe_),
+      validator_(context, jobs_, probe_),
       prefixes_(context, keys_, jobs_, probe_, [this](Step& step, bool may_run) {
         return may_run ? execute(step, IfBusy::wait) : replay(step, true);
       }) {}
@@ -138,7 +138,7 @@ bool StepRunner::use_stored(Step& step, const Manifest& manifest, const Digest& 
   const Roots& roots = step.scope->roots;
   for (const Entry& entry : manifest.entries) {
     if (entry.outputs.size() != step.outputs.size()) continue;
-    if (conditions_.first_unmet(step, entry, [&] { restore_inputs(step); })) continue;
+    if (validator_.first_unmet(step, entry, [&] { restore_inputs(step); })) continue;
     bool whole = true;
     for (std::size_t i = 0; whole && i < step.outputs.size(); ++i) {
       Artifact& output = step.outputs[i];
@@ -150,7 +150,7 @@ bool StepRunner::use_stored(Step& step, const Manifest& manifest, const Digest& 
     step.result = {true, roots.concrete(entry.out), roots.concrete(entry.err), roots.concrete(entry.notice),
                    Clock::now()};
     step.result->footprint = entry.footprint;
-    context_.journal.update({step.id, key, entry.footprint});
+    context_.build_log.update({step.id, key, entry.footprint});
     if (step.job() != nullptr) ++hits_;
     return true;
   }
@@ -170,7 +170,7 @@ bool StepRunner::replay(Step& step, bool restore_outputs) {
   shared_.withdraw(step);
   const std::string description = keys_.describe(step, input_digests(step, FileTable::Age::this_run));
   const Digest key = Digest::of(description);
-  const std::optional<Manifest> manifest = context_.store->load<Manifest>(Shelf::manifests, key);
+  const std::optional<Manifest> manifest = context_.store->load<Manifest>(Area::manifests, key);
   return (manifest && use_stored(step, *manifest, key, restore_outputs)) ||
          use_shared(step, description, restore_outputs);
 }
@@ -203,22 +203,23 @@ bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
                                           : KeyLock::try_acquire(store, key);
   if (!lock) return false;
 
-  const std::optional<Manifest> manifest = store.load<Manifest>(Shelf::manifests, key);
+  const std::optional<Manifest> manifest = store.load<Manifest>(Area::manifests, key);
   if (manifest && !context_.rebuild && use_stored(step, *manifest, key, true)) return true;
   if (use_shared(step, description, true)) return true;
-  context_.journal.explain(step.label, reason_to_run(step, description, manifest));
-  const std::uint64_t memory = context_.journal.find(step.id).peak_memory;
+  context_.build_log.explain(step.label, reason_to_run(step, description, manifest));
+  const std::uint64_t memory = context_.build_log.find(step.id).peak_memory;
   run_and_store(step, description, inputs, memory == 0 && manifest ? manifest->peak_memory : memory);
-  if (store.growth() > static_cast<std::int64_t>(store.settings().max_size / 10)) settle(store, {});
+  if (store.growth() > static_cast<std::int64_t>(store.settings().max_size / 10))
+    add_counts_and_trim(store, {});
   return true;
 }
 
 std::string StepRunner::reason_to_run(const Step& step, const std::string& description,
                                       const std::optional<Manifest>& manifest) {
   if (context_.rebuild) return "the cache mode is 'force'";
-  const Journal::Record last = context_.journal.find(step.id);
+  const BuildLog::Record last = context_.build_log.find(step.id);
   if (last.key && last.key != Digest::of(description)) {
-    const std::optional<Manifest> old = context_.store->load<Manifest>(Shelf::manifests, last.key);
+    const std::optional<Manifest> old = context_.store->load<Manifest>(Area::manifests, last.key);
     if (old) return describe_difference(old->description, description);
   }
   if (!manifest || manifest->entries.empty())
@@ -226,7 +227,7 @@ std::string StepRunner::reason_to_run(const Step& step, const std::string& descr
   const auto used_last = std::find_if(manifest->entries.begin(), manifest->entries.end(),
                                       [&](const Entry& entry) { return entry.footprint == last.footprint; });
   const Entry& entry = used_last != manifest->entries.end() ? *used_last : manifest->entries.front();
-  return conditions_.first_unmet(step, entry, [] {}).value_or("the stored result is damaged");
+  return validator_.first_unmet(step, entry, [] {}).value_or("the stored result is damaged");
 }
 
 void StepRunner::check_inputs_unchanged(const Step& step, const std::vector<Digest>& inputs,
@@ -258,7 +259,7 @@ JobRun StepRunner::run(const Step& step, std::uint64_t memory) {
   }
   // Storing the result takes the tool's facts, and a link comes last, when a processor is free to get them.
   const bool asks_meanwhile = context_.store != nullptr && step.job()->dependencies == Dependencies::linker &&
-                              context_.admission.width() > 1;
+                              context_.limiter.width() > 1;
   const std::future<void> asking = asks_meanwhile ? probe_.begin(step) : std::future<void>();
   return prefixes_.run(step, memory);
 }
@@ -275,7 +276,7 @@ void StepRunner::run_and_store(Step& step, const std::string& description, const
   Entry entry;
   try {
     check_inputs_unchanged(step, inputs, done.started);
-    if (step.job() != nullptr) conditions_.record(step, done, blobs, entry);
+    if (step.job() != nullptr) validator_.record(step, done, blobs, entry);
     for (std::size_t i = 0; i < blobs.size(); ++i) {
       const Artifact& output = step.outputs[i];
       const bool stored = is_linked(output) ? store.link_as_blob(output.digest, absolute(output))
@@ -291,19 +292,19 @@ void StepRunner::run_and_store(Step& step, const std::string& description, const
     if (step.job() != nullptr) ++misses_;
     shared_.share(step, description, entry);
   } catch (const Uncacheable& refusal) {
-    context_.journal.explain(step.label, "it cannot be cached: " + refusal.reason);
+    context_.build_log.explain(step.label, "it cannot be cached: " + refusal.reason);
     ++uncacheable_;
   }
   const auto milliseconds = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(done.result.time.count()));
-  context_.journal.update(
+  context_.build_log.update(
       {step.id, Digest::of(description), entry.footprint, milliseconds, done.result.peak_memory});
 }
 
 void StepRunner::finish() {
   if (context_.store == nullptr) return;
   context_.files.save();
-  context_.journal.save();
-  settle(*context_.store, {0, hits_.exchange(0), misses_.exchange(0), uncacheable_.exchange(0)});
+  context_.build_log.save();
+  add_counts_and_trim(*context_.store, {0, hits_.exchange(0), misses_.exchange(0), uncacheable_.exchange(0)});
 }
 
 }  // namespace kiln

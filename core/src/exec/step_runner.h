@@ -60,7 +60,7 @@ class StepRunner {
   KeyWriter keys_;
   JobRunner jobs_;
   ToolProbe probe_;
-  Conditions conditions_;
+  EntryValidator validator_;
   SharedResults shared_{context_, [this](const Step& step) {
                           return keys_.describe(step, input_digests(step, FileTable::Age::this_run));
                         }};

@@ -122,7 +122,7 @@ ToolFacts ToolProbe::ask(const Question& question) const {
 std::optional<ToolFacts> ToolProbe::recall(const Question& question) const {
   if (context_.store == nullptr || context_.rebuild) return std::nullopt;
   const Store& store = *context_.store;
-  const auto manifest = store.load<Manifest>(Store::Shelf::manifests, Digest::of(question.description));
+  const auto manifest = store.load<Manifest>(Store::Area::manifests, Digest::of(question.description));
   if (!manifest) return std::nullopt;
   for (const Entry& entry : manifest->entries) {
     const auto footprint = decode<Footprint>(store.read_blob(entry.footprint).value_or(""));

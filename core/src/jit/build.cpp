@@ -119,18 +119,17 @@ bool is_users(const Path& file, const Job& job) {
 
 std::optional<Provenance> provenance_of(const RecipeSteps& recipe, RunContext& context) {
   if (context.store == nullptr) return std::nullopt;
-  const Assignment& assignment = recipe.assignment();
-  Provenance provenance{assignment.scope.label(), assignment.target->toolchain->summary()};
+  const BinaryToBuild& binary = recipe.binary();
+  Provenance provenance{binary.scope.label(), binary.target->toolchain->summary()};
   for (const Step* step : recipe.steps()) {
     if (step->job() == nullptr) continue;
-    const Digest stored = context.journal.find(step->id).footprint;
+    const Digest stored = context.build_log.find(step->id).footprint;
     const auto footprint = decode<Footprint>(context.store->read_blob(stored).value_or(""));
     if (!footprint) return std::nullopt;
     for (const Footprint::File& file : footprint->files) {
-      if (!is_users(file.path, *step->job()) || !context.disk(assignment.scope).look(file.path).is_file)
-        continue;
+      if (!is_users(file.path, *step->job()) || !context.disk(binary.scope).look(file.path).is_file) continue;
       provenance.files.push_back(file);
-      if (file.path.root == Root::project) provenance.folder = assignment.scope.roots[Root::project];
+      if (file.path.root == Root::project) provenance.folder = binary.scope.roots[Root::project];
     }
   }
   return provenance;
@@ -187,10 +186,10 @@ BuiltModule build_module(const JitOrder& order, const Target& target, const JitO
   scope.toolchain = target.toolchain_name;
   scope.task_code = target.plugin_file;
   scope.retry_policy = [&] { return target.profile->retry_policy(unit, retry_mode_of(order.keys)); };
-  Assignment assignment{&target, &unit, std::move(recipe), std::move(scope)};
+  BinaryToBuild binary{&target, &unit, std::move(recipe), std::move(scope)};
   Progress progress(sink);
   Executor executor(context, progress, false);
-  RecipeSteps steps(assignment, executor, progress, RecipeSteps::Depth::build);
+  RecipeSteps steps(binary, executor, progress, RecipeSteps::Depth::build);
   std::string library = run_recipe(steps, executor, progress);
   return {std::move(library), provenance_of(steps, context)};
 }

@@ -41,8 +41,8 @@ Bundle Bundle::read(const std::string& file) {
   }
   rest.remove_prefix(first_line().size());
   const std::string_view body = rest.substr(std::min(rest.size(), sizeof(Digest)));
-  const bool sealed = decode<Digest>(rest.substr(0, sizeof(Digest))) == Digest::of(body);
-  std::optional<std::vector<Item>> items = sealed ? decode<std::vector<Item>>(body) : std::nullopt;
+  const bool intact = decode<Digest>(rest.substr(0, sizeof(Digest))) == Digest::of(body);
+  std::optional<std::vector<Item>> items = intact ? decode<std::vector<Item>>(body) : std::nullopt;
   const auto is_sound = [](const Item& item) {
     return item.record.provenance.imported && Digest::of(item.binary) == item.record.binary;
   };
@@ -70,7 +70,7 @@ void Bundle::import_into(Store& store) const {
     if (!write_record(store, item->record, item->binary))
       throw Error(ErrorKind::io, "cannot write to the cache in " + store.settings().folder);
   }
-  settle(store, {});
+  add_counts_and_trim(store, {});
 }
 
 }  // namespace kiln

@@ -14,7 +14,7 @@
 namespace kiln {
 namespace {
 
-using Shelf = Store::Shelf;
+using Area = Store::Area;
 
 constexpr std::string_view kPrefix = "jit request, format 1: ";
 
@@ -50,15 +50,14 @@ Match compare(const Provenance& provenance, const Disk& disk) {
 
 std::vector<JitRecord> read_records(const Store& store, const Digest& request) {
   return records_in(
-      store,
-      store.load<Manifest>(Shelf::manifests, Digest::of(description_of(request))).value_or(Manifest()));
+      store, store.load<Manifest>(Area::manifests, Digest::of(description_of(request))).value_or(Manifest()));
 }
 
 std::vector<JitRecord> list_records(const Store& store) {
   std::vector<JitRecord> newest;
   for (const char digit : std::string_view("0123456789abcdef")) {
-    for (const std::string& file : files_in(join_path(store.folder_of(Shelf::manifests), {&digit, 1}), "*")) {
-      const auto manifest = decode<Manifest>(Store::read_sealed(file, false).value_or(""));
+    for (const std::string& file : files_in(join_path(store.folder_of(Area::manifests), {&digit, 1}), "*")) {
+      const auto manifest = decode<Manifest>(Store::read_checksummed(file, false).value_or(""));
       std::set<std::string> folders;
       for (JitRecord& record : records_in(store, manifest.value_or(Manifest()))) {
         if (folders.insert(record.provenance.folder).second) newest.push_back(std::move(record));
@@ -84,7 +83,7 @@ bool write_record(Store& store, const JitRecord& record, std::string_view binary
 }
 
 void remove_records(const Store& store, const Digest& request) {
-  ::unlink(store.path_of(Shelf::manifests, Digest::of(description_of(request))).c_str());
+  ::unlink(store.path_of(Area::manifests, Digest::of(description_of(request))).c_str());
 }
 
 std::optional<JitRecord> choose_record(const std::vector<JitRecord>& records, const Disk& disk) {

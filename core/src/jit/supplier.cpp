@@ -84,7 +84,7 @@ std::string LibrarySupplier::library_for(const JitRequest& request, const Cancel
   if (built.provenance) {
     write_record(*context.store, {order.identity, *built.provenance, Digest::of(built.library)},
                  built.library);
-    if (context.store->growth() != 0) settle(*context.store, {});
+    if (context.store->growth() != 0) add_counts_and_trim(*context.store, {});
   }
   return std::move(built.library);
 }

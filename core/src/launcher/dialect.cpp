@@ -75,13 +75,13 @@ Dialect dialect_of(const CompileLine& line, const Environment& environment) {
 RetryPolicy known_cures(const Dialect& dialect, const Roots& roots, const Environment& environment) {
   SocCatalog catalog(environment);
   const Value no_settings = Value::empty(Value::Type::map);
-  const Soc soc =
-      dialect.soc.empty() ? Soc{"", {&no_settings}} : resolve_soc(catalog, dialect.soc, Speaker::person).soc;
+  const Soc soc = dialect.soc.empty() ? Soc{"", {&no_settings}}
+                                      : resolve_soc(catalog, dialect.soc, NameSource::person).soc;
   Unit unit;
   unit.absolute = [&](const Path& path) { return roots.absolute(path); };
   RetryPolicy policy =
       ToolchainProfile(catalog, soc, dialect.toolchain).retry_policy(unit, RetryPolicy::Mode::by_rule);
-  policy.ladder.clear();
+  policy.fallbacks.clear();
   for (RetryRule& rule : policy.rules) {
     if (rule.kind != ErrorKind::backend || rule.patterns.empty()) rule.edits.clear();
   }

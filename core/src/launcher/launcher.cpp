@@ -79,7 +79,7 @@ void remove_old_object(const Step& step) {
   }
 }
 
-std::unique_ptr<Admission> admission_for(const Options& options) {
+std::unique_ptr<JobLimiter> limiter_for(const Options& options) {
   // The launcher outside holds a seat for this call; waiting for another could be for ever.
   if (options.environment[kOuterVariable] == kAdmitted) return std::make_unique<Slots>(1, 0, "");
   return std::make_unique<MachineSlots>(MachineSlots::file_for(options.environment), jobs_of(options),
@@ -96,7 +96,7 @@ class Launch {
         cancellation_(cancellation),
         options_(with_private_remote_cache({std::move(environment)})),
         mode_(cache_mode_of(options_)),
-        admission_(admission_for(options_)) {
+        limiter_(limiter_for(options_)) {
     if (mode_ != CacheMode::disable)
       store_ = open_store(options_, [](const std::string& message) { tell("warning: " + message); });
     if (store_ && !options_.remote_cache.empty())
@@ -125,7 +125,7 @@ class Launch {
     step.prepare(scope, Stage::compile, place(program_, line, dialect, environment(), scope));
 
     environment().variables[kOuterVariable] = kCaching;
-    RunContext context({environment(), *admission_, store_.get(), mode_ == CacheMode::force}, cancellation_,
+    RunContext context({environment(), *limiter_, store_.get(), mode_ == CacheMode::force}, cancellation_,
                        "");
     context.remote = remote_.get();
     StepRunner runner(context);
@@ -148,11 +148,11 @@ class Launch {
 
   int pass_through(const std::string& reason) {
     explain("running " + argv_[0] + " untouched: " + reason);
-    if (store_) update_ledger(*store_, [](Ledger& ledger) { ++ledger.passed_through; });
+    if (store_) update_statistics(*store_, [](Statistics& statistics) { ++statistics.passed_through; });
     ::unsetenv("KILN_REMOTE_CACHE");  // It may hold a password.
-    if (!generates_code(words_)) become(program_, argv_);
+    if (!generates_code(words_)) exec_program(program_, argv_);
     environment().variables[kOuterVariable] = kAdmitted;
-    return run_admitted(program_, argv_, environment(), *admission_, cancellation_);
+    return run_admitted(program_, argv_, environment(), *limiter_, cancellation_);
   }
 
   void explain(const std::string& message) {
@@ -166,7 +166,7 @@ class Launch {
   const Cancellation& cancellation_;
   Options options_;
   const CacheMode mode_;
-  const std::unique_ptr<Admission> admission_;
+  const std::unique_ptr<JobLimiter> limiter_;
   std::unique_ptr<Store> store_;
   std::optional<Plugins> plugins_;
   std::unique_ptr<RemoteServer> remote_;
@@ -181,7 +181,7 @@ int launch(const std::vector<std::string>& argv, Environment environment, const 
   // know of it and is caching already, the outputs have temporary names, and the inner one steps aside.
   if (environment[kOuterVariable] == kCaching || is_launcher(*program, argv.size() > 1 ? argv[1] : "") ||
       calls_a_launcher(*program)) {
-    become(*program, argv);
+    exec_program(*program, argv);
   }
   return Launch(*program, argv, std::move(environment), cancellation).run();
 }

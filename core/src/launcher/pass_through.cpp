@@ -34,7 +34,7 @@ pid_t start(const std::string& program, const std::vector<std::string>& argv,
   return pid;
 }
 
-int wait_for(pid_t pid, Admission::Ticket& ticket, const Cancellation& cancellation) {
+int wait_for(pid_t pid, JobLimiter::Slot& slot, const Cancellation& cancellation) {
   // It is reaped only afterwards, so the signal cannot reach another process with its id.
   const std::future<void> exited = std::async(std::launch::async, [pid] {
     siginfo_t info{};
@@ -46,25 +46,25 @@ int wait_for(pid_t pid, Admission::Ticket& ticket, const Cancellation& cancellat
   int status = 0;
   rusage usage{};
   if (::wait4(pid, &status, 0, &usage) < 0) throw_io_error("wait for", "the compiler");
-  ticket.measured(static_cast<std::uint64_t>(usage.ru_maxrss) * 1024);
+  slot.measured(static_cast<std::uint64_t>(usage.ru_maxrss) * 1024);
   throw_if_cancelled(cancellation);
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 }  // namespace
 
-void become(const std::string& program, const std::vector<std::string>& argv) {
+void exec_program(const std::string& program, const std::vector<std::string>& argv) {
   ::execv(program.c_str(), null_terminated(argv).data());
   throw_io_error("run", program);
 }
 
 int run_admitted(const std::string& program, const std::vector<std::string>& argv,
-                 const Environment& environment, Admission& admission, const Cancellation& cancellation) {
+                 const Environment& environment, JobLimiter& limiter, const Cancellation& cancellation) {
   for (int lone_kills = 0;;) {
-    const std::unique_ptr<Admission::Ticket> ticket = admission.admit(0, cancellation);
-    const int status = wait_for(start(program, argv, environment), *ticket, cancellation);
+    const std::unique_ptr<JobLimiter::Slot> slot = limiter.acquire(0, cancellation);
+    const int status = wait_for(start(program, argv, environment), *slot, cancellation);
     if (status != 128 + SIGKILL) return status;
-    if (!ticket->killed()) ++lone_kills;
+    if (!slot->killed()) ++lone_kills;
     if (lone_kills == 2 || uses_a_stream(argv)) return status;
   }
 }

@@ -12,11 +12,11 @@
 namespace kiln {
 
 /// Replaces this process. Throws Error if that fails.
-[[noreturn]] void become(const std::string& program, const std::vector<std::string>& argv);
+[[noreturn]] void exec_program(const std::string& program, const std::vector<std::string>& argv);
 
 /// Waits for room, runs the call, and returns its exit status. After a kill it runs it again, unless
 /// it uses a stream.
 int run_admitted(const std::string& program, const std::vector<std::string>& argv,
-                 const Environment& environment, Admission& admission, const Cancellation& cancellation);
+                 const Environment& environment, JobLimiter& limiter, const Cancellation& cancellation);
 
 }  // namespace kiln

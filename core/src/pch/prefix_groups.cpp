@@ -14,15 +14,16 @@ PrefixGroups::Group& PrefixGroups::group_of(const PrefixPlan& plan) {
 }
 
 void PrefixGroups::announce(const Step& step, const PrefixPlan& plan) {
-  const Prefix& wish = *step.job()->prefix;
+  const Prefix& request = *step.job()->prefix;
   const Group& group = group_of(plan);
   const std::lock_guard lock(mutex_);
-  if (announced_.emplace(&wish, &group).second) demand().add(Digest::of(plan.identity()), wish.variants);
+  if (announced_.emplace(&request, &group).second)
+    demand().add(Digest::of(plan.identity()), request.variants);
 }
 
 std::size_t PrefixGroups::processors() {
   const std::lock_guard lock(mutex_);
-  if (processors_ == 0) processors_ = std::min(context_.admission.width(), available_resources().cpus);
+  if (processors_ == 0) processors_ = std::min(context_.limiter.width(), available_resources().cpus);
   return processors_;
 }
 

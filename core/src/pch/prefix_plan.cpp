@@ -58,7 +58,7 @@ Args path_flags(const PrefixHeader& header) {
 
 PrefixPlan::PrefixPlan(const Step& step, const std::function<ToolFacts::Family()>& family)
     : job_(*step.job()), roots_(step.scope->roots) {
-  const Prefix& wish = *job_.prefix;
+  const Prefix& request = *job_.prefix;
   if (const auto flag = find_untracked_flag(job_.args))
     throw NoPrefix{"kiln cannot track what " + *flag + " does"};
   for (const char* pattern : {"-imacros*", "-flto*", "-emit-llvm", "-fsanitize*", "-fprofile*", "-fcoverage*",
@@ -69,19 +69,19 @@ PrefixPlan::PrefixPlan(const Step& step, const std::function<ToolFacts::Family()
   for (const Arg& arg : job_.args) {
     if (const auto macro = find_main_file_macro(arg.text)) throw NoPrefix{"a flag mentions " + *macro};
   }
-  const std::string extension = std::filesystem::path(wish.source.name).extension();
+  const std::string extension = std::filesystem::path(request.source.name).extension();
   if (!has_flag(job_.args, "-x*") && !matches(".c*", lower(extension)))
     throw NoPrefix{"the source is not C++"};
   sort_flags();
-  const std::string source = roots_.spell(wish.source);
+  const std::string source = roots_.spell(request.source);
   if (header_.forced.empty() && includes_of(source, roots_).includes.empty()) throw NoPrefix{kNothingToShare};
   if (family() == ToolFacts::Family::other) throw NoPrefix{"the compiler is neither GCC nor Clang", true};
   is_clang_ = family() == ToolFacts::Family::clang;
 
-  header_.preamble = wish.preamble;
+  header_.preamble = request.preamble;
   add_includes_of(source, true);
   const auto named = std::find_if(names_.begin(), names_.end(), [&](const std::string& name) {
-    return name_of(name) == name_of(wish.header);
+    return name_of(name) == name_of(request.header);
   });
   shorten(std::min(names_.size(), static_cast<std::size_t>(named - names_.begin()) + 1), "");
   identity_ = shell_line(command_of(job_.program, shared_flags_, roots_)) + "\n" + header_.body();

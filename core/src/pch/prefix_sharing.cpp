@@ -21,11 +21,11 @@ std::string refused_text(const NoPrefix& refusal) {
 }
 
 /// Empty unless the user named a header that the prefix does not hold.
-std::string missed_wish(const Prefix& wish, const SharedPrefix& prefix) {
-  const auto is_named = [&](const std::string& file) { return name_of(file) == name_of(wish.header); };
-  if (wish.header.empty() || std::any_of(prefix.files_read().begin(), prefix.files_read().end(), is_named))
+std::string unmet_request(const Prefix& request, const SharedPrefix& prefix) {
+  const auto is_named = [&](const std::string& file) { return name_of(file) == name_of(request.header); };
+  if (request.header.empty() || std::any_of(prefix.files_read().begin(), prefix.files_read().end(), is_named))
     return {};
-  return "prefix_header is '" + wish.header + "', but the prefix holds no such header";
+  return "prefix_header is '" + request.header + "', but the prefix holds no such header";
 }
 
 bool same_outputs(const JobRun& a, const JobRun& b) {
@@ -38,11 +38,11 @@ bool same_outputs(const JobRun& a, const JobRun& b) {
 }  // namespace
 
 PrefixPlan PrefixSharing::plan_for(const Step& step) {
-  const Prefix& wish = *step.job()->prefix;
-  if (wish.header == Prefix::kNone) throw NoPrefix{"prefix_header is 'none'"};
-  if (wish.compiler_is_untried && wish.header.empty())
+  const Prefix& request = *step.job()->prefix;
+  if (request.header == Prefix::kNone) throw NoPrefix{"prefix_header is 'none'"};
+  if (request.compiler_is_untried && request.header.empty())
     throw NoPrefix{"with this compiler it takes a 'prefix_header'"};
-  if (wish.compiler_is_untried) {
+  if (request.compiler_is_untried) {
     if (const auto verdict = verdict_on(step); verdict && !verdict->fault.empty())
       throw NoPrefix{verdict->fault};
   }
@@ -62,20 +62,20 @@ std::optional<PrefixSharing::Verdict> PrefixSharing::verdict_on(const Step& step
   const std::lock_guard lock(mutex_);
   if (const auto known = verdicts_.find(name.hex()); known != verdicts_.end()) return known->second;
   if (context_.store == nullptr || context_.rebuild) return std::nullopt;
-  return context_.store->load<Verdict>(Store::Shelf::identities, name);
+  return context_.store->load<Verdict>(Store::Area::identities, name);
 }
 
 void PrefixSharing::record(const Step& step, const Verdict& verdict) {
   const Digest name = verdict_name(step);
   const std::lock_guard lock(mutex_);
   verdicts_[name.hex()] = verdict;
-  if (context_.store != nullptr) context_.store->save(Store::Shelf::identities, name, verdict);
+  if (context_.store != nullptr) context_.store->save(Store::Area::identities, name, verdict);
 }
 
 bool PrefixSharing::explain(const Step& step, const std::string& text) {
   const std::lock_guard lock(mutex_);
   if (!explained_.insert(step.scope->label() + text).second) return false;
-  context_.journal.explain(step.scope->label(), text);
+  context_.build_log.explain(step.scope->label(), text);
   return true;
 }
 
@@ -129,22 +129,22 @@ bool PrefixSharing::may_reorder_definitions(const Step& step, const PrefixPlan& 
 }
 
 JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const PrefixPlan& plan) {
-  const Prefix& wish = *step.job()->prefix;
+  const Prefix& request = *step.job()->prefix;
   const SharedPrefix& prefix = groups_.obtain(step, plan, SharedPrefix::Goal::build);
 
   // Where there is doubt, one variant is built both ways while the others wait for the outcome.
   std::unique_lock trial(trial_mutex_, std::try_to_lock);
   // A known compiler seldom gives cause for doubt, so the others compile first.
-  const bool is_early = !trial && !wish.compiler_is_untried;
+  const bool is_early = !trial && !request.compiler_is_untried;
   std::optional<JobRun> shared = is_early ? compile(step, memory, plan, prefix) : std::nullopt;
-  if (shared) shared->ticket.reset();  // The trial may need it.
+  if (shared) shared->slot.reset();  // The trial may need it.
   if (!trial) trial.lock();
   groups_.obtain(step, plan, SharedPrefix::Goal::build);  // Throws if the outcome was bad.
-  const std::optional<Verdict> verdict = wish.compiler_is_untried ? verdict_on(step) : Verdict();
+  const std::optional<Verdict> verdict = request.compiler_is_untried ? verdict_on(step) : Verdict();
   if (verdict && !verdict->fault.empty()) throw NoPrefix{verdict->fault};
   const bool on_trial =
       !verdict || (cleared_.count(&prefix) == 0 && may_reorder_definitions(step, plan, prefix));
-  if (on_trial && verdict && wish.variants == 1) throw NoPrefix{kTooFewUsers};
+  if (on_trial && verdict && request.variants == 1) throw NoPrefix{kTooFewUsers};
   if (!on_trial) {
     cleared_.insert(&prefix);
     trial.unlock();
@@ -152,10 +152,10 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
 
   if (!is_early) shared = compile(step, memory, plan, prefix);
   if (shared && !on_trial && !context_.verify) {
-    if (explain(step, shared_text(prefix))) shared->result.warning = missed_wish(wish, prefix);
+    if (explain(step, shared_text(prefix))) shared->result.warning = unmet_request(request, prefix);
     return std::move(*shared);
   }
-  if (shared) shared->ticket.reset();
+  if (shared) shared->slot.reset();
   // An error in the source is reported from the plain command, which the user can run again.
   JobRun plain = jobs_.run(step, memory);
   const bool same = shared && same_outputs(*shared, plain);
@@ -172,14 +172,14 @@ JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const P
   if (same && on_trial) cleared_.insert(&prefix);
   if (failed) groups_.give_up(plan, refusal);
   const std::string outcome = same ? shared_text(prefix) : refused_text(refusal);
-  if (explain(step, outcome) && !wish.header.empty())
-    plain.result.warning = same ? missed_wish(wish, prefix) : outcome;
+  if (explain(step, outcome) && !request.header.empty())
+    plain.result.warning = same ? unmet_request(request, prefix) : outcome;
   return plain;
 }
 
 JobRun PrefixSharing::run(const Step& step, std::uint64_t memory) {
   if (!wants_prefix(step)) return jobs_.run(step, memory);
-  const Prefix& wish = *step.job()->prefix;
+  const Prefix& request = *step.job()->prefix;
   NoPrefix refusal;
   try {
     return run_shared(step, memory, plan_for(step));
@@ -188,9 +188,9 @@ JobRun PrefixSharing::run(const Step& step, std::uint64_t memory) {
   }
   JobRun run = jobs_.run(step, memory);
   if (refusal.reason.empty()) return run;
-  if (refusal.blames_compiler && wish.compiler_is_untried) record(step, {refusal.reason});
-  const bool was_asked_for = !wish.header.empty() && wish.header != Prefix::kNone;
-  const bool is_worth_saying = was_asked_for || (wish.variants > 1 && !wish.compiler_is_untried);
+  if (refusal.blames_compiler && request.compiler_is_untried) record(step, {refusal.reason});
+  const bool was_asked_for = !request.header.empty() && request.header != Prefix::kNone;
+  const bool is_worth_saying = was_asked_for || (request.variants > 1 && !request.compiler_is_untried);
   if (is_worth_saying && explain(step, refused_text(refusal)) && was_asked_for)
     run.result.warning = refused_text(refusal);
   return run;

@@ -28,13 +28,13 @@ void add_notices(const Step& step, const Target& target, Report& report, std::se
 }
 
 void tell_observer(const Binary& binary, const Report& report) {
-  const Assignment& assignment = binary.steps.assignment();
-  Observer* observer = assignment.recipe->observer();
+  const BinaryToBuild& built = binary.steps.binary();
+  Observer* observer = built.recipe->observer();
   if (observer == nullptr) return;
   for (const Step* step : binary.steps.steps()) {
     const Job* job = step->job();
     if (job == nullptr) continue;
-    const StepName name = name_of(assignment.scope, step);
+    const StepName name = name_of(built.scope, step);
     const auto failure =
         std::find_if(report.failures.begin(), report.failures.end(), [&](const Report::Failure& f) {
           return std::tie(f.step.binary, f.step.soc, f.step.stage, f.step.variant) ==
@@ -43,7 +43,7 @@ void tell_observer(const Binary& binary, const Report& report) {
     if (!step->result && failure == report.failures.end()) continue;
     const std::string output =
         step->result ? step->result->out + step->result->err + step->result->notice : failure->error.output();
-    observer->ran(step->stage, command_of(job->program, job->args, assignment.scope.roots), output);
+    observer->ran(step->stage, command_of(job->program, job->args, built.scope.roots), output);
   }
   observer->finished(binary.files.has_value());
 }
@@ -51,14 +51,14 @@ void tell_observer(const Binary& binary, const Report& report) {
 /// Reports each kernel and SoC whose binaries were all published, and removes what it no longer has.
 void gather_kernels(const std::deque<Binary>& binaries, const Selection& selection, Report& report) {
   for (auto first = binaries.begin(); first != binaries.end();) {
-    const Assignment& assignment = first->steps.assignment();
-    Report::Binary kernel{assignment.unit->name, assignment.scope.soc};
+    const BinaryToBuild& binary = first->steps.binary();
+    Report::Binary kernel{binary.unit->name, binary.scope.soc};
     bool whole = true;
-    for (; first != binaries.end() && first->steps.assignment().unit == assignment.unit; ++first) {
+    for (; first != binaries.end() && first->steps.binary().unit == binary.unit; ++first) {
       whole = whole && first->files;
       if (first->files) kernel.files.insert(kernel.files.end(), first->files->begin(), first->files->end());
     }
-    if (whole) remove_stale(selection.output_dir, kernel, assignment.unit->layout);
+    if (whole) remove_stale(selection.output_dir, kernel, binary.unit->layout);
     if (!kernel.files.empty()) report.binaries.push_back(std::move(kernel));
   }
 }
@@ -78,9 +78,8 @@ Report build(Selection& selection, RunContext& context, const BuildRequest& requ
   Progress progress(sink);
   Executor executor(context, progress, request.keep_going);
   std::deque<Binary> binaries;
-  for (Assignment& assignment : selection.assignments) {
-    Binary& binary =
-        binaries.emplace_back(Binary{{assignment, executor, progress, RecipeSteps::Depth::build}});
+  for (BinaryToBuild& wanted : selection.binaries) {
+    Binary& binary = binaries.emplace_back(Binary{{wanted, executor, progress, RecipeSteps::Depth::build}});
     binary.steps.start(
         [&](Executor::Chain& chain) { binary.files = publish(binary.steps, chain, executor.runner()); });
   }
@@ -97,7 +96,7 @@ Report build(Selection& selection, RunContext& context, const BuildRequest& requ
       const auto offset = std::chrono::duration_cast<std::chrono::microseconds>(result.start - start);
       report.jobs.push_back({name_of(*step->scope, step), result.cached, result.notice, offset, result.time,
                              result.peak_memory});
-      add_notices(*step, *binary.steps.assignment().target, report, seen);
+      add_notices(*step, *binary.steps.binary().target, report, seen);
     }
   }
   if (request.list_inputs) {

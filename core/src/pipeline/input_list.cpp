@@ -27,9 +27,9 @@ void InputList::add_profiles() {
 }
 
 void InputList::add(const RecipeSteps& recipe) {
-  const Assignment& assignment = recipe.assignment();
-  const Roots& roots = assignment.scope.roots;
-  inputs_.files.insert(assignment.target->plugin_file);
+  const BinaryToBuild& binary = recipe.binary();
+  const Roots& roots = binary.scope.roots;
+  inputs_.files.insert(binary.target->plugin_file);
   for (const Path& file : recipe.files_seen()) add_path(file, roots);
   for (const Step* step : recipe.steps()) {
     if (!step->result) continue;

@@ -37,11 +37,10 @@ Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
   Executor executor(context, progress, false);
   std::deque<RecipeSteps> recipes;
   std::vector<std::string> work_folders;
-  for (Assignment& assignment : selection.assignments) {
-    work_folders.push_back(assignment.scope.roots[Root::work]);
-    assignment.scope.roots.bind(Root::work, join_path(scratch.path(), std::to_string(recipes.size())));
-    recipes.emplace_back(assignment, executor, progress, RecipeSteps::Depth::plan)
-        .start([](Executor::Chain&) {});
+  for (BinaryToBuild& binary : selection.binaries) {
+    work_folders.push_back(binary.scope.roots[Root::work]);
+    binary.scope.roots.bind(Root::work, join_path(scratch.path(), std::to_string(recipes.size())));
+    recipes.emplace_back(binary, executor, progress, RecipeSteps::Depth::plan).start([](Executor::Chain&) {});
   }
   executor.run();
   throw_if_cancelled(context.cancellation);
@@ -56,14 +55,13 @@ Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
 
   Plan plan;
   for (std::size_t i = 0; i < recipes.size(); ++i) {
-    Assignment& assignment = selection.assignments[i];
-    assignment.scope.roots.bind(Root::work, work_folders[i]);
-    plan.folder = assignment.scope.roots[Root::project];
+    BinaryToBuild& binary = selection.binaries[i];
+    binary.scope.roots.bind(Root::work, work_folders[i]);
+    plan.folder = binary.scope.roots[Root::project];
     for (const Step* step : recipes[i].steps()) plan.steps.push_back(describe(*step));
-    Report::Binary& binary =
-        plan.binaries.emplace_back(Report::Binary{assignment.unit->name, assignment.scope.soc});
+    Report::Binary& planned = plan.binaries.emplace_back(Report::Binary{binary.unit->name, binary.scope.soc});
     for (const auto& publication : recipes[i].publications())
-      binary.files.push_back(join_path(assignment.output_folder, publication.name));
+      planned.files.push_back(join_path(binary.output_folder, publication.name));
   }
   for (std::size_t i = 0; i < prefixes.size(); ++i) plan.steps[i].prefix = prefixes[i];
   return plan;

@@ -17,7 +17,7 @@ std::vector<std::string> publish(const RecipeSteps& recipe, const Executor::Chai
     if (artifact == nullptr)
       throw Error(ErrorKind::toolchain,
                   "the toolchain publishes " + publication.file.name + ", which no step makes");
-    files.push_back(join_path(recipe.assignment().output_folder, publication.name));
+    files.push_back(join_path(recipe.binary().output_folder, publication.name));
     if (std::optional<AtomicFile> copy = runner.stage_copy(*artifact, files.back()))
       copies.push_back(std::move(*copy));
   }

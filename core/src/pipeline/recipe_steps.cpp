@@ -7,9 +7,9 @@
 namespace kiln {
 
 void RecipeSteps::start(Executor::Callback when_made) {
-  executor_.start(assignment_.scope, [this, when_made = std::move(when_made)](Executor::Chain& chain) {
+  executor_.start(binary_.scope, [this, when_made = std::move(when_made)](Executor::Chain& chain) {
     chain_ = &chain;
-    assignment_.recipe->discover(*this);
+    binary_.recipe->discover(*this);
     chain.finally([this, when_made](Executor::Chain& discovered) {
       after_discovery();
       discovered.finally(when_made);
@@ -26,18 +26,18 @@ void RecipeSteps::after_discovery() {
                                                                        {Stage::describe, &Recipe::describe}};
   for (const auto& [stage, method] : stages) {
     stage_ = stage;
-    (*assignment_.recipe.*method)(*this);
+    (*binary_.recipe.*method)(*this);
   }
 }
 
 void RecipeSteps::add(std::variant<Job, Task> work) {
   if (stage_ == Stage::compile && ++compiles_ > kMaxVariants) {
-    throw Error(ErrorKind::configuration, assignment_.unit->where,
+    throw Error(ErrorKind::configuration, binary_.unit->where,
                 "the kernel is past the limit of " + std::to_string(kMaxVariants) + " variants");
   }
   if (!only_lists()) return steps_.push_back(&chain_->add(stage_, std::move(work)));
   Step& step = listed_.emplace_back();
-  step.prepare(assignment_.scope, stage_, std::move(work));
+  step.prepare(binary_.scope, stage_, std::move(work));
   // The proof of a prefix reads the generated headers.
   for (auto& [path, artifact] : step.inputs) artifact = chain_->artifact(*path);
   steps_.push_back(&step);
@@ -55,7 +55,7 @@ void RecipeSteps::then(std::vector<Path> files, Continuation next) {
       Artifact* artifact = chain.artifact(file);
       if (artifact == nullptr) files_seen_.push_back(file);
       contents.push_back(artifact != nullptr ? executor_.runner().contents(*artifact)
-                                             : read_file(assignment_.scope.roots.absolute(file)));
+                                             : read_file(binary_.scope.roots.absolute(file)));
     }
     stage_ = stage;
     next(*this, contents);
@@ -65,7 +65,7 @@ void RecipeSteps::then(std::vector<Path> files, Continuation next) {
 void RecipeSteps::publish(const Path& file, std::string name) {
   const std::vector<std::string_view> parts = split(name, "/");
   if (parts.empty() || name[0] == '/' || std::find(parts.begin(), parts.end(), "..") != parts.end()) {
-    throw Error(ErrorKind::configuration, assignment_.unit->where,
+    throw Error(ErrorKind::configuration, binary_.unit->where,
                 "'" + name + "' would be written outside the output folder");
   }
   publications_.push_back({file, std::move(name)});

@@ -19,13 +19,13 @@ class RecipeSteps final : public Steps {
 
   enum class Depth { plan, build };
 
-  RecipeSteps(Assignment& assignment, Executor& executor, Progress& progress, Depth depth)
-      : assignment_(assignment), executor_(executor), progress_(progress), depth_(depth) {}
+  RecipeSteps(BinaryToBuild& binary, Executor& executor, Progress& progress, Depth depth)
+      : binary_(binary), executor_(executor), progress_(progress), depth_(depth) {}
 
   /// `when_made` is called once every step has succeeded. In a plan, only those of discovery run.
   void start(Executor::Callback when_made);
 
-  const Assignment& assignment() const { return assignment_; }
+  const BinaryToBuild& binary() const { return binary_; }
   /// Jobs and tasks, in the order given.
   const std::vector<const Step*>& steps() const { return steps_; }
   const std::vector<Publication>& publications() const { return publications_; }
@@ -37,14 +37,14 @@ class RecipeSteps final : public Steps {
   void write(const Path& file, std::string text) override;
   void then(std::vector<Path> files, Continuation next) override;
   void publish(const Path& file, std::string name) override;
-  void warn(std::string message) override { progress_.warn(assignment_.scope, message); }
+  void warn(std::string message) override { progress_.warn(binary_.scope, message); }
 
  private:
   void add(std::variant<Job, Task> work);
   void after_discovery();
   bool only_lists() const { return depth_ == Depth::plan && stage_ != Stage::discover; }
 
-  Assignment& assignment_;
+  BinaryToBuild& binary_;
   Executor& executor_;
   Progress& progress_;
   const Depth depth_;

@@ -154,7 +154,7 @@ class Selector {
       };
       scope.toolchain = target.toolchain_name;
       scope.task_code = target.plugin_file;
-      selection_.assignments.push_back(
+      selection_.binaries.push_back(
           {&target, &unit, std::move(recipe), std::move(scope), join_path(selection_.output_dir, folder)});
     }
   }

@@ -12,7 +12,7 @@
 namespace kiln {
 
 /// One binary to make.
-struct Assignment {
+struct BinaryToBuild {
   const Target* target;
   const Unit* unit;
   std::unique_ptr<Recipe> recipe;
@@ -24,7 +24,7 @@ struct Assignment {
 struct Selection {
   std::string output_dir;  ///< Absolute.
   std::deque<Unit> units;
-  std::deque<Assignment> assignments;
+  std::deque<BinaryToBuild> binaries;
   std::vector<const Target*> targets;
   /// For each target, which SoC the name was taken to mean and which tools will be used.
   std::vector<std::string> notes;

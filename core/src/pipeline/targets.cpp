@@ -29,7 +29,7 @@ SocMatch Targets::detect(const Cancellation& cancellation) {
       causes.emplace_back(error.what());
       continue;
     }
-    SocMatch match = resolve_soc(catalog_, reported, Speaker::device);
+    SocMatch match = resolve_soc(catalog_, reported, NameSource::device);
     if (match.part.empty()) match.part = reported;
     return match;
   }
@@ -40,7 +40,7 @@ SocMatch Targets::detect(const Cancellation& cancellation) {
 const SocMatch& Targets::resolve(const Value& spelling, const Cancellation& cancellation) {
   return matches_.get(spelling.text(), [&] {
     return same_key(spelling.text(), "auto") ? detect(cancellation)
-                                             : resolve_soc(catalog_, spelling, Speaker::person);
+                                             : resolve_soc(catalog_, spelling, NameSource::person);
   });
 }
 

@@ -48,7 +48,7 @@ Value ParsedDocuments::load(const std::string& file) {
   const std::string text = read_yaml_text(file);
   if (store_ == nullptr) return parse_yaml(file, text);
   const Digest name = Digest::of(std::string(kParserVersion) + text);
-  if (const auto bytes = store_->load<std::string>(Store::Shelf::identities, name)) {
+  if (const auto bytes = store_->load<std::string>(Store::Area::identities, name)) {
     RecordReader reader(*bytes);
     return read_value(reader, std::make_shared<const std::string>(file));
   }
@@ -62,7 +62,7 @@ Value ParsedDocuments::load(const std::string& file) {
 
 void ParsedDocuments::save() {
   const std::lock_guard lock(mutex_);
-  for (const auto& [name, bytes] : unsaved_) store_->save(Store::Shelf::identities, name, bytes);
+  for (const auto& [name, bytes] : unsaved_) store_->save(Store::Area::identities, name, bytes);
   unsaved_.clear();
 }
 

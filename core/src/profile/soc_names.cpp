@@ -82,8 +82,8 @@ std::vector<SocMatch> find_all(const std::vector<Soc>& socs, std::initializer_li
 
 }  // namespace
 
-SocMatch resolve_soc(SocCatalog& catalog, const Value& value, Speaker speaker) {
-  if (speaker == Speaker::person) {
+SocMatch resolve_soc(SocCatalog& catalog, const Value& value, NameSource source) {
+  if (source == NameSource::person) {
     if (std::optional<Soc> soc = catalog.find_quickly(value.text())) return {std::move(*soc), ""};
   }
   const Spelling spelling(value.text(), catalog.naming());
@@ -92,7 +92,7 @@ SocMatch resolve_soc(SocCatalog& catalog, const Value& value, Speaker speaker) {
   const auto fits = [&](const std::string& pattern) { return spelling.fits(pattern); };
 
   std::vector<SocMatch> found;
-  if (speaker == Speaker::device) found = find_all(socs, {"device_names"}, fits);
+  if (source == NameSource::device) found = find_all(socs, {"device_names"}, fits);
   if (found.empty()) found = find_all(socs, {"name"}, is);
   if (found.empty()) found = find_all(socs, {"parts", "aliases"}, is);
   for (const Value& refusal : catalog.naming()["refused"].items()) {

@@ -13,10 +13,10 @@ struct SocMatch {
 };
 
 /// One name can mean different chips from a person and from a device.
-enum class Speaker { person, device };
+enum class NameSource { person, device };
 
 /// Throws a configuration Error, at the spelling's place, that lists the candidates.
-SocMatch resolve_soc(SocCatalog& catalog, const Value& spelling, Speaker speaker);
+SocMatch resolve_soc(SocCatalog& catalog, const Value& spelling, NameSource source);
 
 /// The names of all chips, for a message.
 std::string list_socs(SocCatalog& catalog);

@@ -59,7 +59,7 @@ ToolchainProfile::ToolchainProfile(SocCatalog& catalog, const Soc& soc, const st
     add_layer((*layer)["toolchains"][toolchain], configuration.empty());
   }
   for (const Rule& rule : rules_) attempts_of(*rule.attempts);
-  for (const auto& [name, ladder] : ladders_) attempts_of(*ladder);
+  for (const auto& [name, ladder] : fallback_lists_) attempts_of(*ladder);
 }
 
 void ToolchainProfile::add_layer(const Value& layer, bool may_declare_lists) {
@@ -70,7 +70,7 @@ void ToolchainProfile::add_layer(const Value& layer, bool may_declare_lists) {
     for (EditTemplate& edit : read_edits(list, conditions_)) edits.push_back(std::move(edit));
   }
   add_rules(layer["retry"]);
-  for (const Value& ladder : layer["ladders"].fields()) ladders_[ladder.key()] = &ladder;
+  for (const Value& ladder : layer["ladders"].fields()) fallback_lists_[ladder.key()] = &ladder;
   for (const Value& text : layer["notable"].items()) notable_.push_back(text.text());
 }
 
@@ -96,10 +96,10 @@ void ToolchainProfile::add_rules(const Value& rules) {
 std::vector<EditTemplate> ToolchainProfile::attempts_of(const Value& attempts) const {
   if (attempts.type() != Value::Type::scalar || starts_with(attempts.text(), "-"))
     return read_edits(attempts, conditions_);
-  const auto ladder = ladders_.find(attempts.text());
-  if (ladder == ladders_.end())
+  const auto ladder = fallback_lists_.find(attempts.text());
+  if (ladder == fallback_lists_.end())
     attempts.fail("no ladder is named '" + attempts.text() + "'" +
-                  suggest(attempts.text(), keys_of(ladders_)));
+                  suggest(attempts.text(), keys_of(fallback_lists_)));
   return read_edits(*ladder->second, conditions_);
 }
 
@@ -145,8 +145,8 @@ RetryPolicy ToolchainProfile::retry_policy(const Unit& unit, RetryPolicy::Mode m
   };
   RetryPolicy policy{mode};
   for (const Rule& rule : rules_) policy.rules.emplace_back(rule.rule).edits = instantiate(*rule.attempts);
-  if (const auto ladder = ladders_.find("default"); ladder != ladders_.end())
-    policy.ladder = instantiate(*ladder->second);
+  if (const auto ladder = fallback_lists_.find("default"); ladder != fallback_lists_.end())
+    policy.fallbacks = instantiate(*ladder->second);
   return policy;
 }
 

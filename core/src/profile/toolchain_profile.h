@@ -46,7 +46,7 @@ class ToolchainProfile final : public Profile {
   ConditionSchema conditions_;
   std::map<std::string, std::vector<EditTemplate>, std::less<>> lists_;
   std::vector<Rule> rules_;
-  std::map<std::string, const Value*, std::less<>> ladders_;
+  std::map<std::string, const Value*, std::less<>> fallback_lists_;
   std::vector<std::string> notable_;
   std::vector<std::string> parallel_jobs_variables_;
 };

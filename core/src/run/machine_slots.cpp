@@ -136,7 +136,7 @@ std::size_t take_seat(const Fd& file, Table& table, std::uint64_t memory, std::s
   return index;
 }
 
-class SeatTicket final : public Admission::Ticket {
+class SeatTicket final : public JobLimiter::Slot {
  public:
   SeatTicket(Fd file, std::size_t index) : file_(std::move(file)), index_(index) {}
   ~SeatTicket() override { control_byte(file_, F_OFD_SETLK, F_UNLCK, kFirstSeatByte + index_); }
@@ -178,8 +178,8 @@ unsigned MachineSlots::width() {
   return jobs_ != 0 ? jobs_ : available_resources().cpus;
 }
 
-std::unique_ptr<Admission::Ticket> MachineSlots::admit(std::uint64_t memory,
-                                                       const Cancellation& cancellation) {
+std::unique_ptr<JobLimiter::Slot> MachineSlots::acquire(std::uint64_t memory,
+                                                        const Cancellation& cancellation) {
   const std::size_t jobs = width();
   Fd file = open_own(file_);
   wait_for_door(file, cancellation);

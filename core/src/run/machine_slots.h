@@ -9,7 +9,7 @@ namespace kiln {
 
 /// Admits the processes of all who name one file, against a job count and a memory budget. A seat is
 /// a lock on a byte of that file, so none outlives its owner. If the file is of no use, all are admitted.
-class MachineSlots final : public Admission {
+class MachineSlots final : public JobLimiter {
  public:
   /// A limit of 0 is taken from the machine.
   MachineSlots(std::string file, unsigned jobs, std::uint64_t memory_budget)
@@ -18,7 +18,7 @@ class MachineSlots final : public Admission {
   /// The file that KILN_SLOTS_FILE names, or else the one that this user's launchers share.
   static std::string file_for(const Environment& environment);
 
-  std::unique_ptr<Ticket> admit(std::uint64_t memory, const Cancellation& cancellation) override;
+  std::unique_ptr<Slot> acquire(std::uint64_t memory, const Cancellation& cancellation) override;
   unsigned width() override;
 
  private:

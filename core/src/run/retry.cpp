@@ -56,7 +56,7 @@ bool may_be_source(std::string_view line) {
 Digest RetryPolicy::digest(const Roots& roots) const {
   RecordWriter writer;
   writer(mode);
-  write_edits(writer, ladder, roots);
+  write_edits(writer, fallbacks, roots);
   for (const RetryRule& rule : rules) {
     writer(rule.patterns, rule.stages, rule.kind);
     write_edits(writer, rule.edits, roots);
@@ -102,7 +102,7 @@ std::optional<Attempt> next_attempt(const RetryPolicy& policy, const Diagnosis& 
     for (const Edit& edit : diagnosis.rule->edits) candidates.push_back(&edit);
   }
   if (policy.mode == RetryPolicy::Mode::always) {
-    for (const Edit& edit : policy.ladder) candidates.push_back(&edit);
+    for (const Edit& edit : policy.fallbacks) candidates.push_back(&edit);
   }
   for (const Edit* edit : candidates) {
     if (has(failed.applied, edit)) continue;

@@ -24,7 +24,7 @@ struct RetryPolicy {
 
   Mode mode = Mode::by_rule;
   std::vector<RetryRule> rules;
-  std::vector<Edit> ladder;  ///< For Mode::always.
+  std::vector<Edit> fallbacks;  ///< For Mode::always.
 
   /// Equal for policies that would make the same attempts.
   Digest digest(const Roots& roots) const;

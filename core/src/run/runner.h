@@ -22,7 +22,7 @@ class Runner {
 
   virtual ~Runner() = default;
   /// What decides when a job may start; null if this machine's limits hold.
-  virtual Admission* admission() { return nullptr; }
+  virtual JobLimiter* limiter() { return nullptr; }
   /// As `run_process`, for a job that was admitted.
   virtual ProcessResult run(Command command, const Cancellation& cancellation) = 0;
 };

@@ -8,7 +8,7 @@
 
 namespace kiln {
 
-class Slots::Seat final : public Admission::Ticket {
+class Slots::Seat final : public JobLimiter::Slot {
  public:
   Seat(Slots& slots, std::uint64_t memory) : memory(memory), slots_(slots) {}
 
@@ -89,7 +89,7 @@ void Slots::return_spare_tokens() {
   }
 }
 
-std::unique_ptr<Admission::Ticket> Slots::admit(std::uint64_t memory, const Cancellation& cancellation) {
+std::unique_ptr<JobLimiter::Slot> Slots::acquire(std::uint64_t memory, const Cancellation& cancellation) {
   auto seat = std::make_unique<Seat>(*this, memory);
   std::unique_lock lock(mutex_);
   measure_machine();

@@ -13,20 +13,20 @@
 namespace kiln {
 
 /// Decides when a process may start.
-class Admission {
+class JobLimiter {
  public:
   /// The right to run one process, held until it is destroyed.
-  class Ticket {
+  class Slot {
    public:
-    virtual ~Ticket() = default;
+    virtual ~Slot() = default;
     virtual void measured(std::uint64_t peak_memory) = 0;
     /// Lets fewer run side by side from now on. Returns whether this one had company.
     virtual bool killed() = 0;
   };
 
-  virtual ~Admission() = default;
+  virtual ~JobLimiter() = default;
   /// Waits for room. `memory` is the process's peak when it last ran, or 0.
-  virtual std::unique_ptr<Ticket> admit(std::uint64_t memory, const Cancellation& cancellation) = 0;
+  virtual std::unique_ptr<Slot> acquire(std::uint64_t memory, const Cancellation& cancellation) = 0;
   /// The most processes that may run at once.
   virtual unsigned width() = 0;
 };
@@ -35,7 +35,7 @@ class Jobserver;
 
 /// Admits the processes of one kiln, first come first served, against a job count, a memory
 /// budget and make's jobserver.
-class Slots final : public Admission {
+class Slots final : public JobLimiter {
  public:
   /// What a process that was never measured is taken to need.
   static constexpr std::uint64_t kGuessedMemory = std::uint64_t{512} << 20;
@@ -46,7 +46,7 @@ class Slots final : public Admission {
 
   /// Sets the job count unless the user gave one.
   void suggest_width(unsigned jobs);
-  std::unique_ptr<Ticket> admit(std::uint64_t memory, const Cancellation& cancellation) override;
+  std::unique_ptr<Slot> acquire(std::uint64_t memory, const Cancellation& cancellation) override;
   unsigned width() override;
 
  private:

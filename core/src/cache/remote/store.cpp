@@ -15,8 +15,8 @@ std::vector<Digest> blobs_of(const Entry& entry) {
 }
 
 /// Two digits give 256 subfolders, where the server has folders.
-std::string object_name(std::string_view shelf, const std::string& hash) {
-  return join_path(join_path(RemoteStore::kFormat, shelf), hash.substr(0, 2) + "/" + hash);
+std::string object_name(std::string_view area, const std::string& hash) {
+  return join_path(join_path(RemoteStore::kFormat, area), hash.substr(0, 2) + "/" + hash);
 }
 
 /// A hash becomes part of a path or a URL, so it must be nothing else.
@@ -41,7 +41,7 @@ std::string RemoteStore::manifest_name(const std::string& description) const {
 }
 
 /// It covers the name, so that one key's manifest cannot pass for another's.
-std::string RemoteStore::seal(const std::string& name, std::string_view body) const {
+std::string RemoteStore::checksum(const std::string& name, std::string_view body) const {
   return link_.codec().hash(std::string(name).append(body));
 }
 
@@ -49,7 +49,7 @@ std::optional<SharedManifest> RemoteStore::unpack(const std::string& name, std::
   const std::optional<std::string> bytes = link_.codec().decompress(packed, kMaxManifestSize);
   if (!bytes || bytes->size() < kHashLength) return std::nullopt;
   const std::string_view body = std::string_view(*bytes).substr(kHashLength);
-  if (bytes->compare(0, kHashLength, seal(name, body)) != 0) return std::nullopt;
+  if (bytes->compare(0, kHashLength, checksum(name, body)) != 0) return std::nullopt;
   std::optional<SharedManifest> manifest = decode<SharedManifest>(body);
   if (manifest && !std::all_of(manifest->begin(), manifest->end(), is_well_formed)) return std::nullopt;
   return manifest;
@@ -147,7 +147,7 @@ void RemoteStore::upload(const std::string& description, const Entry& entry, std
   std::string body;
   while ((body = encode(manifest)).size() + kHashLength > kMaxManifestSize) manifest.pop_back();
   const std::string name = manifest_name(description);
-  link_.put({{name, link_.codec().compress(seal(name, body) + body)}});
+  link_.put({{name, link_.codec().compress(checksum(name, body) + body)}});
 }
 
 }  // namespace kiln

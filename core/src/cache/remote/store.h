@@ -51,7 +51,7 @@ class RemoteStore {
 
  private:
   std::string manifest_name(const std::string& description) const;
-  std::string seal(const std::string& name, std::string_view body) const;
+  std::string checksum(const std::string& name, std::string_view body) const;
   std::optional<SharedManifest> unpack(const std::string& name, std::string_view packed) const;
   std::optional<std::vector<std::string>> upload_blobs(const Entry& entry);
 

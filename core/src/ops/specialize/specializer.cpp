@@ -58,12 +58,12 @@ SpecializeError from_recipe(const Error& error, const std::string& stage = {}) {
 }
 
 template <typename Make>
-void set_recipe(Assignment& assignment, Specialization& request, Make make) {
-  const auto locate = [&](std::string_view name) { return assignment.scope.roots.locate(name); };
+void set_recipe(BinaryToBuild& binary, Specialization& request, Make make) {
+  const auto locate = [&](std::string_view name) { return binary.scope.roots.locate(name); };
   request.options = type_paths(std::move(request.options), locate);
   request.super_kernel_options = type_paths(std::move(request.super_kernel_options), locate);
   try {
-    assignment.recipe = make();
+    binary.recipe = make();
   } catch (const Error& error) {
     throw from_recipe(error);
   }
@@ -124,17 +124,17 @@ struct Specializer::State {
     BuildRequest build = resource.build;
     build.output_dir = folder;
     Selection selection = engine.select(*resource.project, build, {});
-    std::deque<Assignment> all = std::exchange(selection.assignments, {});
-    for (Assignment& assignment : all) {
-      if (assignment.scope.binary == resource.binary) selection.assignments.push_back(std::move(assignment));
+    std::deque<BinaryToBuild> all = std::exchange(selection.binaries, {});
+    for (BinaryToBuild& binary : all) {
+      if (binary.scope.binary == resource.binary) selection.binaries.push_back(std::move(binary));
     }
-    Assignment& assignment = selection.assignments.at(0);
-    set_recipe(assignment, request, [&] {
-      return assignment.target->toolchain->specialized_recipe(*assignment.unit, resource.binary, request);
+    BinaryToBuild& binary = selection.binaries.at(0);
+    set_recipe(binary, request, [&] {
+      return binary.target->toolchain->specialized_recipe(*binary.unit, resource.binary, request);
     });
-    if (!assignment.recipe) {
+    if (!binary.recipe) {
       refuse(SpecializeError::failure,
-             "the toolchain " + assignment.target->toolchain_name + " cannot specialize " + resource.binary);
+             "the toolchain " + binary.target->toolchain_name + " cannot specialize " + resource.binary);
     }
     return selection;
   }
@@ -158,8 +158,8 @@ struct Specializer::State {
         scope.roots[Root::work], [roots = scope.roots](Args words) {
           return type_paths(std::move(words), [&](std::string_view name) { return roots.locate(name); });
         }};
-    selection.assignments.push_back({&target, &unit, nullptr, std::move(scope), folder});
-    set_recipe(selection.assignments.back(), request, [&] { return manifest.recipe(request, place); });
+    selection.binaries.push_back({&target, &unit, nullptr, std::move(scope), folder});
+    set_recipe(selection.binaries.back(), request, [&] { return manifest.recipe(request, place); });
     return selection;
   }
 
@@ -200,11 +200,11 @@ std::vector<std::string> Specializer::add_project(const Project& project, const 
       std::make_shared<const Project>(project),
       {{state_->platform.soc.name}, build.kernels, build.toolchain, build.output_dir, build.layout}};
   const Selection selection = state_->engine.select(project, resource.build, {});
-  const auto sidecars = sidecars_in(selection.assignments.at(0).output_folder);
+  const auto sidecars = sidecars_in(selection.binaries.at(0).output_folder);
   std::vector<std::pair<std::string, Resource>> resources;
-  for (const Assignment& assignment : selection.assignments) {
-    resource.binary = assignment.scope.binary;
-    resource.build.kernels = {assignment.unit->name};
+  for (const BinaryToBuild& binary : selection.binaries) {
+    resource.binary = binary.scope.binary;
+    resource.build.kernels = {binary.unit->name};
     resources.emplace_back(resource.binary, resource);
     const auto sidecar = sidecars.find(resource.binary);
     const Value digest = sidecar == sidecars.end() ? Value() : load_yaml(sidecar->second)["sha256"];

@@ -13,28 +13,28 @@ namespace {
 using Part = SplitRecipe::Part;
 
 /// A folder apart, so that `kiln build` and the other build system never take each other's files.
-std::string handed_folder(const Assignment& assignment) {
-  return assignment.scope.roots[Root::work] + ".exported";
+std::string exported_folder(const BinaryToBuild& binary) {
+  return binary.scope.roots[Root::work] + ".exported";
 }
 
-const SplitRecipe& split(Assignment& assignment, Part part) {
-  Roots& roots = assignment.scope.roots;
-  roots.bind(Root::work, handed_folder(assignment));
-  auto recipe = std::make_unique<SplitRecipe>(std::move(assignment.recipe), roots, part);
+const SplitRecipe& split(BinaryToBuild& binary, Part part) {
+  Roots& roots = binary.scope.roots;
+  roots.bind(Root::work, exported_folder(binary));
+  auto recipe = std::make_unique<SplitRecipe>(std::move(binary.recipe), roots, part);
   const SplitRecipe& result = *recipe;
-  assignment.recipe = std::move(recipe);
+  binary.recipe = std::move(recipe);
   return result;
 }
 
-/// Runs all that comes before the handed jobs, and returns what it read.
-Report::Inputs run_early_steps(const std::vector<Assignment*>& assignments, RunContext& context,
+/// Runs all that comes before the exported jobs, and returns what it read.
+Report::Inputs run_early_steps(const std::vector<BinaryToBuild*>& binaries, RunContext& context,
                                const EventSink& sink) {
   Progress progress(sink);
   Executor executor(context, progress, false);
   std::deque<RecipeSteps> recipes;
-  for (Assignment* assignment : assignments)
-    recipes.emplace_back(*assignment, executor, progress, RecipeSteps::Depth::build)
-        .start([](Executor::Chain&) {});
+  for (BinaryToBuild* binary : binaries)
+    recipes.emplace_back(*binary, executor, progress, RecipeSteps::Depth::build).start([](Executor::Chain&) {
+    });
   executor.run();
   throw_if_cancelled(context.cancellation);
   for (const Report::Failure& failure : progress.take_failures()) throw failure.error;
@@ -50,12 +50,12 @@ bool has_fallbacks(const RetryPolicy& policy) {
           std::any_of(policy.rules.begin(), policy.rules.end(), edits));
 }
 
-Handover::Command describe(const Scope& scope, const SplitRecipe::HandedJob& handed) {
+ExportedBuild::Command describe(const Scope& scope, const SplitRecipe::ExportedJob& listed) {
   const Roots& roots = scope.roots;
-  const Job& job = handed.job;
+  const Job& job = listed.job;
   Step step;
-  step.prepare(scope, handed.stage, job);
-  Handover::Command command{step.label, command_of(job.program, job.args, roots)};
+  step.prepare(scope, listed.stage, job);
+  ExportedBuild::Command command{step.label, command_of(job.program, job.args, roots)};
   for (const Arg& arg : job.args) {
     if (arg.kind == Arg::Kind::source) command.source = roots.absolute(arg.path);
   }
@@ -72,45 +72,45 @@ Handover::Command describe(const Scope& scope, const SplitRecipe::HandedJob& han
   return command;
 }
 
-void add_binary(const Assignment& assignment, const SplitRecipe& recipe, Handover& handover) {
-  const Scope& scope = assignment.scope;
+void add_binary(const BinaryToBuild& binary, const SplitRecipe& recipe, ExportedBuild& exported) {
+  const Scope& scope = binary.scope;
   const std::vector<Path> prepared = recipe.prepared_files();
   const bool retries = has_fallbacks(scope.retry_policy());
-  for (const SplitRecipe::HandedJob& handed : recipe.handed_jobs()) {
-    Handover::Command& command = handover.commands.emplace_back(describe(scope, handed));
+  for (const SplitRecipe::ExportedJob& listed : recipe.exported_jobs()) {
+    ExportedBuild::Command& command = exported.commands.emplace_back(describe(scope, listed));
     command.inputs.push_back(scope.roots.absolute(prepared.front()));
-    command.may_retry = retries && handed.stage == Stage::compile;
+    command.may_retry = retries && listed.stage == Stage::compile;
   }
-  for (const Path& file : prepared) handover.inputs.files.insert(scope.roots.absolute(file));
+  for (const Path& file : prepared) exported.inputs.files.insert(scope.roots.absolute(file));
   for (const std::string& name : recipe.published_names())
-    handover.published.push_back(join_path(assignment.output_folder, name));
-  handover.folder = scope.roots[Root::project];
+    exported.published.push_back(join_path(binary.output_folder, name));
+  exported.folder = scope.roots[Root::project];
 }
 
 }  // namespace
 
-Handover hand_over(Selection& selection, RunContext& context, const EventSink& sink) {
-  std::vector<Assignment*> assignments;
+ExportedBuild export_jobs(Selection& selection, RunContext& context, const EventSink& sink) {
+  std::vector<BinaryToBuild*> binaries;
   std::vector<const SplitRecipe*> recipes;
-  for (Assignment& assignment : selection.assignments) {
-    assignments.push_back(&assignment);
-    recipes.push_back(&split(assignment, Part::prepare));
+  for (BinaryToBuild& binary : selection.binaries) {
+    binaries.push_back(&binary);
+    recipes.push_back(&split(binary, Part::prepare));
   }
-  Handover handover;
-  handover.inputs = run_early_steps(assignments, context, sink);
-  for (std::size_t i = 0; i < recipes.size(); ++i) add_binary(*assignments[i], *recipes[i], handover);
-  return handover;
+  ExportedBuild exported;
+  exported.inputs = run_early_steps(binaries, context, sink);
+  for (std::size_t i = 0; i < recipes.size(); ++i) add_binary(*binaries[i], *recipes[i], exported);
+  return exported;
 }
 
-std::string retry_handed_job(Selection& selection, RunContext& context, const std::string& output) {
-  for (Assignment& assignment : selection.assignments) {
-    if (!starts_with(output, handed_folder(assignment) + "/")) continue;
-    const SplitRecipe& recipe = split(assignment, Part::list);
-    run_early_steps({&assignment}, context, {});
-    for (const auto& [stage, job] : recipe.handed_jobs()) {
+std::string retry_exported_job(Selection& selection, RunContext& context, const std::string& output) {
+  for (BinaryToBuild& binary : selection.binaries) {
+    if (!starts_with(output, exported_folder(binary) + "/")) continue;
+    const SplitRecipe& recipe = split(binary, Part::list);
+    run_early_steps({&binary}, context, {});
+    for (const auto& [stage, job] : recipe.exported_jobs()) {
       Step step;
-      step.prepare(assignment.scope, stage, job);
-      if (assignment.scope.roots.absolute(step.outputs.at(0).path) != output) continue;
+      step.prepare(binary.scope, stage, job);
+      if (binary.scope.roots.absolute(step.outputs.at(0).path) != output) continue;
       JobRun run = JobRunner(context).run(step, 0);
       for (AtomicFile& file : run.outputs) file.commit();
       return run.result.notice.empty() ? "" : step.label + ": " + run.result.notice;
@@ -120,8 +120,8 @@ std::string retry_handed_job(Selection& selection, RunContext& context, const st
               "no exported job makes " + output + "; export again with 'kiln plan'");
 }
 
-void take_back(Selection& selection) {
-  for (Assignment& assignment : selection.assignments) split(assignment, Part::finish);
+void use_exported_outputs(Selection& selection) {
+  for (BinaryToBuild& binary : selection.binaries) split(binary, Part::finish);
 }
 
 }  // namespace kiln

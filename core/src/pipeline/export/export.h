@@ -12,7 +12,7 @@
 namespace kiln {
 
 /// Paths are absolute.
-struct Handover {
+struct ExportedBuild {
   struct Command {
     std::string label;
     std::vector<std::string> argv;
@@ -20,22 +20,23 @@ struct Handover {
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
     std::string depfile;     ///< Empty if `inputs` are all that it reads.
-    bool may_retry = false;  ///< If it fails, `retry_handed_job` may still make it.
+    bool may_retry = false;  ///< If it fails, `retry_exported_job` may still make it.
   };
 
   std::string folder;  ///< Where the commands run.
   std::vector<Command> commands;
   std::vector<std::string> published;  ///< What finishing the build writes, as far as that is known.
-  Report::Inputs inputs;               ///< What the handover itself depends on.
+  Report::Inputs inputs;               ///< What the export itself depends on.
 };
 
 /// Runs discovery, writes the generated sources and lists the jobs. Throws Error.
-Handover hand_over(Selection& selection, RunContext& context, const EventSink& sink);
+ExportedBuild export_jobs(Selection& selection, RunContext& context, const EventSink& sink);
 
-/// Runs the handed job that makes `output`, with its retries. Returns what a retry changed, or throws Error.
-std::string retry_handed_job(Selection& selection, RunContext& context, const std::string& output);
+/// Runs the exported job that makes `output`, with its retries. Returns what a retry changed, or throws
+/// Error.
+std::string retry_exported_job(Selection& selection, RunContext& context, const std::string& output);
 
-/// Makes `build` use the outputs of the handed jobs in place of running them.
-void take_back(Selection& selection);
+/// Makes `build` use the outputs of the exported jobs in place of running them.
+void use_exported_outputs(Selection& selection);
 
 }  // namespace kiln

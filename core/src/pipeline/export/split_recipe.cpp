@@ -9,7 +9,7 @@
 namespace kiln {
 namespace {
 
-Path seal_file() {
+Path command_record_file() {
   return work_file("kiln-commands.txt");
 }
 
@@ -29,7 +29,7 @@ void make_project_paths_absolute(Args& args, const Roots& roots) {
 }  // namespace
 
 std::vector<Path> SplitRecipe::prepared_files() const {
-  std::vector<Path> files = {seal_file()};
+  std::vector<Path> files = {command_record_file()};
   for (const std::string& name : sources_) files.push_back(work_file(name));
   return files;
 }
@@ -46,7 +46,7 @@ void SplitRecipe::run(Job job) {
   step.prepare(unnamed, stage_, job);
   const bool trackable =
       job.dependencies == Dependencies::declared || job.dependencies == Dependencies::compiler;
-  if (trackable && !reads_any(step, late_outputs_)) return hand_over(std::move(job), step);
+  if (trackable && !reads_any(step, late_outputs_)) return export_job(std::move(job), step);
   for (const Artifact& output : step.outputs) late_outputs_.insert(output.path.name);
   if (part_ == Part::finish) steps_->run(std::move(job));
 }
@@ -54,7 +54,7 @@ void SplitRecipe::run(Job job) {
 void SplitRecipe::run(Task task) {
   const bool is_late = std::any_of(task.inputs.begin(), task.inputs.end(), [&](const Path& input) {
     return input.root == Root::work &&
-           handed_outputs_.count(input.name) + late_outputs_.count(input.name) != 0;
+           exported_outputs_.count(input.name) + late_outputs_.count(input.name) != 0;
   });
   if (is_late) late_outputs_.insert(task.output.name);
   if (!is_late || part_ == Part::finish) steps_->run(std::move(task));
@@ -69,12 +69,12 @@ void SplitRecipe::publish(const Path& file, std::string name) {
   if (part_ == Part::finish) steps_->publish(file, std::move(name));
 }
 
-void SplitRecipe::hand_over(Job job, const Step& step) {
+void SplitRecipe::export_job(Job job, const Step& step) {
   for (const auto& [path, artifact] : step.inputs) {
-    if (path->root == Root::work && handed_outputs_.count(path->name) == 0) sources_.insert(path->name);
+    if (path->root == Root::work && exported_outputs_.count(path->name) == 0) sources_.insert(path->name);
   }
   for (const Artifact& output : step.outputs) {
-    handed_outputs_.insert(output.path.name);
+    exported_outputs_.insert(output.path.name);
     if (part_ != Part::finish) continue;
     std::optional<std::string> bytes = try_read_file(roots_.absolute(output.path));
     if (!bytes) {
@@ -89,20 +89,21 @@ void SplitRecipe::hand_over(Job job, const Step& step) {
     append(job.args, {"-MD", "-MP", "-MT", escape_for_make(roots_.absolute(first)), "-MF",
                       Arg::text_output({first.root, first.name + ".d"})});
   }
-  handed_.push_back({stage_, std::move(job)});
+  exported_.push_back({stage_, std::move(job)});
 }
 
 void SplitRecipe::describe(Steps& steps) {
   recipe_->describe(filter(steps, Stage::describe));
   if (part_ == Part::list) return;
   const std::vector<Path> files = prepared_files();
-  steps.then({files.begin() + 1, files.end()}, [this](Steps&, const auto& sources) { seal(sources); });
+  steps.then({files.begin() + 1, files.end()},
+             [this](Steps&, const auto& sources) { record_commands(sources); });
 }
 
-/// Records what was handed over, so that outputs made from other commands or sources are never published.
-void SplitRecipe::seal(const std::vector<std::string>& sources) const {
+/// Records what was exported, so that outputs made from other commands or sources are never published.
+void SplitRecipe::record_commands(const std::vector<std::string>& sources) const {
   std::string record = "kiln exported 1\n";
-  for (const auto& [stage, job] : handed_)
+  for (const auto& [stage, job] : exported_)
     record += shell_line(command_of(job.program, job.args, roots_)) + "\n";
   auto text = sources.begin();
   for (const std::string& name : sources_) {
@@ -110,7 +111,7 @@ void SplitRecipe::seal(const std::vector<std::string>& sources) const {
     if (part_ == Part::prepare) update_file(roots_.absolute(work_file(name)), *text);
     ++text;
   }
-  const std::string file = roots_.absolute(seal_file());
+  const std::string file = roots_.absolute(command_record_file());
   if (part_ == Part::prepare) return update_file(file, record);
   if (try_read_file(file) != record) {
     throw Error(ErrorKind::configuration,

@@ -14,12 +14,12 @@ namespace kiln {
 class SplitRecipe final : public Recipe, private Steps {
  public:
   enum class Part {
-    prepare,  ///< Write the sources that the handed jobs read.
-    list,     ///< Only list the handed jobs.
+    prepare,  ///< Write the sources that the exported jobs read.
+    list,     ///< Only list the exported jobs.
     finish,   ///< Take their outputs from the disk, and do the rest.
   };
 
-  struct HandedJob {
+  struct ExportedJob {
     Stage stage;
     Job job;  ///< It writes a depfile if it is a compile.
   };
@@ -28,10 +28,10 @@ class SplitRecipe final : public Recipe, private Steps {
   SplitRecipe(std::unique_ptr<Recipe> recipe, const Roots& roots, Part part)
       : recipe_(std::move(recipe)), roots_(roots), part_(part) {}
 
-  const std::vector<HandedJob>& handed_jobs() const { return handed_; }
-  /// The files that `prepare` writes. The first changes whenever a handed job does.
+  const std::vector<ExportedJob>& exported_jobs() const { return exported_; }
+  /// The files that `prepare` writes. The first changes whenever a exported job does.
   std::vector<Path> prepared_files() const;
-  /// The names that it publishes, as far as they are known before any handed job has run.
+  /// The names that it publishes, as far as they are known before any exported job has run.
   const std::vector<std::string>& published_names() const { return published_; }
 
   std::string name() const override { return recipe_->name(); }
@@ -51,19 +51,20 @@ class SplitRecipe final : public Recipe, private Steps {
   void publish(const Path& file, std::string name) override;
   void warn(std::string message) override { steps_->warn(std::move(message)); }
 
-  void hand_over(Job job, const Step& step);
-  void seal(const std::vector<std::string>& sources) const;
+  void export_job(Job job, const Step& step);
+  void record_commands(const std::vector<std::string>& sources) const;
 
   std::unique_ptr<Recipe> recipe_;
   const Roots& roots_;
   const Part part_;
   Steps* steps_ = nullptr;
   Stage stage_ = Stage::generate;
-  std::vector<HandedJob> handed_;
+  std::vector<ExportedJob> exported_;
   std::vector<std::string> published_;
-  // Files of the work folder: those that handed jobs read from kiln, that they make, and that wait for them.
+  // Files of the work folder: those that exported jobs read from kiln, that they make, and that wait for
+  // them.
   std::set<std::string> sources_;
-  std::set<std::string> handed_outputs_;
+  std::set<std::string> exported_outputs_;
   std::set<std::string> late_outputs_;
 };
 

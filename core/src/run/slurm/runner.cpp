@@ -111,14 +111,14 @@ class NodePool {
   std::vector<Node> nodes_;
 };
 
-class SlurmRunner final : public Runner, private Admission {
+class SlurmRunner final : public Runner, private JobLimiter {
  public:
   explicit SlurmRunner(Settings settings)
       : settings_(std::move(settings)),
         step_environment_(without_step_options(settings_.environment)),
         most_cpus_(SlurmAllocation::most_cpus(settings_)) {}
 
-  Admission* admission() override { return this; }
+  JobLimiter* limiter() override { return this; }
 
   ProcessResult run(Command command, const Cancellation& cancellation) override {
     // srun takes a lone colon, wherever it stands, for the start of another command.
@@ -187,8 +187,8 @@ class SlurmRunner final : public Runner, private Admission {
     return *cluster_;
   }
 
-  std::unique_ptr<Ticket> admit(std::uint64_t memory, const Cancellation& cancellation) override {
-    return cluster(cancellation).slots.admit(memory, cancellation);
+  std::unique_ptr<Slot> acquire(std::uint64_t memory, const Cancellation& cancellation) override {
+    return cluster(cancellation).slots.acquire(memory, cancellation);
   }
 
   unsigned width() override { return most_cpus_; }
