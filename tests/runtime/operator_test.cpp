@@ -158,6 +158,29 @@ TEST_F(Operators, APathNeedsNoRegistryAndRefreshSeesEdits) {
   EXPECT_EQ(run(op)[2], 7);
 }
 
+TEST_F(Operators, AProfileThatExtendsNoOtherKnowsTheUsualSpellings) {
+  write("profiles/mine.yaml", R"(
+name: Mine
+toolchain: host
+values:
+  {runtime: host, packages: host, compile_options: acl, vector_kernel_types: AIV_ONLY, formats: {ND: 2},
+   jit_default: true, dtypes: {float32: 0 DT_FLOAT float 32, int32: 3 DT_INT32 int 32, double: 11 DT_DOUBLE double 64}}
+)");
+  options.environment.variables["KILN_PROFILE_PATH"] = path("profiles");
+  compiler = OperatorCompiler(session(), "Mine");
+  compiler.add_project(project());
+  op.inputs[0] = {"ge::DT_FLOAT32", {4}, &x, "FORMAT_ND"};
+  op.engine = OperatorEngine::vector;
+  EXPECT_THAT(run(op), ElementsAre(6, 1, 1000));
+}
+
+TEST_F(Operators, AKeyThatAProfileNamesRulesOutALaunch) {
+  write("kiln.yaml", read("kiln.yaml") + "  - {name: Group, op_type: Group, hccl_groups: [group]}\n");
+  compiler.add_project(project());
+  op.type = "Group";
+  EXPECT_THAT(refusal([&] { run(op); }), HasSubstr("does not pass communication contexts"));
+}
+
 TEST_F(Operators, ConcurrentCallsAndOptionChanges) {
   in_threads(6, [&](int i) {
     for (int round = 0; round < 5; ++round) {

@@ -118,7 +118,7 @@ std::vector<Tensor> tensors_of(const kiln_tensor* items, std::size_t count) {
     tensors.push_back({text_of(given.dtype),
                        {given.shape, given.shape + given.rank},
                        given.data,
-                       text_of(given.format, "ND"),
+                       text_of(given.format, Tensor().format.c_str()),
                        given.on_host != 0,
                        given.size});
   }

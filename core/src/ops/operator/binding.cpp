@@ -20,8 +20,9 @@ using List = std::array<std::int64_t, 1 + kMostItems>;  ///< A count, then the i
   throw Error(ErrorKind::configuration, op.type + ": " + reason);
 }
 
-/// Whether `word` is `name`, perhaps after a namespace and a prefix, as ge::FORMAT_ND is ND.
-bool spells(std::string_view word, std::string_view name, std::string_view prefix) {
+/// Whether `word` is `name` from the profile's `table`, perhaps after a namespace and that table's prefix.
+bool spells(std::string_view word, std::string_view name, const Value& values, std::string_view table) {
+  const std::string& prefix = values["operator_compiler"]["prefixes"].at(table).text();
   word.remove_prefix(word.rfind(':') + 1);
   for (std::string_view* text : {&word, &name}) {
     if (same_key(text->substr(0, prefix.size()), prefix)) text->remove_prefix(prefix.size());
@@ -30,21 +31,17 @@ bool spells(std::string_view word, std::string_view name, std::string_view prefi
 }
 
 /// The name of the table's row that has `word` as its name or among its first three words.
-std::string row_for(const Value& word, const Value& table, std::string_view prefix) {
+std::string row_for(const Value& word, const Value& values, const std::string& table) {
   std::vector<std::string_view> names;
-  for (const Value& row : table.fields()) {
+  for (const Value& row : values.at(table).fields()) {
     std::vector<std::string_view> spellings = split(row.text(), " ");
     spellings.resize(std::min<std::size_t>(3, spellings.size()));
     spellings.push_back(names.emplace_back(row.key()));
     for (const std::string_view spelling : spellings) {
-      if (spells(word.text(), spelling, prefix)) return row.key();
+      if (spells(word.text(), spelling, values, table)) return row.key();
     }
   }
-  word.fail("'" + word.text() + "' is not among the " + table.key() + suggest(word.text(), names));
-}
-
-std::string type_of(const Value& dtype, const Value& format, const Value& values) {
-  return row_for(dtype, values.at("dtypes"), "DT_") + " " + row_for(format, values.at("formats"), "FORMAT_");
+  word.fail("'" + word.text() + "' is not among the " + table + suggest(word.text(), names));
 }
 
 /// The type of a declared operand at one position of its lists.
@@ -53,25 +50,21 @@ std::string type_at(const Value& operand, std::size_t position, const Value& val
     return list.items()[std::min(position, list.items().size() - 1)];
   };
   if (operand["dtype"].items().empty()) return {};
-  return type_of(pick(operand["dtype"]), operand["format"].items().empty() ? "ND" : pick(operand["format"]),
-                 values);
-}
-
-bool is_optional(const Value& operand) {
-  return operand["param"] && same_key(operand["param"].text(), "optional");
+  const Value& formats = operand["format"].items().empty() ? values["operator_compiler"].at("default_format")
+                                                           : operand["format"];
+  return row_for(pick(operand["dtype"]), values, "dtypes") + " " + row_for(pick(formats), values, "formats");
 }
 
 std::string type_mismatch(const std::vector<std::pair<const Value*, const Tensor*>>& operands,
                           const Value& values) {
   std::size_t positions = 1;
-  for (const auto& [operand, tensor] : operands)
-    positions =
-        std::max({positions, (*operand)["dtype"].items().size(), (*operand)["format"].items().size()});
   std::vector<std::string> given;
-  std::vector<std::string> offered;
   for (const auto& [operand, tensor] : operands) {
+    for (const char* list : {"dtype", "format"})
+      positions = std::max(positions, (*operand)[list].items().size());
     if (!tensor->dtype.empty()) given.push_back(tensor->dtype + " " + tensor->format);
   }
+  std::vector<std::string> offered;
   for (std::size_t position = 0; position < positions; ++position) {
     std::vector<std::string> types;
     for (const auto& [operand, tensor] : operands) {
@@ -136,8 +129,8 @@ Operator normalized(Operator op, const Value& values) {
   for (std::vector<Tensor>* side : {&op.inputs, &op.outputs}) {
     for (Tensor& tensor : *side) {
       if (tensor.dtype.empty()) continue;
-      tensor.dtype = row_for(tensor.dtype, values.at("dtypes"), "DT_");
-      tensor.format = row_for(tensor.format, values.at("formats"), "FORMAT_");
+      tensor.dtype = row_for(tensor.dtype, values, "dtypes");
+      tensor.format = row_for(tensor.format, values, "formats");
       for (const std::int64_t size : tensor.shape) {
         if (size < (tensor.shape.size() == 1 ? -2 : -1))
           refuse(op, std::to_string(size) + " is no size of a dimension");
@@ -160,10 +153,11 @@ bool has_known_shapes(const Operator& op) {
 }
 
 std::string mismatch(const Operator& op, const Value& kernel, const Value& values) {
-  bool is_vector = false;
-  for (const Value& type : values["vector_kernel_types"].items())
-    is_vector = is_vector ||
-                (kernel["kernel_type"] && spells(kernel["kernel_type"].text(), type.text(), "KERNEL_TYPE_"));
+  const Value::Range types = values["vector_kernel_types"].items();
+  const bool is_vector =
+      kernel["kernel_type"] && std::any_of(types.begin(), types.end(), [&](const Value& type) {
+        return spells(kernel["kernel_type"].text(), type.text(), values, "vector_kernel_types");
+      });
   if (op.engine == OperatorEngine::vector && !is_vector) return "it declares no vector 'kernel_type'";
   if (op.engine == OperatorEngine::core && is_vector) return "its 'kernel_type' is for the vector engine";
 
@@ -173,7 +167,8 @@ std::string mismatch(const Operator& op, const Value& kernel, const Value& value
     if (declared.size() != tensors->size())
       return "it has " + count_of(declared.size(), side) + ", not " + std::to_string(tensors->size());
     for (std::size_t i = 0; i < declared.size(); ++i) {
-      if ((*tensors)[i].dtype.empty() && !is_optional(declared[i]))
+      const bool is_optional = declared[i]["param"] && same_key(declared[i]["param"].text(), "optional");
+      if ((*tensors)[i].dtype.empty() && !is_optional)
         return "its " + std::string(side) + " '" + declared[i].at("name").text() + "' is not optional";
       operands.emplace_back(&declared[i], &(*tensors)[i]);
     }

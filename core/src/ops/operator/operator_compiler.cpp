@@ -13,8 +13,10 @@
 #include "ops/operator/options.h"
 #include "pipeline/pipeline.h"
 #include "project/kernel_keys.h"
+#include "support/install.h"
 #include "support/record.h"
 #include "support/text.h"
+#include "support/yaml.h"
 
 namespace kiln {
 namespace {
@@ -79,7 +81,7 @@ std::uint64_t first_key(const Value& kernel) {
   return 0;
 }
 
-void check_executable(const Call& call) {
+void check_executable(const Call& call, const Value& values) {
   const auto refuse = [&](const std::string& reason) {
     throw Error(ErrorKind::configuration, "cannot execute " + call.op.type + ": " + reason);
   };
@@ -98,7 +100,9 @@ void check_executable(const Call& call) {
         refuse("kiln does not pass lists of tensors; compile it, and launch it through a BinaryRegistry");
     }
   }
-  if (call.kernel->keys["hccl_groups"]) refuse("kiln does not pass communication contexts");
+  for (const Value& reason : values["operator_compiler"]["compile_only_keys"].fields()) {
+    if (call.kernel->keys[reason.key()]) refuse(reason.text());
+  }
 }
 
 /// The result points into `call` and `status`.
@@ -134,6 +138,9 @@ struct OperatorCompiler::State {
   State(const Session& session, const std::string& soc)
       : session(session),
         platform(session, soc),
+        values(merged(
+            load_yaml(search_path({}, "", "share/kiln").back() + "/operators/defaults.yaml").at("values"),
+            platform.profile.values())),
         engine(*platform.engine),
         packages(platform.plugin<PackagePlugin>("packages").open(platform.profile, engine.environment())),
         scratch(engine.environment()["TMPDIR"]),
@@ -173,7 +180,7 @@ struct OperatorCompiler::State {
     std::vector<std::string_view> types;
     for (const auto& kernel : op.path.empty() ? call.setup->kernels : at_path) {
       if (types.emplace_back(kernel->op_type()) != op.type) continue;
-      const std::string reason = mismatch(op, kernel->keys, platform.profile.values());
+      const std::string reason = mismatch(op, kernel->keys, values);
       if (reason.empty()) return void(call.kernel = kernel);
       call.refusal += "\nnote: " + kernel->keys["name"].text() + " in " + kernel->folder + ": " + reason;
     }
@@ -188,7 +195,7 @@ struct OperatorCompiler::State {
   }
 
   Call prepare(std::shared_ptr<const Setup> under, const Operator& op, bool to_execute) const {
-    Call call{std::move(under), normalized(op, platform.profile.values())};
+    Call call{std::move(under), normalized(op, values)};
     for (const std::vector<Tensor>* side : {&op.inputs, &op.outputs}) {
       if (!to_execute && std::any_of(side->begin(), side->end(), [](const Tensor& t) { return t.on_host; }))
         throw Error(ErrorKind::configuration, op.type + ": tensors in host memory can only be executed");
@@ -213,17 +220,19 @@ struct OperatorCompiler::State {
         call.setup->options.apply(narrowed(declared, call.op), call.op,
                                   Targets::toolchain_for(platform.soc, declared["toolchain"]).text());
     Value own = Value::empty(Value::Type::map, declared.where());
+    std::vector<std::string> left_out = values["operator_compiler"]["dropped_keys"].texts();
+    left_out.insert(left_out.end(), {"name", "socs", "per_soc", "static_shape"});
     for (const Value& field : keys.fields()) {
-      const auto is_this = [&](const char* key) { return same_key(key, field.key()); };
-      const auto left_out = {"name", "socs", "per_soc", "static_shape", "relocatable"};
+      const auto is_this = [&](const std::string& key) { return same_key(key, field.key()); };
       if (std::none_of(left_out.begin(), left_out.end(), is_this))
         own.set(field.key(), field, field.key_location());
     }
     if (call.static_shape) {
       write_file(join_path(folder, "tiling.bin"), call.tiling);
+      const std::string& blocks = values["operator_compiler"].at("blocks_key").text();
       own.set("static_shape", Value::map({{"tiling_key", std::to_string(call.key)},
                                           {"tiling_data", join_path(folder, "tiling.bin")},
-                                          {"block_dim", std::to_string(call.op.blocks)}}));
+                                          {blocks, std::to_string(call.op.blocks)}}));
     }
     Project project(call.kernel->folder);
     KernelSpec spec{declared["name"].text(), declared.at("source").text()};
@@ -233,20 +242,17 @@ struct OperatorCompiler::State {
     return project;
   }
 
+  void warn(const std::string& message) const {
+    if (const EventSink sink = engine.sink_for({})) sink({Event::Kind::warning, "", message});
+  }
+
   Services services_for(const CompileOptions& options) {
     Services services = engine.local_services();
     if (options.is_set(Role::cache_folder)) {
       Options place{engine.environment()};
       place.cache_dir = options.get(Role::cache_folder);
-      services.store =
-          stores
-              .get(place.cache_dir,
-                   [&] {
-                     return open_store(place, [sink = engine.sink_for({})](const std::string& message) {
-                       if (sink) sink({Event::Kind::warning, "", message});
-                     });
-                   })
-              .get();
+      const auto warn = [this](const std::string& message) { this->warn(message); };
+      services.store = stores.get(place.cache_dir, [&] { return open_store(place, warn); }).get();
     }
     if (options.is_set(Role::cache_mode)) services.rebuild = options.get(Role::cache_mode) == "force";
     if (!options.is_on(Role::cache_mode) || options.is_on(Role::keep_files)) services.store = nullptr;
@@ -279,9 +285,7 @@ struct OperatorCompiler::State {
     const Report report = build(selection, context, request, sink);
     if (report.cancelled) throw Error(ErrorKind::cancelled, "cancelled");
     for (const Report::Failure& failure : report.failures) throw failure.error;
-    for (const std::string& notice : report.notices) {
-      if (sink) sink({Event::Kind::warning, "", notice});
-    }
+    for (const std::string& notice : report.notices) warn(notice);
     // The binary is the last file but for its sidecar.
     const std::vector<std::string>& files = report.binaries.at(0).files;
     return read(files.at(files.size() - (ends_with(files.back(), ".json") ? 2 : 1)), call, false);
@@ -307,6 +311,7 @@ struct OperatorCompiler::State {
 
   const Session session;
   const Platform platform;
+  const Value values;
   Engine& engine;
   const std::unique_ptr<const Packages> packages;
   Scratch scratch;
@@ -353,7 +358,7 @@ void OperatorCompiler::execute(Operator& op, void* stream) const {
   const auto [setup, memo] = state_->current();
   Call call = state_->prepare(setup, op, true);
   if (has_nothing_to_compute(op)) return;
-  check_executable(call);
+  check_executable(call, state_->values);
   const auto& [source, convention] =
       memo->get(call.identity(), [&] { return state_->compile_to_launch(call); });
   const KernelFunction function = state_->loader().load(source).function(convention.entry);
