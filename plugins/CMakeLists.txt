@@ -1,3 +1,5 @@
+add_subdirectory(lib/util)
+add_subdirectory(lib/tensor)
 add_subdirectory(lib/cann)
 add_subdirectory(bisheng)
 add_subdirectory(ccec)

@@ -4,7 +4,7 @@
 #include "bisheng/module_recipe.h"
 #include "bisheng/specialized_recipe.h"
 #include "cann/package.h"
-#include "cann/text.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cann/operands.h"
 #include "kiln/toolchain.h"
+#include "tensor/operands.h"
 
 namespace kiln::host {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cann/operands.h"
-#include "cann/text.h"
 #include "host/binaries.h"
 #include "kiln/package_plugin.h"
+#include "tensor/operands.h"
+#include "util/text.h"
 
 namespace kiln::host {
 namespace {

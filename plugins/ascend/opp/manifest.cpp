@@ -6,8 +6,8 @@
 #include <mutex>
 
 #include "cann/generate/tiling_header.h"
-#include "cann/text.h"
 #include "cann/toolkit.h"
+#include "util/text.h"
 
 namespace kiln::opp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "ascend/opp/manifest.h"
 #include "ascend/opp/prebuilt.h"
-#include "cann/text.h"
+#include "util/text.h"
 
 namespace kiln::opp {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cann/operands.h"
-#include "cann/text.h"
+#include "tensor/operands.h"
+#include "util/text.h"
 
 namespace kiln::opp {
 namespace {

@@ -4,9 +4,6 @@ add_subdirectory(generate)
 find_package(nlohmann_json REQUIRED)
 find_path(KILN_LIBELF_INCLUDE_DIR gelf.h REQUIRED)
 find_library(KILN_LIBELF NAMES elf REQUIRED)
-find_path(KILN_OPENSSL_INCLUDE_DIR openssl/sha.h REQUIRED)
-# Loading the shared libcrypto for one digest would add a millisecond to every build.
-find_library(KILN_LIBCRYPTO NAMES libcrypto.a crypto REQUIRED)
 
 # What the Ascend toolchains share.
 add_library(kiln_cann STATIC
@@ -19,16 +16,14 @@ add_library(kiln_cann STATIC
   elf_file.cpp
   kernel_source.cpp
   opcodes.cpp
-  operands.cpp
   package.cpp
   settings.cpp
-  sha256.cpp
   sidecar.cpp
   toolkit.cpp
   variants.cpp)
-target_include_directories(kiln_cann SYSTEM PRIVATE ${KILN_LIBELF_INCLUDE_DIR} ${KILN_OPENSSL_INCLUDE_DIR})
+target_include_directories(kiln_cann SYSTEM PRIVATE ${KILN_LIBELF_INCLUDE_DIR})
 target_link_libraries(kiln_cann
-  PUBLIC kiln_cann_generate
-  PRIVATE nlohmann_json::nlohmann_json ${KILN_LIBELF} ${KILN_LIBCRYPTO})
-# The host toolchain links only these two, and so does not load libelf.
-set_source_files_properties(operands.cpp settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  PUBLIC kiln_cann_generate kiln_tensor
+  PRIVATE nlohmann_json::nlohmann_json ${KILN_LIBELF})
+# The host toolchain links only this, and so does not load libelf.
+set_source_files_properties(settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

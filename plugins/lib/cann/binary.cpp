@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <set>
 
-#include "cann/sha256.h"
-#include "cann/text.h"
+#include "util/sha256.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

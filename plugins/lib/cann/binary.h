@@ -7,10 +7,10 @@
 
 #include "cann/build_log.h"
 #include "cann/chip.h"
-#include "cann/operands.h"
 #include "cann/settings.h"
 #include "cann/toolkit.h"
 #include "kiln/toolchain.h"
+#include "tensor/operands.h"
 
 namespace kiln::cann {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "cann/text.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "cann/binary.h"
-#include "cann/text.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cann/text.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cann/elf_file.h"
 #include "cann/generate/tiling_header.h"
-#include "cann/text.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

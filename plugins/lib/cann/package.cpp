@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "cann/sha256.h"
+#include "util/sha256.h"
 
 namespace kiln::cann {
 namespace {

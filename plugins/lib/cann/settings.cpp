@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <limits>
 
-#include "cann/operands.h"
-#include "cann/text.h"
+#include "tensor/operands.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

@@ -5,8 +5,8 @@
 #include "cann/elf_file.h"
 #include "cann/generate/tiling_header.h"
 #include "cann/package.h"
-#include "cann/sha256.h"
-#include "cann/text.h"
+#include "util/sha256.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "cann/generate/tiling_header.h"
-#include "cann/text.h"
 #include "kiln/error.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 

@@ -11,5 +11,4 @@ add_library(kiln_cann_scan STATIC
   symbols.cpp
   template_keys.cpp
   template_syntax.cpp)
-target_include_directories(kiln_cann_scan PUBLIC ${PROJECT_SOURCE_DIR}/plugins ${PROJECT_SOURCE_DIR}/plugins/lib)
-target_link_libraries(kiln_cann_scan PUBLIC kiln::sdk)
+target_link_libraries(kiln_cann_scan PUBLIC kiln_util)

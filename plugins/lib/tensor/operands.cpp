@@ -1,10 +1,10 @@
-#include "cann/operands.h"
+#include "tensor/operands.h"
 
 #include <algorithm>
 #include <set>
 #include <sstream>
 
-#include "cann/text.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {

@@ -1,4 +1,4 @@
-#include "cann/sha256.h"
+#include "util/sha256.h"
 
 // The EVP interface takes 2 ms to set up in each process; this older one takes nothing.
 #define OPENSSL_SUPPRESS_DEPRECATED
