@@ -1,3 +1,5 @@
+find_package(Boost 1.70 REQUIRED)
+
 add_subdirectory(lib/util)
 add_subdirectory(lib/tensor)
 add_subdirectory(lib/cann)

@@ -7,6 +7,7 @@
 #include "cann/generate/tiling_header.h"
 #include "cann/opcodes.h"
 #include "cann/sidecar.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -22,7 +23,7 @@ std::string probed_type(const OpcodeRules& rules, const std::vector<std::string>
   for (const Core core : {Core::cube, Core::vec}) {
     const ElfFile object(objects[static_cast<std::size_t>(core)], "the object of the core-type probe");
     for (const ElfFile::Section& section : object.sections) {
-      if (section.name == ".text" || section.name.rfind(".text.", 0) == 0)
+      if (section.name == ".text" || boost::starts_with(section.name, ".text."))
         rules.classify(section.bytes, core, use);
     }
   }

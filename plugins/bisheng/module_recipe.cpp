@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "util/text.h"
+
 namespace kiln::cann {
 namespace {
 
@@ -15,7 +17,7 @@ Facts facts_of(const Target& target, const Unit& unit, const Value& preset) {
   Facts facts{{{"jit_type", unit.settings.at("kernel_type").text()}}};
   for (const Arg& option : unit.options) {
     const std::size_t equals = option.text.find('=');
-    if (option.text.rfind("-D", 0) != 0 || equals == std::string::npos) continue;
+    if (!boost::starts_with(option.text, "-D") || equals == std::string::npos) continue;
     facts.variables["macro." + option.text.substr(2, equals - 2)] = option.text.substr(equals + 1);
   }
   for (const std::string& name : preset["variables"].texts()) {

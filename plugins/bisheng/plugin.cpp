@@ -80,20 +80,11 @@ class Bisheng : public CannToolchain {
   std::map<std::string, std::string> index(const std::string& layout,
                                            const std::string& output_folder) const override {
     if (layout.empty()) return {};
-    return index_package(output_folder, lower_case(target_.chip.name));
-  }
-};
-
-class Plugin : public ToolchainPlugin {
- public:
-  std::vector<Setting> settings() const override { return declare_settings(); }
-
-  std::unique_ptr<Toolchain> open(const Profile& profile, const Environment& environment) const override {
-    return std::make_unique<Bisheng>(profile, environment);
+    return index_package(output_folder, boost::to_lower_copy(target_.chip.name));
   }
 };
 
 }  // namespace
 }  // namespace kiln::cann
 
-KILN_PLUGIN(ToolchainPlugin, kiln::cann::Plugin);
+KILN_PLUGIN(ToolchainPlugin, kiln::cann::CannPlugin<kiln::cann::Bisheng>);

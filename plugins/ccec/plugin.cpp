@@ -89,14 +89,10 @@ class Ccec : public CannToolchain {
   }
 };
 
-class Plugin : public ToolchainPlugin {
+class Plugin : public CannPlugin<Ccec> {
  public:
   std::vector<Setting> settings() const override {
     return declare_settings({"kernel_type", "debug", "debug_level"});
-  }
-
-  std::unique_ptr<Toolchain> open(const Profile& profile, const Environment& environment) const override {
-    return std::make_unique<Ccec>(profile, environment);
   }
 };
 

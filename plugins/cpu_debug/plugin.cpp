@@ -115,16 +115,7 @@ class CpuDebug : public CannToolchain {
   Path compiler_;
 };
 
-class Plugin : public ToolchainPlugin {
- public:
-  std::vector<Setting> settings() const override { return declare_settings(); }
-
-  std::unique_ptr<Toolchain> open(const Profile& profile, const Environment& environment) const override {
-    return std::make_unique<CpuDebug>(profile, environment);
-  }
-};
-
 }  // namespace
 }  // namespace kiln::cann
 
-KILN_PLUGIN(ToolchainPlugin, kiln::cann::Plugin);
+KILN_PLUGIN(ToolchainPlugin, kiln::cann::CannPlugin<kiln::cann::CpuDebug>);

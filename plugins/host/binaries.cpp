@@ -1,7 +1,7 @@
 #include "host/binaries.h"
 
-#include "cann/generate/text.h"
-#include "cann/generate/tiling_header.h"
+#include "tensor/constants.h"
+#include "util/text.h"
 
 namespace kiln::host {
 namespace {
@@ -35,24 +35,24 @@ constexpr struct { unsigned char bytes[${size}]; } kiln_bytes_${name} = {@@};
 )";
 
 std::string constant(const std::string& name, const std::string& bytes) {
-  return cann::bake_constant(cann::fill(kConstant, {{"name", name}, {"size", std::to_string(bytes.size())}}),
-                             "@@", bytes);
+  return tensor::bake_constant(
+      util::fill(kConstant, {{"name", name}, {"size", std::to_string(bytes.size())}}), "@@", bytes);
 }
 
 /// No header of the host numbers the dtypes and formats, and #if would take each for 0.
-Args type_numbers(const cann::TensorTypes& types) {
+Args type_numbers(const tensor::TensorTypes& types) {
   Args macros;
-  for (const cann::DataType& dtype : types.dtypes)
+  for (const tensor::DataType& dtype : types.dtypes)
     macros.emplace_back("-D" + dtype.macro + "=" + std::to_string(dtype.number));
-  for (const cann::Format& format : types.formats)
+  for (const tensor::Format& format : types.formats)
     macros.emplace_back("-D" + format.macro() + "=" + std::to_string(format.number));
   return macros;
 }
 
 }  // namespace
 
-std::string sibling_name(std::string kernel, const cann::Operands& operands) {
-  for (const cann::Operand& operand : operands.all()) {
+std::string sibling_name(std::string kernel, const tensor::Operands& operands) {
+  for (const tensor::Operand& operand : operands.all()) {
     if (operand.dtype == nullptr) continue;
     kernel += "_" + operand.dtype->name;
     if (operand.format->name != "ND") kernel += "_" + operand.format->name;
@@ -69,12 +69,12 @@ std::vector<Binary> binaries_of(const Unit& unit, const Value& profile_values) {
     plain.macros.emplace_back(deterministic ? "-DDETERMINISTIC_MODE=1" : "-DDETERMINISTIC_MODE=0");
   if (!has_operands) return {plain};
 
-  const cann::TensorTypes types(profile_values);
+  const tensor::TensorTypes types(profile_values);
   append(plain.macros, type_numbers(types));
-  const std::vector<cann::Operands> combinations =
-      cann::read_operands(keys["inputs"], keys["outputs"], types);
+  const std::vector<tensor::Operands> combinations =
+      tensor::read_operands(keys["inputs"], keys["outputs"], types);
   std::vector<Binary> binaries;
-  for (const cann::Operands& operands : combinations) {
+  for (const tensor::Operands& operands : combinations) {
     Binary& binary = binaries.emplace_back(plain);
     for (const std::string& macro : operands.macros()) binary.macros.emplace_back(macro);
     if (combinations.size() > 1) binary.name = sibling_name(unit.name, operands);

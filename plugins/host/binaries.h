@@ -17,7 +17,7 @@ struct Binary {
 std::vector<Binary> binaries_of(const Unit& unit, const Value& profile_values);
 
 /// The name of one of a kernel's several binaries, such as "Cast_float32_int8".
-std::string sibling_name(std::string kernel, const cann::Operands& operands);
+std::string sibling_name(std::string kernel, const tensor::Operands& operands);
 
 /// A header that defines KILN_TILING(Type).
 std::string tiling_header(const std::string& bytes);

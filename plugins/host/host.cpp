@@ -5,10 +5,10 @@
 #include <set>
 #include <sstream>
 
-#include "cann/settings.h"
 #include "host/binaries.h"
 #include "host/key_archive.h"
 #include "kiln/toolchain.h"
+#include "tensor/operator_settings.h"
 
 namespace kiln::host {
 namespace {
@@ -275,8 +275,7 @@ class HostToolchain final : public Toolchain {
 class HostPlugin final : public ToolchainPlugin {
  public:
   std::vector<Setting> settings() const override {
-    std::vector<Setting> settings = cann::declare_settings(
-        {"inputs", "outputs", "attrs", "op_type", "kernel_type", "deterministic", "static_shape"});
+    std::vector<Setting> settings = tensor::declare_operator_settings();
     settings.push_back({"tiling_keys", read_keys});
     return settings;
   }

@@ -11,6 +11,7 @@
 
 #include "host/object_file.h"
 #include "kiln/error.h"
+#include "util/text.h"
 
 namespace kiln::host {
 namespace {
@@ -20,12 +21,12 @@ using Symbol = ObjectFile::Symbol;
 /// Compilers put helpers of their own in groups, and count on there being one of each. So does libc++ for the
 /// name of a type.
 bool must_stay_single(const std::string& name) {
-  if (name.rfind("_Z", 0) == 0) return name.rfind("_ZTS", 0) == 0;
-  return name.empty() || name.rfind("__", 0) == 0 || name.find('.') != std::string::npos;
+  if (boost::starts_with(name, "_Z")) return boost::starts_with(name, "_ZTS");
+  return name.empty() || boost::starts_with(name, "__") || name.find('.') != std::string::npos;
 }
 
 std::string demangled(const std::string& name) {
-  if (name.rfind("_Z", 0) != 0) return name;
+  if (!boost::starts_with(name, "_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
   return text ? text.get() : name;

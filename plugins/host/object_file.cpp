@@ -4,16 +4,20 @@
 #include <unordered_map>
 
 #include "kiln/error.h"
+#include "util/bytes.h"
+#include "util/text.h"
 
 namespace kiln::host {
 namespace {
 
-void require(bool sound) {
-  if (!sound) throw Error(ErrorKind::toolchain, "the compiler wrote a damaged object");
+template <typename T>
+T require(std::optional<T> part) {
+  if (!part) throw Error(ErrorKind::toolchain, "the compiler wrote a damaged object");
+  return *part;
 }
 
 std::string_view name_at(std::string_view names, std::size_t offset) {
-  require(offset < names.size());
+  require(util::slice(names, offset, 1));
   return names.substr(offset, names.find('\0', offset) - offset);
 }
 
@@ -26,15 +30,12 @@ bool ObjectFile::can_read(std::string_view image) {
 }
 
 std::string_view ObjectFile::bytes(std::uint64_t offset, std::uint64_t size) const {
-  require(offset <= image_.size() && size <= image_.size() - offset);
-  return std::string_view(image_).substr(offset, size);
+  return require(util::slice(image_, offset, size));
 }
 
 template <typename T>
 T ObjectFile::item(const Elf64_Shdr& table, std::size_t index) const {
-  T value;
-  std::memcpy(&value, bytes(table.sh_offset + index * sizeof value, sizeof value).data(), sizeof value);
-  return value;
+  return require(util::read_at<T>(image_, table.sh_offset + index * sizeof(T)));
 }
 
 /// Only for an item that was read.
@@ -71,7 +72,8 @@ ObjectFile::Symbol ObjectFile::symbol(std::size_t index) const {
   const auto entry = item<Elf64_Sym>(symbols_, index);
   const Elf64_Shdr place = section(section_of(index));
   // Only the loader writes to these, which hold constants such as tables of virtual functions.
-  const bool is_relocated_constant = name_at(section_names_, place.sh_name).rfind(".data.rel.ro", 0) == 0;
+  const bool is_relocated_constant =
+      boost::starts_with(name_at(section_names_, place.sh_name), ".data.rel.ro");
   Symbol symbol{index, std::string(name_at(symbol_names_, entry.st_name)),
                 ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
                 (place.sh_flags & SHF_WRITE) != 0 && !is_relocated_constant, entry.st_size};

@@ -14,9 +14,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A binary that takes an optional operand serves a call without it too.
-bool fits(const std::vector<Tensor>& tensors, const std::vector<cann::Operand>& operands) {
+bool fits(const std::vector<Tensor>& tensors, const std::vector<tensor::Operand>& operands) {
   return std::equal(tensors.begin(), tensors.end(), operands.begin(), operands.end(),
-                    [](const Tensor& tensor, const cann::Operand& operand) {
+                    [](const Tensor& tensor, const tensor::Operand& operand) {
                       return tensor.dtype.empty() ||
                              (operand.dtype != nullptr && operand.dtype->name == tensor.dtype &&
                               operand.format->name == tensor.format);
@@ -35,16 +35,16 @@ class HostPackages final : public Packages {
     if (!kernel || kernel["static_shape"] || query.mode != 0 || (query.deterministic && !is_deterministic))
       return std::nullopt;
     std::string name = kernel.at("name").text();
-    const cann::TensorTypes types(profile_.values());
-    const auto combinations = cann::read_operands(kernel["inputs"], kernel["outputs"], types);
+    const tensor::TensorTypes types(profile_.values());
+    const auto combinations = tensor::read_operands(kernel["inputs"], kernel["outputs"], types);
     const auto fitting =
-        std::find_if(combinations.begin(), combinations.end(), [&](const cann::Operands& operands) {
+        std::find_if(combinations.begin(), combinations.end(), [&](const tensor::Operands& operands) {
           return fits(query.op.inputs, operands.inputs) && fits(query.op.outputs, operands.outputs);
         });
     if (fitting == combinations.end()) return std::nullopt;
     if (combinations.size() > 1) name = sibling_name(name, *fitting);
     for (const std::string& folder : folders) {
-      const fs::path file = fs::path(folder) / cann::lower_case(profile_.soc()) / (name + ".so");
+      const fs::path file = fs::path(folder) / boost::to_lower_copy(profile_.soc()) / (name + ".so");
       if (std::error_code ignored; fs::is_regular_file(file, ignored)) return file;
     }
     return std::nullopt;

@@ -1,17 +1,20 @@
 // The host runtime: a binary is a shared library, and a launch is a call.
 
-#include <dlfcn.h>
 #include <link.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "kiln/runtime_plugin.h"
+#include "util/bytes.h"
+#include "util/shared_library.h"
+#include "util/text.h"
 
 namespace kiln::host {
 namespace {
@@ -26,19 +29,12 @@ constexpr std::size_t kMostArguments = 64;
 
 /// The loader maps a library that was cut short, and the process then dies of SIGBUS.
 void check_whole(std::string_view image) {
-  const auto holds = [&](std::uint64_t offset, std::uint64_t size) {
-    return offset <= image.size() && size <= image.size() - offset;
-  };
-  ElfW(Ehdr) header{};
-  if (!holds(0, sizeof header) || image.substr(0, SELFMAG) != ELFMAG) fail("it is no ELF file");
-  std::memcpy(&header, image.data(), sizeof header);
-  ElfW(Phdr) segment{};
-  bool whole = holds(header.e_phoff, header.e_phnum * sizeof segment);
-  for (std::size_t index = 0; whole && index < header.e_phnum; ++index) {
-    std::memcpy(&segment, image.data() + header.e_phoff + index * sizeof segment, sizeof segment);
-    whole = holds(segment.p_offset, segment.p_filesz);
+  const auto header = util::read_at<ElfW(Ehdr)>(image, 0);
+  if (!header || !boost::starts_with(image, ELFMAG)) fail("it is no ELF file");
+  for (std::size_t index = 0; index < header->e_phnum; ++index) {
+    const auto segment = util::read_at<ElfW(Phdr)>(image, header->e_phoff + index * sizeof(ElfW(Phdr)));
+    if (!segment || !util::slice(image, segment->p_offset, segment->p_filesz)) fail("the file is cut short");
   }
-  if (!whole) fail("the file is cut short");
 }
 
 /// The library that a description stands for.
@@ -73,14 +69,16 @@ class HostRuntime final : public Runtime {
     if (fd < 0) fail("cannot create " + copy + ": " + std::generic_category().message(errno));
     ::close(fd);
     const bool written = static_cast<bool>(std::ofstream(copy, std::ios::binary) << image << std::flush);
-    void* library = written ? ::dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL) : nullptr;
+    const util::SharedLibrary library = written ? util::SharedLibrary(copy) : util::SharedLibrary();
     ::unlink(copy.c_str());
-    if (library == nullptr) fail(written ? ::dlerror() : "cannot write " + copy);
-    return library;
+    if (!library) fail(written ? library.error() : "cannot write " + copy);
+    const std::lock_guard lock(mutex_);
+    return loaded_.emplace(library.handle(), library).first->first;
   }
 
   void* find(void* binary, const std::string& name, const std::string& /*op_type*/) const override {
-    void* function = ::dlsym(binary, name.c_str());
+    const std::lock_guard lock(mutex_);
+    void* function = loaded_.at(binary).find(name);
     if (function == nullptr) fail("it defines no such symbol");
     return function;
   }
@@ -101,11 +99,15 @@ class HostRuntime final : public Runtime {
   }
 
   void unload(void* /*context*/, void* binary) const override {
-    if (::dlclose(binary) != 0) fail(::dlerror());
+    const std::lock_guard lock(mutex_);
+    loaded_.erase(binary);
   }
 
  private:
   const Environment& environment_;
+  mutable std::mutex mutex_;
+  /// By the loader's handle, which programs may pass to dlsym.
+  mutable std::map<void*, util::SharedLibrary> loaded_;
 };
 
 class HostRuntimePlugin final : public RuntimePlugin {

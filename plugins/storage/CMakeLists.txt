@@ -4,8 +4,7 @@ pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 kiln_add_plugin(codec codec.cpp)
-target_include_directories(kiln-codec SYSTEM PRIVATE ${KILN_OPENSSL_INCLUDE_DIR})
-target_link_libraries(kiln-codec PRIVATE PkgConfig::zstd ${KILN_LIBCRYPTO})
+target_link_libraries(kiln-codec PRIVATE PkgConfig::zstd kiln_util)
 
 kiln_add_plugin(storage-file file.cpp)
 

@@ -1,30 +1,16 @@
 // SHA-256 and zstd, for the objects of a shared cache.
 
-// A launcher call that hits takes less time than OpenSSL's newer interface needs to set itself up.
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/sha.h>
 #include <zstd.h>
 
-#include <array>
-
 #include "kiln/remote_storage.h"
+#include "util/sha256.h"
 
 namespace kiln::storage {
 namespace {
 
 class Codec final : public RemoteCodec {
  public:
-  std::string hash(std::string_view bytes) const override {
-    SHA256_CTX state;
-    SHA256_Init(&state);
-    SHA256_Update(&state, bytes.data(), bytes.size());
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
-    SHA256_Final(sum.data(), &state);
-    constexpr std::string_view kDigits = "0123456789abcdef";
-    std::string hex;
-    for (const unsigned byte : sum) hex.append({kDigits[byte / 16], kDigits[byte % 16]});
-    return hex;
-  }
+  std::string hash(std::string_view bytes) const override { return util::sha256(bytes); }
 
   std::string compress(std::string_view bytes) const override {
     std::string packed(ZSTD_compressBound(bytes.size()), '\0');

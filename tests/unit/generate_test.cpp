@@ -4,6 +4,7 @@
 #include "cann/generate/host_tiling.h"
 #include "cann/generate/tiling_header.h"
 #include "cann/generate/wrapper.h"
+#include "tensor/constants.h"
 
 namespace kiln::cann {
 namespace {
@@ -211,11 +212,11 @@ TEST(Wrapper, RefusesNamesThatWouldChangeItsMeaning) {
 }
 
 TEST(BakeConstant, ReplacesEveryMarker) {
-  EXPECT_EQ(bake_constant("a=@;b=@;", "@", std::string("\x01\x00\xff", 3)),
+  EXPECT_EQ(tensor::bake_constant("a=@;b=@;", "@", std::string("\x01\x00\xff", 3)),
             "a={0x01, 0x00, 0xff};b={0x01, 0x00, 0xff};");
-  EXPECT_EQ(bake_constant("0x", "0x", "\x10"), "{0x10}");
-  EXPECT_THAT(error_of([] { bake_constant("a", "@", "x"); }), HasSubstr("no marker '@'"));
-  EXPECT_THAT(error_of([] { bake_constant("@", "@", ""); }), HasSubstr("empty"));
+  EXPECT_EQ(tensor::bake_constant("0x", "0x", "\x10"), "{0x10}");
+  EXPECT_THAT(error_of([] { tensor::bake_constant("a", "@", "x"); }), HasSubstr("no marker '@'"));
+  EXPECT_THAT(error_of([] { tensor::bake_constant("@", "@", ""); }), HasSubstr("empty"));
 }
 
 }  // namespace

@@ -41,17 +41,16 @@ Library::Library(const Environment& environment) {
   for (const auto& [folder, flags] : places) {
     for (const std::string& name : names) {
       file_ = folder + name;
-      handle_ = ::dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
-      if (handle_ != nullptr) return;
-      const char* cause = ::dlerror();
-      if (flags == 0 && cause != nullptr) causes.append("\nnote: ").append(cause);
+      library_ = util::SharedLibrary(file_, flags | RTLD_NODELETE);
+      if (library_) return;
+      if (flags == 0) causes.append("\nnote: ").append(library_.error());
     }
   }
   throw Error(ErrorKind::toolchain, "cannot open the ACL library; source the toolkit's set_env.sh" + causes);
 }
 
 void* Library::find(const char* name) const {
-  return ::dlsym(handle_, name);
+  return library_.find(name);
 }
 
 std::string Library::ask(const char* name) const {

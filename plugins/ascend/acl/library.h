@@ -5,6 +5,7 @@
 #include <string>
 
 #include "kiln/environment.h"
+#include "util/shared_library.h"
 
 namespace kiln::acl {
 
@@ -64,7 +65,7 @@ class Library {
   [[noreturn]] void fail(const char* name, int status) const;
 
   std::string file_;
-  void* handle_ = nullptr;
+  util::SharedLibrary library_;
 };
 
 /// The calls that kiln makes. Every handle is a void*.

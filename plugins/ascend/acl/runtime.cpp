@@ -6,6 +6,7 @@
 
 #include "ascend/acl/library.h"
 #include "kiln/runtime_plugin.h"
+#include "util/text.h"
 
 namespace kiln::acl {
 namespace {
@@ -85,7 +86,7 @@ class AclRuntime final : public Runtime {
     const std::string device = api_.ask("aclrtGetSocName");
     const std::vector<std::string> prefixes = values_["devices_without_handles"].texts();
     return std::none_of(prefixes.begin(), prefixes.end(),
-                        [&](const std::string& prefix) { return device.rfind(prefix, 0) == 0; });
+                        [&](const std::string& prefix) { return boost::starts_with(device, prefix); });
   }
 
   std::vector<std::string> search_folders() const override {

@@ -1,28 +1,15 @@
 #include "ascend/init/kernel_draft.h"
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 
 #include "ascend/init/cmake_options.h"
 #include "ascend/init/combinations.h"
 #include "ascend/init/tiling_files.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
-
-/// Makes AddCustom and add_custom equal.
-std::string folded(std::string_view name) {
-  std::string result;
-  for (const char c : name) {
-    if (c != '_') result += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  }
-  return result;
-}
-
-bool starts_with(const std::string& text, std::string_view prefix) {
-  return text.rfind(prefix, 0) == 0;
-}
 
 template <typename T>
 void add_once(std::vector<T>& items, const T& item) {
@@ -35,8 +22,7 @@ std::vector<std::string> entries_in(const Tokens& source) {
   bool is_global = false;
   for (const Token* at = source.begin(); at != source.end(); ++at) {
     if (at->is_any({"__global__", ";", "{"})) is_global = at->is("__global__");
-    if (!is_global || !at->is_identifier() || !at[1].is("(") || starts_with(std::string(at->text), "__"))
-      continue;
+    if (!is_global || !at->is_identifier() || !at[1].is("(") || boost::starts_with(at->text, "__")) continue;
     add_once(entries, std::string(at->text));
     is_global = false;
   }
@@ -46,7 +32,7 @@ std::vector<std::string> entries_in(const Tokens& source) {
 std::vector<fs::path> kernel_sources(const SourceTree& tree, const fs::path& folder) {
   std::vector<fs::path> sources;
   for (const fs::path& file : tree.files_below(folder / "op_kernel")) {
-    if (file.parent_path() == folder / "op_kernel" && folded(file.extension().string())[1] == 'c')
+    if (file.parent_path() == folder / "op_kernel" && util::folded(file.extension().string())[1] == 'c')
       sources.push_back(file);
   }
   return sources;
@@ -88,7 +74,7 @@ class Drafter {
     std::vector<fs::path> with_entries;
     for (const fs::path& file : kernel_sources(tree_, folder_)) {
       const std::string stem = file.stem().string();
-      if (op_file.empty() ? folded(stem) == folded(op_.type) : stem == op_file) return file;
+      if (op_file.empty() ? util::folded(stem) == util::folded(op_.type) : stem == op_file) return file;
       if (!entries_in(tree_.tokens(file)).empty()) with_entries.push_back(file);
     }
     if (!op_file.empty() || with_entries.size() != 1) return {};
@@ -99,14 +85,14 @@ class Drafter {
   std::string find_entry(const fs::path& source) {
     const std::vector<std::string> entries = entries_in(tree_.tokens(source));
     for (const std::string& entry : entries) {
-      if (folded(entry) == folded(op_.type)) return entry;
+      if (util::folded(entry) == util::folded(op_.type)) return entry;
     }
     if (entries.size() != 1) doubt("check 'entry': no __global__ function is named after the operator");
     return entries.empty() ? source.stem().string() : entries.front();
   }
 
   void add_soc(const std::string& name, const CoreConfig& config) {
-    const auto is_same = [&](const SocDraft& other) { return folded(other.soc) == folded(name); };
+    const auto is_same = [&](const SocDraft& other) { return util::folded(other.soc) == util::folded(name); };
     kernel_.socs.erase(std::remove_if(kernel_.socs.begin(), kernel_.socs.end(), is_same), kernel_.socs.end());
     const fs::path source = find_source(config.op_file);
     if (source.empty()) {
@@ -129,13 +115,14 @@ class Drafter {
     if (!fs::is_regular_file(file)) return;
     for (const CompileOptions& call : read_compile_options(tree_.text(file))) {
       const bool is_variable = call.op_name.find("${") != std::string::npos;
-      if (!is_variable && call.op_name != "ALL" && folded(call.op_name) != folded(op_.type)) continue;
+      if (!is_variable && call.op_name != "ALL" && util::folded(call.op_name) != util::folded(op_.type))
+        continue;
       const std::vector<std::string> options =
           plain_options(call, is_variable || call.is_conditional, tree_.shown(file));
       for (SocDraft& soc : kernel_.socs) {
         // A call names full chips, such as Ascend910B1.
         const auto is_this = [&](const std::string& chip) {
-          return starts_with(folded(chip), folded(soc.soc));
+          return boost::starts_with(util::folded(chip), util::folded(soc.soc));
         };
         if (!call.chips.empty() &&
             (soc.soc.empty() || std::none_of(call.chips.begin(), call.chips.end(), is_this)))
@@ -170,9 +157,9 @@ class Drafter {
   /// Some options are for the vendor's driver and not for the compiler.
   static void add_option(SocDraft& soc, const std::string& option) {
     const std::string value = option.substr(option.find('=') + 1);
-    if (starts_with(option, "--op_relocatable_kernel_binary=")) {
-      soc.relocatable = folded(value) == "true";
-    } else if (starts_with(option, "--tiling_key=")) {
+    if (boost::starts_with(option, "--op_relocatable_kernel_binary=")) {
+      soc.relocatable = util::folded(value) == "true";
+    } else if (boost::starts_with(option, "--tiling_key=")) {
       std::istringstream keys(value);
       for (std::string key; std::getline(keys, key, ',');) add_once(soc.tiling_keys, key);
     } else {

@@ -3,9 +3,10 @@
 #include <yaml-cpp/emitter.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <utility>
+
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -19,11 +20,6 @@ struct Field {
   bool is_default = false;
   Words items = {};
 };
-
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
 
 std::string list(const Words& words) {
   YAML::Emitter out;
@@ -62,7 +58,7 @@ Field operands(const std::vector<OperandDef>& all, bool outputs) {
   for (const OperandDef& operand : all) {
     if (operand.is_output != outputs) continue;
     Words dtypes = operand.dtypes.names;
-    std::transform(dtypes.begin(), dtypes.end(), dtypes.begin(), lower_case);
+    for (std::string& dtype : dtypes) boost::to_lower(dtype);
     items.push_back(
         "{name: " + scalar(operand.name) + (operand.param == "required" ? "" : ", param: " + operand.param) +
         ", dtype: " + one_or_list(dtypes) + ", format: " + one_or_list(operand.formats.names) + "}");
@@ -136,7 +132,7 @@ class ProjectWriter {
 
   std::string unique_name(const std::string& op_type) {
     std::string name = op_type;
-    for (int number = 2; !names_.insert(lower_case(name)).second; ++number)
+    for (int number = 2; !names_.insert(boost::to_lower_copy(name)).second; ++number)
       name = op_type + "_" + std::to_string(number);
     return name;
   }

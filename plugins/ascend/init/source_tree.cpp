@@ -1,11 +1,11 @@
 #include "ascend/init/source_tree.h"
 
 #include <algorithm>
-#include <fstream>
 #include <set>
-#include <sstream>
 
 #include "kiln/value.h"
+#include "util/bytes.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -21,9 +21,7 @@ std::ptrdiff_t shared_depth(const fs::path& a, const fs::path& b) {
 }
 
 bool is_below(const fs::path& file, const fs::path& folder) {
-  const std::string& name = file.native();
-  const std::string& start = folder.native();
-  return name.size() > start.size() && name[start.size()] == '/' && name.compare(0, start.size(), start) == 0;
+  return boost::starts_with(file.native(), folder.native() + "/");
 }
 
 std::vector<std::string> quoted_includes(const Tokens& source) {
@@ -71,11 +69,7 @@ std::string SourceTree::shown(const fs::path& path) const {
 
 const std::string& SourceTree::text(const fs::path& file) {
   if (const auto known = texts_.find(file); known != texts_.end()) return known->second;
-  const std::ifstream in(file, std::ios::binary);
-  if (!in) throw Error(ErrorKind::io, "cannot read " + file.string());
-  std::ostringstream contents;
-  contents << in.rdbuf();
-  return texts_[file] = contents.str();
+  return texts_[file] = util::read_file(file);
 }
 
 const Tokens& SourceTree::tokens(const fs::path& file) {
@@ -88,8 +82,7 @@ fs::path SourceTree::folder_holding(const std::string& header, const fs::path& u
   fs::path best;
   for (const fs::path& file : files_) {
     const std::string& name = file.native();
-    if (name.size() <= tail.size() || name.compare(name.size() - tail.size(), tail.size(), tail) != 0)
-      continue;
+    if (name.size() <= tail.size() || !boost::ends_with(name, tail)) continue;
     const fs::path folder = name.substr(0, name.size() - tail.size());
     const fs::path way = folder.lexically_relative(user);
     const bool is_foreign = std::any_of(way.begin(), way.end(), [&](const fs::path& part) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "util/text.h"
+
 namespace kiln::cann {
 namespace {
 
@@ -16,7 +18,7 @@ struct TilingFile {
 /// Whether `name` is the operator's, or the operator's followed by a tiling key.
 bool names_operator(std::string_view name, const std::string& op_type) {
   return name == op_type ||
-         (name.rfind(op_type + "_", 0) == 0 &&
+         (boost::starts_with(name, op_type + "_") &&
           name.find_first_not_of("0123456789", op_type.size() + 1) == std::string_view::npos);
 }
 

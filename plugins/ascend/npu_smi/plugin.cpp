@@ -1,26 +1,23 @@
 // Asks npu-smi which chip this machine has.
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <sstream>
 
 #include "kiln/device_probe.h"
 #include "kiln/error.h"
+#include "util/text.h"
 
 namespace kiln::npu_smi {
 namespace {
-
-std::string trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t\r");
-  return first == std::string::npos ? "" : text.substr(first, text.find_last_not_of(" \t\r") + 1 - first);
-}
 
 /// The value of the first `name : value` line of a report; empty if it has none.
 std::string field(const std::string& report, const std::string& name) {
   std::istringstream lines(report);
   for (std::string line; std::getline(lines, line);) {
     const std::size_t colon = line.find(':');
-    if (colon == std::string::npos || trimmed(line.substr(0, colon)) != name) continue;
-    const std::string value = trimmed(line.substr(colon + 1));
+    if (colon == std::string::npos || boost::trim_copy(line.substr(0, colon)) != name) continue;
+    const std::string value = boost::trim_copy(line.substr(colon + 1));
     return value == "NA" ? "" : value;
   }
   return {};
@@ -59,7 +56,7 @@ class Probe : public DeviceProbe {
     std::string chip = field(board, "Chip Name");
     if (chip.empty()) chip = first_row(ask({"npu-smi", "info"}).value_or("")).second;
     if (chip.empty()) throw Error(ErrorKind::configuration, "npu-smi shows no chip; name one with --soc");
-    if (chip.rfind("Ascend", 0) != 0) return "Ascend" + chip;
+    if (!boost::starts_with(chip, "Ascend")) return "Ascend" + chip;
 
     // Newer chips show their line as the chip's name, and the part as the NPU's.
     const std::string part = field(board, "NPU Name");

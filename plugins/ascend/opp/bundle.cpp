@@ -1,10 +1,10 @@
 // The two containers of manifests: a JSON file, and the vendor's lib*_compile_database.so.
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
 #include "ascend/opp/manifest.h"
+#include "util/bytes.h"
+#include "util/shared_library.h"
 
 namespace kiln::opp {
 namespace {
@@ -55,20 +55,18 @@ class Reader {
 
   Recording read_json() {
     const fs::path folder = file_.parent_path();
-    Recording recording{parse_json(read_file(file_, kMostJson), file_), {}, folder};
+    Recording recording{parse_json(util::read_file(file_, kMostJson), file_), {}, folder};
     const std::string& resources = recording.manifest.at("resource_path").text();
     check_path(resources);
     for (const fs::path& file : files_below(folder / resources))
-      add(recording, file.lexically_relative(folder), read_file(file, kMostFile));
+      add(recording, file.lexically_relative(folder), util::read_file(file, kMostFile));
     return recording;
   }
 
   std::vector<Recording> read_library() {
-    const std::unique_ptr<void, int (*)(void*)> library(::dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL),
-                                                        ::dlclose);
-    if (!library) fail(::dlerror());
-    const auto get =
-        reinterpret_cast<const Bundle* (*)()>(::dlsym(library.get(), "AscendcGetCompileResourceBundle"));
+    const util::SharedLibrary library(fs::absolute(file_));
+    if (!library) fail(library.error());
+    const auto get = reinterpret_cast<const Bundle* (*)()>(library.find("AscendcGetCompileResourceBundle"));
     const Bundle* bundle = get != nullptr ? get() : nullptr;
     if (bundle == nullptr || bundle->magic != 0x41435253) fail("it holds no bundle of manifests");
     if (bundle->abi != 1 || bundle->size != sizeof(Bundle) || bundle->flags != 0)

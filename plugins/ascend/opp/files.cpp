@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <sstream>
+
+#include "util/text.h"
 
 namespace kiln::opp {
 namespace {
@@ -24,40 +25,18 @@ Value value_of(const json& node, const Location& where) {
   return value;
 }
 
-std::vector<std::string> pieces(const std::string& text, char separator) {
-  std::vector<std::string> found;
-  std::istringstream stream(text);
-  for (std::string piece; std::getline(stream >> std::ws, piece, separator);) {
-    piece.erase(piece.find_last_not_of(" \t\r") + 1);
-    if (!piece.empty()) found.push_back(piece);
-  }
-  return found;
-}
-
 std::vector<std::string> vendors_by_priority(const fs::path& config) {
   std::ifstream lines(config);
   for (std::string line; std::getline(lines, line);) {
     const std::size_t key = line.find("load_priority");
     const std::size_t equals = line.find('=');
     if (key < equals && equals != std::string::npos && key < line.find('#'))
-      return pieces(line.substr(equals + 1), ',');
+      return util::split(line.substr(equals + 1), ',');
   }
   return {};
 }
 
 }  // namespace
-
-std::string read_file(const fs::path& file, std::uintmax_t limit) {
-  std::error_code error;
-  const std::uintmax_t size = fs::file_size(file, error);
-  if (error) throw Error(ErrorKind::io, "cannot read " + file.string() + ": " + error.message());
-  if (size > limit)
-    throw Error(ErrorKind::io, file.string() + " is past the limit of " + std::to_string(limit) + " bytes");
-  std::string text(size, '\0');
-  if (!std::ifstream(file, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size)))
-    throw Error(ErrorKind::io, "cannot read " + file.string());
-  return text;
-}
 
 Value parse_json(std::string_view text, const std::string& file, const std::optional<std::string>& only) {
   constexpr int kDeepest = 64;
@@ -85,7 +64,7 @@ std::vector<fs::path> files_below(const fs::path& folder) {
 }
 
 std::vector<fs::path> kernel_folders(const Environment& environment) {
-  const std::vector<std::string> custom = pieces(environment["ASCEND_CUSTOM_OPP_PATH"], ':');
+  const std::vector<std::string> custom = util::split(environment["ASCEND_CUSTOM_OPP_PATH"], ':');
   std::vector<fs::path> folders(custom.begin(), custom.end());
   if (const fs::path root = environment["ASCEND_OPP_PATH"]; !root.empty()) {
     for (const std::string& vendor : vendors_by_priority(root / "vendors/config.ini"))

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -13,9 +12,6 @@
 namespace kiln::opp {
 
 namespace fs = std::filesystem;
-
-/// Throws an io Error if it cannot be read, or has more than `limit` bytes.
-std::string read_file(const fs::path& file, std::uintmax_t limit);
 
 /// Each value has `file` as its place. With `only`, the other members of the outermost object are skipped.
 Value parse_json(std::string_view text, const std::string& file, const std::optional<std::string>& only = {});

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <mutex>
 
-#include "cann/generate/tiling_header.h"
 #include "cann/toolkit.h"
+#include "tensor/constants.h"
 #include "util/text.h"
 
 namespace kiln::opp {
@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::string_view kResourceFolder = "resource/";
 constexpr std::string_view kOutputFolder = "output/";
-
-bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
-}
 
 const Value* find_by(const Value& list, std::string_view key, std::string_view text) {
   for (const Value& item : list.items()) {
@@ -57,13 +53,13 @@ class ManifestRecipe final : public Recipe {
   void generate(Steps& steps) override {
     std::map<std::string, std::string> files = recording_.files;
     for (const Value& constant : kernel_["constant_infos"].items()) {
-      const std::string_view name = cann::without_prefix(constant["file"].text(), "${resource}/");
+      const std::string_view name = util::without_prefix(constant["file"].text(), "${resource}/");
       const auto file = files.find(fs::path(name).lexically_normal());
       const std::string& marker = constant["template"].text();
       if (file == files.end()) constant.fail("the resource has no file " + std::string(name));
       if (file->second.find(marker) == std::string::npos)
         constant.fail(file->first + " has no marker " + marker);
-      file->second = cann::bake_constant(file->second, marker, bytes_for(constant));
+      file->second = tensor::bake_constant(file->second, marker, bytes_for(constant));
     }
     for (auto& [name, text] : files)
       steps.write(resources_.emplace_back(work_file(std::string(kResourceFolder) + name)), std::move(text));
@@ -104,7 +100,7 @@ class ManifestRecipe final : public Recipe {
   std::string placeholder(const std::string& name, const Value& word) const {
     if (name == "resource" || name == "output") return place_.work_folder + "/" + name;
     if (name == "source_file_path") return source_folder_;
-    if (!starts_with(name, "env:")) word.fail("${" + name + "} cannot stand in '" + word.text() + "'");
+    if (!boost::starts_with(name, "env:")) word.fail("${" + name + "} cannot stand in '" + word.text() + "'");
     const auto variable = environment_.variables.find(name.substr(4));
     if (variable == environment_.variables.end()) word.fail("the variable " + name.substr(4) + " is not set");
     return variable->second;
@@ -127,7 +123,7 @@ class ManifestRecipe final : public Recipe {
     Args args;
     for (const Value& word : words.items()) {
       const std::string& text = word.text();
-      if (!starts_with(text, kList) || text.find('}') != text.size() - 1) {
+      if (!boost::starts_with(text, kList) || text.find('}') != text.size() - 1) {
         args.push_back(expand_word(word));
         continue;
       }
@@ -142,15 +138,16 @@ class ManifestRecipe final : public Recipe {
   void type_file(Arg& arg, bool is_written) {
     if (arg.kind != Arg::Kind::literal) return;
     const std::string work = place_.work_folder + "/";
-    if (!starts_with(arg.text, work)) {
+    if (!boost::starts_with(arg.text, work)) {
       if (is_written) kernel_.fail("a command writes " + arg.text + ", which is not below ${output}");
-      if (std::error_code ignored; starts_with(arg.text, "/") && fs::is_regular_file(arg.text, ignored))
+      if (std::error_code ignored;
+          boost::starts_with(arg.text, "/") && fs::is_regular_file(arg.text, ignored))
         arg = Arg::input({Root::none, arg.text});
       return;
     }
     const std::string name = fs::path(arg.text.substr(work.size())).lexically_normal();
     if (is_written) {
-      if (!starts_with(name, kOutputFolder))
+      if (!boost::starts_with(name, kOutputFolder))
         kernel_.fail("a command writes " + name + ", which is not below ${output}");
       const fs::path folder = std::string(kOutputFolder) + std::to_string(commands_);
       arg = Arg::output(written_[name] = work_file(folder / fs::path(name).filename()));
@@ -178,7 +175,9 @@ class ManifestRecipe final : public Recipe {
 
   /// With one file, objcopy works in place, and with two it writes the second.
   void type_objcopy(Job& job) {
-    const auto is_ours = [&](const Arg& arg) { return starts_with(arg.text, place_.work_folder + "/"); };
+    const auto is_ours = [&](const Arg& arg) {
+      return boost::starts_with(arg.text, place_.work_folder + "/");
+    };
     if (job.args.empty() || !is_ours(job.args.back()))
       kernel_.fail("an objcopy must end in a file below ${output}");
     if (std::count_if(job.args.begin(), job.args.end(), is_ours) == 1)
@@ -189,7 +188,7 @@ class ManifestRecipe final : public Recipe {
   void add_command(Steps& steps, const Value& command, const std::string& object, const Args& options) {
     Job job{object + ", command " + std::to_string(++commands_), {}, expand(command.at("cmd"))};
     const std::string tool = job.args.empty() ? "" : job.args.front().text;
-    if (!starts_with(tool, "/") || !environment_.find_program(tool))
+    if (!boost::starts_with(tool, "/") || !environment_.find_program(tool))
       command.fail("the tool '" + tool + "' is not the absolute path of a program");
     job.program = {Root::none, tool};
     job.args.erase(job.args.begin());
@@ -253,7 +252,7 @@ class Manifest final : public KernelManifest {
     }
     if (found.size() == 1) return found[0];
     name.fail("exactly one file below " + recording_.sources.string() + " must be named " + name.text() +
-              (found.empty() ? ", but none is" : ", but there are " + cann::join(found, " and ")));
+              (found.empty() ? ", but none is" : ", but there are " + boost::join(found, " and ")));
   }
 
   const Recording recording_;

@@ -8,10 +8,8 @@ namespace kiln::opp {
 namespace {
 
 bool is_bundle(const fs::path& file) {
-  constexpr std::string_view kEnd = "_compile_database.so";
   const std::string name = file.filename();
-  return name.rfind("lib", 0) == 0 && name.size() > kEnd.size() &&
-         name.substr(name.size() - kEnd.size()) == kEnd;
+  return boost::starts_with(name, "lib") && boost::ends_with(name, "_compile_database.so");
 }
 
 class OppPackages final : public Packages {
@@ -22,7 +20,7 @@ class OppPackages final : public Packages {
   std::vector<std::string> installed_manifests() const override {
     std::vector<std::string> bundles;
     for (const fs::path& folder : kernel_folders(environment_)) {
-      for (const fs::path& file : files_below(folder / "jit" / cann::lower_case(profile_.soc()))) {
+      for (const fs::path& file : files_below(folder / "jit" / boost::to_lower_copy(profile_.soc()))) {
         if (is_bundle(file)) bundles.push_back(file);
       }
     }

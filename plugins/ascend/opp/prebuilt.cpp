@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tensor/operands.h"
+#include "util/bytes.h"
 #include "util/text.h"
 
 namespace kiln::opp {
@@ -39,17 +40,17 @@ class KeyWriter {
   }
 
  private:
-  const cann::DataType* find_dtype(const std::string& name) const {
+  const tensor::DataType* find_dtype(const std::string& name) const {
     const auto found = std::find_if(types_.dtypes.begin(), types_.dtypes.end(),
-                                    [&](const cann::DataType& dtype) { return dtype.name == name; });
+                                    [&](const tensor::DataType& dtype) { return dtype.name == name; });
     return found == types_.dtypes.end() ? nullptr : &*found;
   }
 
   std::string dtype_number(const Tensor& tensor, const Value& parameter) const {
     const std::string mode = loosely_ ? text_of(parameter["dtypeMode"]) : "";
-    const cann::DataType* own = find_dtype(tensor.dtype);
+    const tensor::DataType* own = find_dtype(tensor.dtype);
     const bool folds = mode == "bit" || (mode == "bool" && tensor.dtype == "bool");
-    const cann::DataType* integer = folds ? find_dtype("int" + std::to_string(own->bits)) : nullptr;
+    const tensor::DataType* integer = folds ? find_dtype("int" + std::to_string(own->bits)) : nullptr;
     return std::to_string((integer != nullptr ? integer : own)->number);
   }
 
@@ -62,7 +63,7 @@ class KeyWriter {
   }
 
   const Value& values_;
-  const cann::TensorTypes types_;
+  const tensor::TensorTypes types_;
   const bool loosely_;
 };
 
@@ -91,9 +92,9 @@ const Value* find_binary(const Value& entry, const PrebuiltQuery& query, const V
 std::optional<std::string> find_in_package(const fs::path& folder, const PrebuiltQuery& query,
                                            const Profile& profile) {
   const std::string& type = query.op.type;
-  for (const fs::path& file : files_below(folder / "config" / cann::lower_case(profile.soc()))) {
+  for (const fs::path& file : files_below(folder / "config" / boost::to_lower_copy(profile.soc()))) {
     if (file.filename() != "binary_info_config.json") continue;
-    const Value index = parse_json(read_file(file, kLargestIndex), file, type);
+    const Value index = parse_json(util::read_file(file, kLargestIndex), file, type);
     if (const Value* binary = find_binary(index[type], query, profile.values()))
       return folder / binary->at("binPath").text();
   }
@@ -103,7 +104,7 @@ std::optional<std::string> find_in_package(const fs::path& folder, const Prebuil
 CallingConvention read_convention(const fs::path& binary, std::uint64_t tiling_key, const Profile& profile) {
   constexpr std::size_t kOverflowStatusSize = 512;
   const fs::path file = fs::path(binary).replace_extension(".json");
-  const Value sidecar = parse_json(read_file(file, kLargestIndex), file);
+  const Value sidecar = parse_json(util::read_file(file, kLargestIndex), file);
   CallingConvention convention{sidecar.at("kernelName").text()};
   // Only a static shape has no list of keys.
   convention.passes_tiling = static_cast<bool>(sidecar["kernelList"]);

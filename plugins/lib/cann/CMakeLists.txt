@@ -23,7 +23,5 @@ add_library(kiln_cann STATIC
   variants.cpp)
 target_include_directories(kiln_cann SYSTEM PRIVATE ${KILN_LIBELF_INCLUDE_DIR})
 target_link_libraries(kiln_cann
-  PUBLIC kiln_cann_generate kiln_tensor
+  PUBLIC kiln_cann_generate
   PRIVATE nlohmann_json::nlohmann_json ${KILN_LIBELF})
-# The host toolchain links only this, and so does not load libelf.
-set_source_files_properties(settings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -12,7 +12,7 @@ namespace {
 void check_kernel(const Binary& kernel) {
   const Settings& settings = kernel.settings;
   const Chip& chip = kernel.target.chip;
-  if (!is_c_identifier(kernel.name)) {
+  if (!util::is_c_identifier(kernel.name)) {
     kernel.refuse("its name starts its symbols, so it must consist of letters, digits and '_'");
   }
   if (chip.values.at("since_release").number() > static_cast<unsigned>(kernel.target.toolkit.release())) {
@@ -42,7 +42,7 @@ void check_package(const Binary& binary) {
 /// Stays the same when other combinations come and go. It has the 32 digits that the vendor's tools expect.
 std::string hash_of(const Binary& binary) {
   constexpr std::size_t kDigits = 32;
-  return sha256(binary.unit.name + " " + join(binary.operands.macros(), " ")).substr(0, kDigits);
+  return util::sha256(binary.unit.name + " " + boost::join(binary.operands.macros(), " ")).substr(0, kDigits);
 }
 
 }  // namespace
@@ -105,7 +105,8 @@ std::vector<Binary> combinations_of(const Binary& kernel) {
 
 CannRecipe::CannRecipe(Binary binary) : binary_(std::move(binary)) {
   const std::string& folder = binary_.target.environment["ASCENDC_BUILD_LOG_DIR"];
-  if (!folder.empty()) log_.emplace(folder + "/" + lower_case(binary_.target.chip.name) + "/" + binary_.name);
+  if (!folder.empty())
+    log_.emplace(folder + "/" + boost::to_lower_copy(binary_.target.chip.name) + "/" + binary_.name);
 }
 
 }  // namespace kiln::cann

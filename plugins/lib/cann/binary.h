@@ -14,6 +14,9 @@
 
 namespace kiln::cann {
 
+using tensor::Operand;
+using tensor::Operands;
+
 /// A toolkit and a chip: what all binaries of one toolchain share.
 struct Target {
   Target(const Profile& profile, const Environment& environment)
@@ -26,7 +29,7 @@ struct Target {
   const Profile& profile;
   const Environment& environment;
   Chip chip;
-  TensorTypes tensor_types;
+  tensor::TensorTypes tensor_types;
   Toolkit toolkit;
 };
 
@@ -78,7 +81,17 @@ class CannToolchain : public Toolchain {
   Target target_;
 };
 
-/// And what their recipes have.
+/// The plugin of such a toolchain.
+template <typename T>
+class CannPlugin : public ToolchainPlugin {
+ public:
+  std::vector<Setting> settings() const override { return declare_settings(); }
+  std::unique_ptr<Toolchain> open(const Profile& profile, const Environment& environment) const override {
+    return std::make_unique<T>(profile, environment);
+  }
+};
+
+/// What their recipes have in common.
 class CannRecipe : public Recipe {
  public:
   explicit CannRecipe(Binary binary);

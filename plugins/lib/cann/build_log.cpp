@@ -9,7 +9,7 @@ namespace kiln::cann {
 
 void BuildLog::ran(Stage stage, const std::vector<std::string>& command, std::string_view output) {
   text_.append(stage >= Stage::merge ? "[LD] " : "[CC] ")
-      .append(join(command, " "))
+      .append(boost::join(command, " "))
       .append("\n")
       .append(output);
   if (text_.back() != '\n') text_ += '\n';

@@ -1,7 +1,6 @@
 // What `kiln doctor` says of a CANN install.
 
 #include <filesystem>
-#include <sstream>
 
 #include "cann/binary.h"
 #include "util/text.h"
@@ -44,9 +43,8 @@ void find_mixed_environment(const Toolkit& toolkit, const Environment& environme
   }
   for (const std::string variable : {"ASCEND_TOOLKIT_HOME", "ASCEND_OPP_PATH", "ASCEND_AICPU_PATH",
                                      "LD_LIBRARY_PATH", "CPATH", "CPLUS_INCLUDE_PATH"}) {
-    std::istringstream paths(environment[variable]);
-    for (std::string path; std::getline(paths, path, ':');) {
-      if (!path.empty() && report(variable + " leads to", path)) break;
+    for (const std::string& path : util::split(environment[variable], ':')) {
+      if (report(variable + " leads to", path)) break;
     }
   }
 }
@@ -68,7 +66,7 @@ void find_missing_stubs(const Target& target, std::vector<Finding>& findings) {
   }
   if (missing.empty()) return;
   findings.push_back({Level::warning,
-                      "the sanitizer cannot be used, as the toolkit lacks " + join(missing, " and "),
+                      "the sanitizer cannot be used, as the toolkit lacks " + boost::join(missing, " and "),
                       "install the toolkit's mssanitizer; other builds do not need it"});
 }
 

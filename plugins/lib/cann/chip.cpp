@@ -69,7 +69,7 @@ Chip::Chip(const Profile& profile)
 }
 
 const KernelType* Chip::find_type(std::string_view type_name) const {
-  type_name = without_prefix(type_name, "KERNEL_TYPE_");
+  type_name = util::without_prefix(type_name, "KERNEL_TYPE_");
   const auto found = std::find_if(types.begin(), types.end(),
                                   [&](const KernelType& type) { return same_key(type.name, type_name); });
   return found == types.end() ? nullptr : &*found;
@@ -81,7 +81,7 @@ const KernelType& Chip::type(const Value& type_name) const {
   names.reserve(types.size());
   for (const KernelType& known : types) names.push_back(known.name);
   type_name.fail("unknown kernel type '" + type_name.text() + "'" +
-                 suggest(without_prefix(type_name.text(), "KERNEL_TYPE_"), names));
+                 suggest(util::without_prefix(type_name.text(), "KERNEL_TYPE_"), names));
 }
 
 bool Chip::accepts(const KernelType& wanted) const {
@@ -92,11 +92,11 @@ bool Chip::accepts(const KernelType& wanted) const {
 
 std::string Chip::accepted_types_text() const {
   const std::vector<std::string> names = values["accepted_kernel_types"].texts();
-  return names.empty() ? "no kernel types" : join(names, ", ");
+  return names.empty() ? "no kernel types" : boost::join(names, ", ");
 }
 
 std::string Chip::core_macro(Core core) const {
-  std::string macro = "__" + upper_case(archs.at(core)) + "__";
+  std::string macro = "__" + boost::to_upper_copy(archs.at(core)) + "__";
   std::replace(macro.begin(), macro.end(), '-', '_');
   return macro;
 }

@@ -3,10 +3,10 @@
 #include <endian.h>
 #include <gelf.h>
 
-#include <cstring>
 #include <memory>
 
 #include "kiln/error.h"
+#include "util/bytes.h"
 
 namespace kiln::cann {
 namespace {
@@ -25,10 +25,8 @@ void add_global_definitions(Elf* elf, Elf_Scn* table, const GElf_Shdr& header, E
 }  // namespace
 
 std::optional<std::uint64_t> ElfFile::Section::first_word() const {
-  std::uint64_t word = 0;
-  if (bytes.size() < sizeof word) return std::nullopt;
-  std::memcpy(&word, bytes.data(), sizeof word);
-  return le64toh(word);
+  const auto word = util::read_at<std::uint64_t>(bytes, 0);
+  return word ? std::optional(le64toh(*word)) : std::nullopt;
 }
 
 ElfFile::ElfFile(std::string_view image, const std::string& what) {
@@ -48,9 +46,9 @@ ElfFile::ElfFile(std::string_view image, const std::string& what) {
     require(gelf_getshdr(section, &header) != nullptr);
     if (header.sh_type == SHT_NOBITS) continue;
     const char* name = elf_strptr(elf.get(), names, header.sh_name);
-    require(name != nullptr && header.sh_offset <= image.size() &&
-            header.sh_size <= image.size() - header.sh_offset);
-    sections.push_back({name, image.substr(header.sh_offset, header.sh_size)});
+    const auto bytes = util::slice(image, header.sh_offset, header.sh_size);
+    require(name != nullptr && bytes);
+    sections.push_back({name, bytes.value_or("")});
     if (header.sh_type == SHT_SYMTAB) add_global_definitions(elf.get(), section, header, *this);
   }
 }

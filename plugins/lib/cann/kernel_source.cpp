@@ -6,6 +6,7 @@
 
 #include "cann/elf_file.h"
 #include "cann/generate/tiling_header.h"
+#include "tensor/constants.h"
 #include "util/text.h"
 
 namespace kiln::cann {
@@ -121,8 +122,9 @@ ScanOptions KernelSource::scan_options() const {
   options.skipped_paths = target.chip.values["toolkit_sources"].texts();
   options.inputs = operand_types(binary_.operands.inputs);
   options.outputs = operand_types(binary_.operands.outputs);
-  for (const DataType& dtype : target.tensor_types.dtypes) options.dtype_numbers[dtype.macro] = dtype.number;
-  for (const Format& format : target.tensor_types.formats)
+  for (const tensor::DataType& dtype : target.tensor_types.dtypes)
+    options.dtype_numbers[dtype.macro] = dtype.number;
+  for (const tensor::Format& format : target.tensor_types.formats)
     options.format_numbers[format.macro()] = format.number;
   for (const KernelType& type : target.chip.types) options.kernel_type_names[type.number] = type.name;
   options.deterministic = binary_.settings.deterministic;
@@ -213,10 +215,11 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
   if (binary_.is_static()) {
     static_tiling_size_ = contents.back().size();
     if (static_tiling_size_ == 0) settings.static_shape->tiling_data.fail("the file of tiling data is empty");
-    text = bake_constant(text, kStaticTilingMarker, contents.back());
+    text = tensor::bake_constant(text, kStaticTilingMarker, contents.back());
   } else if (binary_.specialization) {
     // Its recipe has seen to it that the tiling data are the only constant.
-    text = bake_constant(text, kStaticTilingMarker, join(binary_.specialization->arguments, ""));
+    text =
+        tensor::bake_constant(text, kStaticTilingMarker, boost::join(binary_.specialization->arguments, ""));
   }
   write(steps, tiling_header_file(), std::move(text));
 }

@@ -53,7 +53,7 @@ json placeholder_value(const std::string& type) {
 /// The graph engine's key: a digest of this exact text, with and without the implementation mode.
 std::string static_key(const Binary& binary) {
   json key = {{"inputs", json::array()}, {"outputs", json::array()}};
-  for (const Attribute& attribute : binary.settings.attributes) {
+  for (const tensor::Attribute& attribute : binary.settings.attributes) {
     const bool is_float = attribute.type.find("float") != std::string::npos;
     key["attrs"].push_back(
         {{"dtype", attribute.type}, {"value", is_float ? json() : placeholder_value(attribute.type)}});
@@ -66,9 +66,9 @@ std::string static_key(const Binary& binary) {
     key["outputs"].push_back(listed_if_dynamic(output, tensor_type(output)));
   }
   key["buildOptions"]["status_check"] = "true";
-  const std::string without_mode = sha256(key.dump());
+  const std::string without_mode = util::sha256(key.dump());
   key["buildOptions"]["implMode"] = kImplMode;
-  return sha256(key.dump()) + "," + without_mode;
+  return util::sha256(key.dump()) + "," + without_mode;
 }
 
 void copy_fields(const json& from, json& to, std::initializer_list<const char*> names) {
@@ -131,7 +131,7 @@ std::set<fs::path> find_sidecars(const fs::path& soc_folder) {
 std::string support_info(const Binary& binary, std::optional<bool> deterministic) {
   json info = {{"inputs", describe_operands(binary.operands.inputs)},
                {"outputs", describe_operands(binary.operands.outputs)}};
-  for (const Attribute& attribute : binary.settings.attributes) {
+  for (const tensor::Attribute& attribute : binary.settings.attributes) {
     info["attrs"].push_back(
         {{"name", attribute.name}, {"dtype", attribute.type}, {"value", placeholder_value(attribute.type)}});
   }

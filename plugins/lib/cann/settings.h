@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kiln/toolchain.h"
+#include "tensor/operator_settings.h"
 
 namespace kiln::cann {
 
@@ -18,23 +18,11 @@ struct DeclaredKey {
   std::optional<bool> deterministic;
 };
 
-struct Attribute {
-  std::string name;
-  std::string type;
-};
-
-struct StaticShape {
-  Value tiling_key;
-  Value tiling_data;
-  std::int64_t block_dim = -1;
-  std::int64_t workspace_size = 0;
-};
-
 enum class Language { ascendc, asc, aicpu };
 
 /// The kernel keys of docs/ascend.md, but for the operands. Those that name a file or that only a profile can
 /// check are kept as they were written.
-struct Settings {
+struct Settings : tensor::OperatorSettings {
   Settings() = default;
   Settings(const Unit& unit, const Environment& environment);
 
@@ -45,15 +33,10 @@ struct Settings {
 
   Language language = Language::ascendc;
   std::vector<DeclaredKey> keys;
-  Value kernel_type;
-  std::vector<Attribute> attributes;
   std::vector<std::string> hccl_groups;
-  std::string op_type;
   std::string op_file;
-  bool deterministic = false;
   Value tiling_header;
   Value tiling_library;
-  std::optional<StaticShape> static_shape;
   bool relocatable = false;
   std::optional<std::uint32_t> func_align;
   /// The words of `debug`, and "coverage" under ASCENDC_COV=1.

@@ -78,7 +78,7 @@ void add_operands(json& sidecar, const Binary& binary, const Description& descri
   if (any_is(binary.operands.all(), Operand::Param::dynamic))
     sidecar["dynamicParamMode"] = "folded_with_desc";
   if (binary.packaged()) {
-    sidecar["filePath"] = lower_case(binary.target.chip.name) + "/" + binary.output_name(".json");
+    sidecar["filePath"] = boost::to_lower_copy(binary.target.chip.name) + "/" + binary.output_name(".json");
     sidecar["optionalInputMode"] = "gen_placeholder";
     if (any_is(binary.operands.outputs, Operand::Param::optional))
       sidecar["optionalOutputMode"] = "gen_placeholder";
@@ -98,7 +98,7 @@ void add_operands(json& sidecar, const Binary& binary, const Description& descri
 
 /// All but what must be read from the binary.
 json outline(const Binary& binary, const Description& description) {
-  const std::optional<StaticShape>& shape = binary.settings.static_shape;
+  const std::optional<tensor::StaticShape>& shape = binary.settings.static_shape;
   json sidecar = {{"binFileName", binary.name},
                   {"binFileSuffix", ".o"},
                   {"kernelName", description.kernel_name.empty() ? binary.name : description.kernel_name},
@@ -127,7 +127,7 @@ json outline(const Binary& binary, const Description& description) {
 std::uint64_t largest_tiling_struct(const ElfFile& elf) {
   std::uint64_t size = 0;
   for (const ElfFile::Section& section : elf.sections) {
-    if (section.name.rfind(kTilingSizeSectionPrefix, 0) == 0)
+    if (boost::starts_with(section.name, kTilingSizeSectionPrefix))
       size = std::max(size, section.first_word().value_or(0));
   }
   return size;
@@ -152,7 +152,7 @@ std::string complete(const json& request, const std::string& image, const std::s
       size = ((size + kWord - 1) / kWord + request["buffers"].get<std::uint64_t>()) * kWord;
     sidecar["opParaSize"] = size + kWord;
   }
-  sidecar["sha256"] = sha256(image);
+  sidecar["sha256"] = util::sha256(image);
   return sidecar.dump(2) + "\n";
 }
 

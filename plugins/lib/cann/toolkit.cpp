@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "util/text.h"
+
 namespace kiln::cann {
 namespace {
 
@@ -34,7 +36,7 @@ bool is_toolkit(const fs::path& root) {
 std::string read_field(const fs::path& file, const std::string& name) {
   std::ifstream lines(file);
   for (std::string line; lines >> line;) {
-    if (line.rfind(name + "=", 0) == 0) return line.substr(name.size() + 1);
+    if (boost::starts_with(line, name + "=")) return line.substr(name.size() + 1);
   }
   return {};
 }

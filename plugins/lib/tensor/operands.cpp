@@ -6,7 +6,7 @@
 
 #include "util/text.h"
 
-namespace kiln::cann {
+namespace kiln::tensor {
 namespace {
 
 Operand::Param read_param(const Value& operand) {
@@ -23,10 +23,11 @@ template <typename Entry>
 }
 
 const DataType& find_dtype(const Value& word, const TensorTypes& types) {
-  const std::string_view name = without_prefix(without_prefix(word.text(), "ge::"), "DT_");
+  const std::string_view name = util::without_prefix(util::without_prefix(word.text(), "ge::"), "DT_");
   for (const DataType& dtype : types.dtypes) {
     const bool is_cxx_name = dtype.bits != 0 && name == dtype.cxx;
-    if (same_key(name, dtype.name) || same_key(name, without_prefix(dtype.macro, "DT_")) || is_cxx_name) {
+    if (same_key(name, dtype.name) || same_key(name, util::without_prefix(dtype.macro, "DT_")) ||
+        is_cxx_name) {
       return dtype;
     }
   }
@@ -34,7 +35,7 @@ const DataType& find_dtype(const Value& word, const TensorTypes& types) {
 }
 
 const Format& find_format(const Value& word, const TensorTypes& types) {
-  const std::string_view name = without_prefix(without_prefix(word.text(), "ge::"), "FORMAT_");
+  const std::string_view name = util::without_prefix(util::without_prefix(word.text(), "ge::"), "FORMAT_");
   for (const Format& format : types.formats) {
     if (same_key(name, format.name)) return format;
   }
@@ -98,7 +99,7 @@ std::vector<std::string> Operands::macros() const {
   std::vector<std::string> flags;
   std::set<std::string> seen;
   for (const Operand& operand : all()) {
-    std::string name = upper_case(operand.name);
+    std::string name = boost::to_upper_copy(operand.name);
     if (!seen.insert(name).second) name += "_REF";
     if (operand.dtype == nullptr) continue;
     flags.push_back("-DDTYPE_" + name + "=" + operand.dtype->cxx);
@@ -127,7 +128,7 @@ void check_operands(const Value& list) {
   for (const Value& operand : list.items()) {
     operand.expect_keys({"name", "dtype", "format", "param"});
     const Value& name = operand.at("name");
-    if (!names.insert(upper_case(read_identifier(name))).second) {
+    if (!names.insert(boost::to_upper_copy(util::read_identifier(name))).second) {
       name.fail("there is already an operand named '" + name.text() + "'");
     }
     if (read_param(operand) != Operand::Param::optional) operand.at("dtype");
@@ -148,4 +149,4 @@ std::vector<Operands> read_operands(const Value& inputs, const Value& outputs, c
   return combinations;
 }
 
-}  // namespace kiln::cann
+}  // namespace kiln::tensor

@@ -7,7 +7,7 @@
 #include "kiln/job.h"
 #include "kiln/value.h"
 
-namespace kiln::cann {
+namespace kiln::tensor {
 
 struct DataType {
   std::string name;  ///< Such as "float16".
@@ -64,4 +64,4 @@ void check_operands(const Value& list);
 /// The distinct combinations that two checked lists declare, in order. With no operands there is one.
 std::vector<Operands> read_operands(const Value& inputs, const Value& outputs, const TensorTypes& types);
 
-}  // namespace kiln::cann
+}  // namespace kiln::tensor

@@ -5,10 +5,9 @@
 #include <openssl/sha.h>
 
 #include <array>
-#include <iomanip>
-#include <sstream>
+#include <boost/algorithm/hex.hpp>
 
-namespace kiln::cann {
+namespace kiln::util {
 
 std::string sha256(std::string_view bytes) {
   SHA256_CTX context;
@@ -16,10 +15,9 @@ std::string sha256(std::string_view bytes) {
   SHA256_Init(&context);
   SHA256_Update(&context, bytes.data(), bytes.size());
   SHA256_Final(digest.data(), &context);
-  std::ostringstream text;
-  text << std::hex << std::setfill('0');
-  for (const unsigned byte : digest) text << std::setw(2) << byte;
-  return text.str();
+  std::string text;
+  boost::algorithm::hex_lower(digest, std::back_inserter(text));
+  return text;
 }
 
-}  // namespace kiln::cann
+}  // namespace kiln::util

@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace kiln::cann {
+namespace kiln::util {
 
 /// In lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
 
-}  // namespace kiln::cann
+}  // namespace kiln::util

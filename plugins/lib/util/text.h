@@ -1,48 +1,36 @@
 #pragma once
 
-#include <algorithm>
-#include <cctype>
+// Text functions for plugins: those of Boost.Algorithm, and the few that it lacks.
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/predicate.hpp>
+#include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "kiln/value.h"
 
-namespace kiln::cann {
-
-inline std::string upper_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::toupper(c); });
-  return text;
-}
-
-inline std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
+namespace kiln::util {
 
 /// `text` without `prefix`, if it starts with it in any letter case.
-inline std::string_view without_prefix(std::string_view text, std::string_view prefix) {
-  return same_key(text.substr(0, prefix.size()), prefix) ? text.substr(prefix.size()) : text;
-}
+std::string_view without_prefix(std::string_view text, std::string_view prefix);
 
-inline std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
-  return text;
-}
+/// The parts of `text` between `separator`s, without blanks around them. Empty ones are left out.
+std::vector<std::string> split(std::string_view text, char separator);
 
-inline bool is_c_identifier(std::string_view text) {
-  const auto continues = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 &&
-         std::all_of(text.begin(), text.end(), continues);
-}
+/// In lower case and without '_', which makes AddCustom and add_custom equal.
+std::string folded(std::string name);
+
+/// `pattern` with each `${name}` replaced by its value. The values are not searched in turn.
+std::string fill(std::string_view pattern,
+                 std::initializer_list<std::pair<std::string_view, std::string_view>> values);
+
+bool is_c_identifier(std::string_view text);
 
 /// The text of `value`, which becomes part of a C++ name. Throws if it cannot.
-inline const std::string& read_identifier(const Value& value) {
-  if (!is_c_identifier(value.text())) {
-    value.fail("'" + value.text() + "' must consist of letters, digits and '_', and not start with a digit");
-  }
-  return value.text();
-}
+const std::string& read_identifier(const Value& value);
 
-}  // namespace kiln::cann
+}  // namespace kiln::util

@@ -9,4 +9,4 @@ add_library(kiln_cann_generate STATIC
   text.cpp
   tiling_header.cpp
   wrapper.cpp)
-target_link_libraries(kiln_cann_generate PUBLIC kiln_cann_scan)
+target_link_libraries(kiln_cann_generate PUBLIC kiln_cann_scan kiln_tensor)

@@ -108,7 +108,7 @@ class Reader {
     }
     if (operators.size() == 1) return *registrations_.at(std::string(operators[0]));
     throw Error(ErrorKind::configuration,
-                "no REGISTER_TILING_DATA_CLASS(" + op_type + ", ...) in " + comma_separated(file_names_) +
+                "no REGISTER_TILING_DATA_CLASS(" + op_type + ", ...) in " + boost::join(file_names_, ", ") +
                     (operators.empty() ? "; add the file that has it to tiling_header"
                                        : suggest(op_type, operators)));
   }
@@ -117,7 +117,7 @@ class Reader {
     if (definitions_.count(registration.struct_name) == 0) {
       throw Error(ErrorKind::source, registration.where,
                   "no BEGIN_TILING_DATA_DEF(" + registration.struct_name + ") in " +
-                      comma_separated(file_names_) + "; add the file that has it to tiling_header");
+                      boost::join(file_names_, ", ") + "; add the file that has it to tiling_header");
     }
     declare(registration.struct_name);
   }

@@ -127,7 +127,7 @@ std::string call(const WrapperSpec& spec) {
     arguments.push_back((needs_cast ? "(" + parameter.type + ")" : "") +
                         (is_offset ? "kiln_user_workspace" : name_of(spec, index)));
   }
-  return "  KILN_ENTRY(" + comma_separated(arguments) + ");\n";
+  return "  KILN_ENTRY(" + boost::join(arguments, ", ") + ");\n";
 }
 
 std::string finish(const WrapperSpec& spec) {
@@ -157,10 +157,6 @@ std::vector<LaunchParameter> launch_parameters(const WrapperSpec& spec) {
 
 std::string launch_statements(const WrapperSpec& spec) {
   return is_launched(spec) ? set_up(spec) + call(spec) + finish(spec) : call(spec);
-}
-
-std::size_t launch_parameter_count(const WrapperSpec& spec) {
-  return launch_parameters(spec).size();
 }
 
 std::optional<std::size_t> workspace_parameter_index(const WrapperSpec& spec) {

@@ -1,7 +1,8 @@
 #include "cann/generate/parameters.h"
 
-#include <cctype>
 #include <string_view>
+
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -9,16 +10,8 @@ namespace {
 using Role = WrapperParameter::Role;
 
 /// Sources write workspace, workSpace, workspaceGM, gm_work_space and more.
-std::string letters_of(const std::string& name) {
-  std::string letters;
-  for (const unsigned char c : name) {
-    if (c != '_') letters += static_cast<char>(std::tolower(c));
-  }
-  return letters;
-}
-
 bool is_named(const EntryParameter& parameter, std::string_view word) {
-  return letters_of(parameter.name).find(word) != std::string::npos;
+  return util::folded(parameter.name).find(word) != std::string::npos;
 }
 
 bool is_pointer(const EntryParameter& parameter) {
@@ -46,7 +39,7 @@ std::vector<WrapperParameter> parameters_from_signature(const std::vector<EntryP
     return end > 0 && is_pointer(signature[end - 1]) ? &signature[end - 1] : nullptr;
   };
   const auto is_workspace = [](const EntryParameter& parameter) {
-    return is_named(parameter, "workspace") || letters_of(parameter.name) == "ws";
+    return is_named(parameter, "workspace") || util::folded(parameter.name) == "ws";
   };
   const bool has_tiling =
       last() && (is_named(*last(), "tiling") || (has_tiling_struct && !is_workspace(*last())));

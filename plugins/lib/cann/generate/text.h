@@ -1,18 +1,13 @@
 #pragma once
 
-#include <initializer_list>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
+
+#include "util/text.h"
 
 namespace kiln::cann {
 
-/// `pattern` with each `${name}` replaced by its value. The values are not searched in turn.
-std::string fill(std::string_view pattern,
-                 std::initializer_list<std::pair<std::string_view, std::string_view>> values);
-
-std::string comma_separated(const std::vector<std::string>& items);
+using util::fill;
 
 /// Returns `name`, or throws if it is no C++ identifier. `what` is for the message, such as "entry".
 const std::string& checked_identifier(const std::string& name, std::string_view what);

@@ -261,26 +261,4 @@ std::string generate_tiling_header(const TilingHeaderSpec& spec) {
                         {"get_default", get_default(spec)}});
 }
 
-std::string bake_constant(std::string_view text, std::string_view marker, std::string_view bytes) {
-  if (bytes.empty())
-    throw Error(ErrorKind::configuration, "the constant data are empty; give at least one byte");
-  if (marker.empty() || text.find(marker) == std::string_view::npos) {
-    throw Error(ErrorKind::configuration,
-                "the source has no marker '" + std::string(marker) + "' to replace");
-  }
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string list;
-  for (const unsigned char byte : bytes) {
-    list.append(list.empty() ? "{0x" : ", 0x").append({kDigits[byte >> 4], kDigits[byte & 15]});
-  }
-  list += '}';
-
-  std::string baked;
-  for (std::size_t at = 0; (at = text.find(marker)) != std::string_view::npos;) {
-    baked.append(text.substr(0, at)).append(list);
-    text.remove_prefix(at + marker.size());
-  }
-  return baked.append(text);
-}
-
 }  // namespace kiln::cann

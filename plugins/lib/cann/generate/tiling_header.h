@@ -45,8 +45,4 @@ inline constexpr std::string_view kStaticTilingMarker = "@@STATIC_VALUE_tiling_d
 /// The header that every compile includes first. It defines `GET_TILING_DATA` and its relatives.
 std::string generate_tiling_header(const TilingHeaderSpec& spec);
 
-/// `text` with each `marker` replaced by `bytes` as a brace list, such as `{0x01, 0xff}`. Throws if there is
-/// no marker or no byte.
-std::string bake_constant(std::string_view text, std::string_view marker, std::string_view bytes);
-
 }  // namespace kiln::cann

@@ -71,7 +71,7 @@ std::string declared_parameters(const WrapperSpec& spec) {
   for (const LaunchParameter& parameter : launch_parameters(spec)) {
     declarations.push_back(parameter.type + " " + parameter.name);
   }
-  return comma_separated(declarations);
+  return boost::join(declarations, ", ");
 }
 
 std::string symbol_attributes(const WrapperSpec& spec) {
@@ -94,7 +94,7 @@ std::string symbol_definition(const WrapperSpec& spec, const std::string& name) 
        {"name", checked_identifier(name, "kernel symbol")},
        {"parameters", relocatable ? "uint64_t kiln_offset" : declared_parameters(spec)},
        {"fetch", relocatable ? "  GM_ADDR* kiln_slots = (GM_ADDR*)get_para_base() + kiln_offset;\n" : ""},
-       {"arguments", comma_separated(arguments)}});
+       {"arguments", boost::join(arguments, ", ")}});
 }
 
 void check_relocatable(const WrapperSpec& spec) {
@@ -123,7 +123,7 @@ std::string key_macros(const WrapperSpec& spec) {
   const std::string own = for_each_key(spec, [&](const WrapperKey& key) {
     std::string text;
     if (!key.template_arguments.empty()) {
-      text += "#define KILN_ENTRY " + spec.entry + "<" + comma_separated(key.template_arguments) + ">\n";
+      text += "#define KILN_ENTRY " + spec.entry + "<" + boost::join(key.template_arguments, ", ") + ">\n";
     }
     if (spec.oom_checks && !key.tiling_struct.empty()) {
       text += "#define KILN_TILING_STRUCT " + checked_struct_name(key.tiling_struct) + "\n";

@@ -102,10 +102,7 @@ std::string generate_wrapper(const WrapperSpec& spec);
 /// `auto_gen_<entry>_kernel`.
 std::string wrapper_entry_name(const std::string& entry);
 
-/// How many parameters the launch passes.
-std::size_t launch_parameter_count(const WrapperSpec& spec);
-
-/// The workspace's place among them, if there is one.
+/// The workspace's place among the parameters that the launch passes, if there is one.
 std::optional<std::size_t> workspace_parameter_index(const WrapperSpec& spec);
 
 /// What the wrapper does before it includes the user's source.

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "kiln/toolchain.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -57,7 +58,7 @@ class TemplateReader {
     for (const Token* at = pass_.tokens.begin(); at != end; ++at) {
       if (!pass_.is_own(*at) || !starts_marker(at)) continue;
       const Marker marker = read_marker({at, end});
-      if (!declaration && marker.title.rfind("ARGS_DECL_", 0) == 0) declaration = marker;
+      if (!declaration && boost::starts_with(marker.title, "ARGS_DECL_")) declaration = marker;
       if (!selections && marker.title == "LISTS") selections = marker;
       at = marker.body.last;
     }
@@ -97,7 +98,8 @@ class TemplateReader {
     if (!brace->is("{")) {
       const Token* close = std::find_if(brace, range.last, [](const Token& token) { return token.is("@"); });
       const std::string title = spell({brace, close});
-      if (title.rfind(kPrefix, 0) != 0 || !starts_marker(close) || !close[2].is("=") || !close[3].is("{")) {
+      if (!boost::starts_with(title, kPrefix) || !starts_marker(close) || !close[2].is("=") ||
+          !close[3].is("{")) {
         pass_.tokens.fail(*start, "malformed ASCENDC_TPL_ declaration " + quote({brace, close}));
       }
       marker.title = title.substr(kPrefix.size());
