@@ -32,6 +32,7 @@ endfunction()
 kiln_add_client(build_api_example ../examples/build_api/main.cpp)
 kiln_add_client(jit_client api/jit_client.cpp)
 kiln_add_client(jit_example ../examples/jit/main.cpp)
+add_subdirectory(compat)
 add_subdirectory(runtime)
 
 # Each cli/test_*.py drives the built program as a user would.

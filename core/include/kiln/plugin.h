@@ -4,6 +4,9 @@
 
 #include "kiln/export.h"
 
+// A built plugin must load in every later kiln. So no struct that crosses the boundary, and no class that
+// plugins implement, may change; a new ability is a new interface. See "Compatibility" in docs/plugins.md.
+
 namespace kiln {
 
 /// What a plugin exports for each interface that it implements. This layout never changes.
