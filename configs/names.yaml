@@ -13,3 +13,5 @@ refused:
   - spellings: [Ascend310]
     reason: Ascend C does not support the original Ascend 310
     candidates: [Ascend310P, Ascend310B]
+# The option with which a request to specialize asks for a super kernel.
+super_kernel_switch: --enable-super-kernel

@@ -2,13 +2,16 @@
 add_library(kiln_sdk STATIC
   sdk/environment.cpp
   sdk/error.cpp
+  sdk/gnu_options.cpp
+  sdk/gnu_table.cpp
   sdk/suggest.cpp
   sdk/value.cpp)
 add_library(kiln::sdk ALIAS kiln_sdk)
 target_include_directories(kiln_sdk PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_include_directories(kiln_sdk PRIVATE .)
 target_compile_features(kiln_sdk PUBLIC cxx_std_17)
 
-find_package(Boost 1.70 REQUIRED)
+find_package(Boost 1.72 REQUIRED COMPONENTS filesystem)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
@@ -34,17 +37,20 @@ add_library(kiln_core STATIC
   src/cache/statistics.cpp
   src/cache/store.cpp
   src/doctor/checkup.cpp
+  src/doctor/json.cpp
   src/doctor/trial.cpp
   src/engine/engine.cpp
   src/engine/json.cpp
   src/engine/scratch.cpp
   src/engine/session.cpp
   src/engine/settings.cpp
+  src/exec/artifacts.cpp
   src/exec/chain.cpp
   src/exec/entry_validator.cpp
   src/exec/executor.cpp
   src/exec/failure_advice.cpp
   src/exec/job_run.cpp
+  src/exec/result_lookup.cpp
   src/exec/shared_results.cpp
   src/exec/step.cpp
   src/exec/step_key.cpp
@@ -53,7 +59,6 @@ add_library(kiln_core STATIC
   src/gnu/compiler_line.cpp
   src/gnu/depfile.cpp
   src/gnu/flags.cpp
-  src/gnu/known_flags.cpp
   src/gnu/source_scan.cpp
   src/jit/background.cpp
   src/jit/build.cpp
@@ -67,7 +72,6 @@ add_library(kiln_core STATIC
   src/launcher/compile_line.cpp
   src/launcher/dialect.cpp
   src/launcher/launcher.cpp
-  src/launcher/pass_through.cpp
   src/launcher/placement.cpp
   src/ops/load/binary_registry.cpp
   src/ops/operator/binding.cpp
@@ -76,6 +80,7 @@ add_library(kiln_core STATIC
   src/ops/operator/options.cpp
   src/ops/specialize/specializer.cpp
   src/ops/specialize/validation.cpp
+  src/pch/compiler_checks.cpp
   src/pch/header_hazards.cpp
   src/pch/leading_includes.cpp
   src/pch/prefix_groups.cpp
@@ -91,6 +96,7 @@ add_library(kiln_core STATIC
   src/pipeline/progress.cpp
   src/pipeline/project_check.cpp
   src/pipeline/publish.cpp
+  src/pipeline/recipe_run.cpp
   src/pipeline/recipe_steps.cpp
   src/pipeline/selection.cpp
   src/pipeline/targets.cpp
@@ -103,26 +109,33 @@ add_library(kiln_core STATIC
   src/profile/toolchain_profile.cpp
   src/project/kernel_keys.cpp
   src/project/project.cpp
+  src/project/typing_mistakes.cpp
+  src/project/user_options.cpp
+  src/run/job_limiter.cpp
   src/run/jobserver.cpp
   src/run/machine_slots.cpp
   src/run/resources.cpp
   src/run/retry.cpp
   src/run/runner.cpp
+  src/run/slot_policy.cpp
   src/run/slots.cpp
   src/run/slurm/allocation.cpp
   src/run/slurm/runner.cpp
   src/support/digest.cpp
+  src/support/failure.cpp
   src/support/file.cpp
+  src/support/filesystem.cpp
   src/support/install.cpp
   src/support/process.cpp
   src/support/roots.cpp
   src/support/shared_library.cpp
+  src/support/spawn.cpp
   src/support/text.cpp
   src/support/variables.cpp
   src/support/yaml.cpp)
-target_include_directories(kiln_core PUBLIC src)
+target_include_directories(kiln_core PUBLIC src .)
 target_compile_definitions(kiln_core PUBLIC KILN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::headers nlohmann_json::nlohmann_json yaml-cpp ${CMAKE_DL_LIBS})
+target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::filesystem nlohmann_json::nlohmann_json yaml-cpp ${CMAKE_DL_LIBS})
 
 # What programs embed. It exports the public API and nothing else.
 add_library(kiln SHARED $<TARGET_OBJECTS:kiln_core> $<TARGET_OBJECTS:kiln_sdk>)
@@ -144,7 +157,6 @@ add_executable(kiln_cli
   cli/doctor.cpp
   cli/explain.cpp
   cli/init.cpp
-  cli/json_reports.cpp
   cli/main.cpp
   cli/manual.cpp
   cli/parser.cpp
@@ -157,14 +169,15 @@ set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln)
 # Some builds accept only a launcher whose name ends in "ccache".
 add_custom_command(TARGET kiln_cli POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink kiln $<TARGET_FILE_DIR:kiln_cli>/kiln-ccache)
-target_include_directories(kiln_cli PRIVATE .)
-target_link_libraries(kiln_cli PRIVATE kiln_core CLI11::CLI11 nlohmann_json::nlohmann_json)
-find_library(KILN_STATIC_YAML libyaml-cpp.a)
-if(KILN_STATIC_YAML)
-  # A launcher hit reads no YAML, and should not pay for loading the library.
-  target_link_libraries(kiln_cli PRIVATE ${KILN_STATIC_YAML})
-  target_link_options(kiln_cli PRIVATE LINKER:--as-needed)
-endif()
+target_link_libraries(kiln_cli PRIVATE kiln_core CLI11::CLI11)
+# Each shared library that the program loads is paid for on every launcher hit.
+foreach(library boost_filesystem yaml-cpp)
+  find_library(KILN_STATIC_${library} lib${library}.a)
+  if(KILN_STATIC_${library})
+    target_link_libraries(kiln_cli PRIVATE ${KILN_STATIC_${library}})
+  endif()
+endforeach()
+target_link_options(kiln_cli PRIVATE LINKER:--as-needed)
 # spdlog and fmt are compiled in: as shared libraries they would add a millisecond to every start.
 set_source_files_properties(cli/console.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")
 set_source_files_properties(cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <filesystem>
 
-#include "cli/json_reports.h"
 #include "cli/request_options.h"
 #include "cli/watch_list.h"
 #include "engine/engine.h"
+#include "engine/json.h"
 #include "pipeline/export/export.h"
 #include "pipeline/pipeline.h"
 #include "support/text.h"
@@ -55,7 +54,7 @@ void show_summary(const Report& report, std::chrono::duration<double> time, Cons
 }
 
 void list_files(const Report& report) {
-  const std::string here = std::filesystem::current_path().string() + "/";
+  const std::string here = working_folder() + "/";
   for (const Report::Binary& binary : report.binaries) {
     for (const std::string& file : binary.files)
       print(file.substr(starts_with(file, here) ? here.size() : 0) + "\n");
@@ -104,8 +103,8 @@ Report finish_exported(const Session& session, const Project& project, const Bui
   Engine& engine = *Engine::of(session);
   Selection selection = engine.select(project, request, {});
   use_exported_outputs(selection);
-  RunContext context(engine.services(), request.cancellation, "");
-  return kiln::build(selection, context, request, engine.sink_for({}));
+  RunContext context(engine.services(), request.cancellation);
+  return kiln::build(selection, context, request, engine.sink_for({})).report;
 }
 
 int retry_exported(const BuildOptions& options) {
@@ -114,13 +113,15 @@ int retry_exported(const BuildOptions& options) {
   Engine& engine = *Engine::of(session);
   const Project project = Project::load(options.file);
   Selection selection = engine.select(project, options.request, {});
-  RunContext context(engine.services(), options.request.cancellation, "");
+  RunContext context(engine.services(), options.request.cancellation);
   const std::string notice = retry_exported_job(selection, context, options.retry);
   if (!notice.empty()) console.warning("kiln: warning: " + notice);
   return kDone;
 }
 
 void save_reports(const Report& report, const BuildOptions& options) {
+  for (const std::string* file : {&options.report, &options.trace, &options.depfile, &options.stamp})
+    check_is_no_input(*file, report.inputs);
   if (!options.report.empty()) save(options.report, to_json(report));
   if (!options.trace.empty()) save(options.trace, to_trace(report));
 }
@@ -130,7 +131,8 @@ using Builder = std::function<Report(const Session&, const Project&, const Build
 int build(BuildOptions& options, const Builder& builder) {
   const auto start = std::chrono::steady_clock::now();
   const Watch watch(options.depfile, options.stamp);
-  options.request.list_inputs = !options.depfile.empty() || !options.stamp.empty();
+  const bool is_watched = !options.depfile.empty() || !options.stamp.empty();
+  options.request.list_inputs = is_watched || is_file(options.report) || is_file(options.trace);
   Console console(Environment::current(), options.verbose);
   Report report;
   try {
@@ -138,13 +140,14 @@ int build(BuildOptions& options, const Builder& builder) {
   } catch (const Error& error) {
     // Or the last build's report would pass for this one's.
     report.cancelled = error.kind() == ErrorKind::cancelled;
+    report.inputs.files = {options.file, join_path(options.file, "kiln.yaml")};
     if (!report.cancelled) report.failures.push_back({{}, error});
     save_reports(report, options);
     throw;
   }
   const int status = conclude(report, std::chrono::steady_clock::now() - start, console);
   save_reports(report, options);
-  if (report.succeeded() && options.request.list_inputs) watch.write(report, options.request.output_dir);
+  if (report.succeeded() && is_watched) watch.write(report, options.request.output_dir);
   return status;
 }
 

@@ -2,6 +2,7 @@
 #include "cache/statistics.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "engine/json.h"
 #include "engine/settings.h"
 #include "jit/bundle.h"
 #include "support/text.h"
@@ -21,17 +22,14 @@ int show_stats(bool as_json) {
   const Statistics statistics = read_statistics(*store);
   const Usage usage = measure(*store);
   const std::uint64_t cap = store->settings().max_size;
-  const std::initializer_list<std::pair<std::string, std::uint64_t>> counts = {
-      {"entries", usage.entries},
-      {"hits", statistics.hits},
-      {"misses", statistics.misses},
-      {"uncacheable", statistics.uncacheable},
-      {"passed_through", statistics.passed_through}};
+  Counts counts = {{"entries", usage.entries},
+                   {"hits", statistics.hits},
+                   {"misses", statistics.misses},
+                   {"uncacheable", statistics.uncacheable},
+                   {"passed_through", statistics.passed_through}};
   if (as_json) {
-    print("{\"format\": 1, \"size\": " + std::to_string(usage.size) +
-          ", \"max_size\": " + std::to_string(cap));
-    for (const auto& [name, count] : counts) print(", \"" + name + "\": " + std::to_string(count));
-    print("}\n");
+    counts.insert(counts.begin(), {{"size", usage.size}, {"max_size", cap}});
+    print(to_json(counts));
     return kDone;
   }
   print("folder: " + store->settings().folder + "\nsize: " + format_size(usage.size) +

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <filesystem>
 #include <fstream>
 
 #include "support/file.h"
@@ -35,11 +34,16 @@ void print(const std::string& text) {
 }
 
 void save(const std::string& file, const std::string& text) {
-  namespace fs = std::filesystem;
-  const fs::file_status status = fs::symlink_status(file);
-  if (!fs::exists(status) || fs::is_regular_file(status)) return write_file(file, text);
+  if (!is_link(file) && (!exists(file) || is_file(file))) return write_file(file, text);
   std::fflush(stdout);
   if (!(std::ofstream(file) << text << std::flush)) throw_io_error("write", file);
+}
+
+void check_is_no_input(const std::string& file, const Report::Inputs& inputs) {
+  const auto is_it = [&](const std::string& input) { return is_same_file(file, input); };
+  if (is_file(file) && std::any_of(inputs.files.begin(), inputs.files.end(), is_it))
+    throw Error(ErrorKind::configuration,
+                "the build reads " + file + ", so kiln will not write over it; name another file");
 }
 
 std::string column(const std::string& text, std::size_t width) {

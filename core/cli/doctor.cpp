@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
-#include "cli/json_reports.h"
+#include "doctor/checkup.h"
 #include "support/text.h"
 
 namespace kiln::cli {

@@ -1,4 +1,3 @@
-#include <filesystem>
 
 #include "cli/command.h"
 #include "cli/console.h"
@@ -11,8 +10,6 @@
 namespace kiln::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 struct InitOptions {
   std::string folder = ".";
   std::string output;
@@ -20,37 +17,37 @@ struct InitOptions {
 };
 
 /// The draft of the first importer that finds a kernel.
-ProjectImporter::Draft draft_project(const fs::path& sources, const fs::path& project) {
+ProjectImporter::Draft draft_project(const std::string& sources, const std::string& project) {
   const Environment environment = Options().environment;
   SocCatalog catalog(environment);
   Plugins plugins(environment);
   std::vector<std::string> sought;
   for (const Value& name : catalog.naming()["project_importers"].items()) {
     const auto& importer = plugins.get<ProjectImporter>(name.text(), name.where());
-    ProjectImporter::Draft draft = importer.draft(sources.string(), project.string());
+    ProjectImporter::Draft draft = importer.draft(sources, project);
     if (draft.kernels != 0) return draft;
     sought.push_back(importer.looks_for());
   }
   throw Error(ErrorKind::configuration,
-              "found no kernel below " + sources.string() + "; kiln looked for " + join(sought, " and for "));
+              "found no kernel below " + sources + "; kiln looked for " + join(sought, " and for "));
 }
 
 int init(const InitOptions& options) {
-  if (!fs::is_directory(options.folder)) {
+  if (!is_folder(options.folder)) {
     throw Error(ErrorKind::configuration, "there is no folder '" + options.folder + "'");
   }
-  const fs::path file = options.output.empty() ? (fs::path(options.folder) / "kiln.yaml").lexically_normal()
-                                               : fs::path(options.output);
-  if (fs::is_directory(file)) {
-    throw Error(ErrorKind::configuration, file.string() + " is a folder; give -o the name of a file");
+  const std::string file =
+      options.output.empty() ? normal_path(join_path(options.folder, "kiln.yaml")) : options.output;
+  if (is_folder(file)) {
+    throw Error(ErrorKind::configuration, file + " is a folder; give -o the name of a file");
   }
-  if (!options.force && fs::exists(fs::symlink_status(file))) {
-    throw Error(ErrorKind::configuration, file.string() + " already exists; pass --force to replace it");
+  if (!options.force && (exists(file) || is_link(file))) {
+    throw Error(ErrorKind::configuration, file + " already exists; pass --force to replace it");
   }
-  const fs::path project = fs::weakly_canonical(fs::absolute(file).parent_path());
-  const ProjectImporter::Draft draft = draft_project(fs::canonical(options.folder), project);
-  write_file((project / file.filename()).string(), draft.text);
-  print("wrote " + file.string() + " with " + count_of(draft.kernels, "kernel") +
+  const std::string project = real_path(std::string(parent_of(absolute_path(file))));
+  const ProjectImporter::Draft draft = draft_project(real_path(options.folder), project);
+  write_file(join_path(project, name_of(file)), draft.text);
+  print("wrote " + file + " with " + count_of(draft.kernels, "kernel") +
         (draft.doubts == 0 ? "" : "; see its " + count_of(draft.doubts, "TODO comment")) + "\n");
   return kDone;
 }

@@ -17,12 +17,16 @@ void on_signal(int signal) {
 
 /// Tools run in their own process groups, so kiln must live long enough to end them.
 void catch_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE}) {
-    const bool keep_ignoring = std::signal(signal, on_signal) == SIG_IGN && signal == SIGHUP;
-    if (keep_ignoring) std::signal(signal, SIG_IGN);
-  }
+  // Unlike an ignored signal, one that is caught has its default action again in the programs that kiln
+  // starts.
+  const auto catch_unless_ignored = [](int signal, void (*handler)(int)) {
+    if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGPIPE}) std::signal(signal, on_signal);
+  catch_unless_ignored(SIGHUP, on_signal);
+  catch_unless_ignored(SIGXFSZ,
+                       [](int) {});  // A write past a file size limit then fails like one to a full disk.
   std::signal(SIGCHLD, SIG_DFL);
-  std::signal(SIGXFSZ, SIG_IGN);  // A write past a file size limit then fails like one to a full disk.
 }
 
 int run(int argc, char** argv) {

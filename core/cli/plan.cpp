@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "cli/build_files.h"
-#include "cli/json_reports.h"
 #include "cli/request_options.h"
 #include "engine/engine.h"
 #include "engine/json.h"
@@ -73,14 +71,20 @@ void export_build(const PlanOptions& options) {
   Engine& engine = *Engine::of(session);
   const EventSink sink = engine.sink_for({});
   Selection selection = engine.select(project, options.request, sink);
-  RunContext context(engine.services(), options.request.cancellation, "");
+  RunContext context(engine.services(), options.request.cancellation);
   ExportedBuild exported = export_jobs(selection, context, sink);
   exported.inputs.files.insert(project.file());
+
+  Report::Inputs read = exported.inputs;
+  for (const ExportedBuild::Command& command : exported.commands)
+    read.files.insert(command.inputs.begin(), command.inputs.end());
+  for (const std::string* file : {&options.compile_commands, &options.ninja, &options.makefile})
+    check_is_no_input(*file, read);
 
   if (!options.compile_commands.empty()) save(options.compile_commands, to_compile_commands(exported));
   const auto write_graph = [&](const std::string& option, const std::string& name, auto to_text) {
     if (name.empty()) return;
-    const std::string file = std::filesystem::absolute(name);
+    const std::string file = absolute_path(name);
     save(file, to_text(graph_of(exported, selection.output_dir, repeat(options, project, selection), option,
                                 file)));
     if (exported.inputs.complete) return;

@@ -26,10 +26,4 @@ Session RequestOptions::open_session(Console& console) const {
   return Session(std::move(options));
 }
 
-std::string label_of(const StepName& step) {
-  std::string label = step.soc.empty() ? step.binary : step.binary + " (" + step.soc + ")";
-  if (!step.stage.empty()) label += ": " + step.stage;
-  return step.variant.empty() ? label : label + " " + step.variant;
-}
-
 }  // namespace kiln::cli

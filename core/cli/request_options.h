@@ -23,7 +23,4 @@ struct RequestOptions {
   Session open_session(Console& console) const;
 };
 
-/// "Add (host): compile key 3".
-std::string label_of(const StepName& step);
-
 }  // namespace kiln::cli

@@ -8,12 +8,10 @@
 
 namespace kiln::cli {
 
-namespace fs = std::filesystem;
-
 std::vector<std::string> watch_list(const Report::Inputs& inputs, const std::vector<std::string>& written) {
   std::set<std::string> folders = inputs.folders;
   for (const std::string& path : written) {
-    if (!path.empty()) folders.erase(fs::weakly_canonical(fs::absolute(path)).parent_path());
+    if (!path.empty()) folders.erase(std::string(parent_of(real_path(path))));
   }
   std::vector<std::string> list(inputs.files.begin(), inputs.files.end());
   list.insert(list.end(), folders.begin(), folders.end());
@@ -22,16 +20,18 @@ std::vector<std::string> watch_list(const Report::Inputs& inputs, const std::vec
 
 Watch::Watch(std::string depfile, std::string stamp)
     : depfile_(std::move(depfile)), stamp_(std::move(stamp)) {
-  if (fs::is_regular_file(stamp_)) fs::remove(stamp_);
+  if (!is_file(stamp_)) return;
+  if (size_of_file(stamp_) != 0)
+    throw Error(ErrorKind::configuration,
+                stamp_ + " is not empty, so it is no stamp of kiln's; give --stamp another name");
+  remove_tree(stamp_);
 }
 
 /// An edit made during the build is older than the stamp, so times alone would miss it.
 bool Watch::may_be_stale(const Report::Inputs& inputs) const {
   return !inputs.complete ||
-         std::any_of(inputs.files.begin(), inputs.files.end(), [&](const std::string& file) {
-           std::error_code ignored;
-           return fs::last_write_time(file, ignored) >= start_;
-         });
+         std::any_of(inputs.files.begin(), inputs.files.end(),
+                     [&](const std::string& file) { return modification_time(file) >= start_; });
 }
 
 void Watch::write(const Report& report, const std::string& output_dir) const {

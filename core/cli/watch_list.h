@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -25,7 +25,7 @@ class Watch {
 
   std::string depfile_;
   std::string stamp_;
-  std::filesystem::file_time_type start_ = std::filesystem::file_time_type::clock::now();
+  std::chrono::system_clock::time_point start_ = std::chrono::system_clock::now();
 };
 
 }  // namespace kiln::cli

@@ -4,9 +4,11 @@
 #include <cstring>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "host/binaries.h"
 #include "host/key_archive.h"
+#include "kiln/gnu_options.h"
 #include "kiln/toolchain.h"
 #include "tensor/operator_settings.h"
 
@@ -33,22 +35,6 @@ struct Compiler {
   Path program;
   Args flags;
 };
-
-bool is_for_the_linker(const Arg& option) {
-  for (const char* prefix : {"-l", "-L", "-Wl,"}) {
-    if (option.text.rfind(prefix, 0) == 0) return true;
-  }
-  return false;
-}
-
-/// Options such as -fopenmp, -flto and -pthread must reach the link as well.
-bool is_for_both(const Arg& option) {
-  for (const char* prefix :
-       {"-f", "-m", "-O", "-pthread", "-stdlib=", "-static-lib", "--sysroot=", "--target=", "--coverage"}) {
-    if (option.text.rfind(prefix, 0) == 0) return option.text != "-mllvm";
-  }
-  return false;
-}
 
 class HostRecipe : public Recipe {
  public:
@@ -137,16 +123,24 @@ class HostRecipe : public Recipe {
   Path archive() const { return work_file(name_ + ".a"); }
 
   void sort_options(const Args& options) {
-    for (std::size_t i = 0; i < options.size(); ++i) {
-      const std::string& word = options[i].text;
-      if (word == "-sanitizer") continue;
-      const bool links = is_for_the_linker(options[i]) || word == "-Xlinker";
-      const bool has_value = word == "-l" || word == "-L" || word == "-mllvm" || word.rfind("-X", 0) == 0;
-      Args& line = links ? libraries_ : compile_flags_;
-      line.push_back(options[i]);
-      if (is_for_both(options[i])) link_flags_.push_back(options[i]);
-      if (has_value && i + 1 < options.size()) line.push_back(options[++i]);
+    for (GnuOption& option : parse_gnu_options(options)) {
+      if (option.name == "-sanitizer") continue;
+      if (option.name.empty()) declare_input(option);
+      if (option.affects_compile) append(compile_flags_, option.words);
+      if (option.affects_link) append(option.is_link_input ? libraries_ : link_flags_, option.words);
     }
+  }
+
+  /// An object or a library that is given by its path.
+  static void declare_input(GnuOption& option) {
+    Arg& word = option.words.front();
+    if (option.affects_compile) {
+      throw Error(ErrorKind::configuration, word.origin,
+                  "a kernel has one source, so '" + word.text +
+                      "' cannot be among its options; #include it, or link its object");
+    }
+    word.kind = Arg::Kind::input;
+    word.path = {word.text.rfind('/', 0) == 0 ? Root::none : Root::project, std::exchange(word.text, {})};
   }
 
   const Unit& unit_;
@@ -175,9 +169,9 @@ class ModuleRecipe final : public HostRecipe {
     Job job{"", compiler_.program, compile_flags_, Dependencies::compiler};
     append(job.args, {"-c", Arg::source(unit_.source), "-o", Arg::output(object(0))});
     Prefix prefix{unit_.source, unit_.prefix_header};
-    for (const Arg& option : unit_.options) {
-      if (option.text.rfind("-D", 0) == 0)
-        prefix.variant_macros.push_back(option.text.substr(2, option.text.find('=') - 2));
+    for (const GnuOption& option : parse_gnu_options(unit_.options)) {
+      if (option.name == "-D")
+        prefix.variant_macros.push_back(option.value.substr(0, option.value.find('=')));
     }
     job.prefix = std::make_shared<const Prefix>(std::move(prefix));
     steps.run(std::move(job));

@@ -5,10 +5,13 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <filesystem>
 #include <random>
 
 #include "cache/key_lock.h"
 #include "gnu/compiler_line.h"
+#include "gnu/depfile.h"
+#include "kiln/gnu_options.h"
 #include "pch/leading_includes.h"
 #include "run/resources.h"
 #include "support/file.h"
@@ -107,6 +110,43 @@ TEST(KeyLock, IsFreedThoughAForkedChildLivesOn) {
   EXPECT_TRUE(KeyLock::try_acquire(store, key));
   ::kill(child, SIGKILL);
   ::waitpid(child, nullptr, 0);
+}
+
+/// A bundle's key holds a source's normal path, which the first release took from the standard library.
+TEST(NormalPaths, OfFilesAreThoseOfTheStandardLibrary) {
+  const std::vector<std::string> pieces = {"/", "./", "../", "a/", ".b/", "c./"};
+  std::mt19937 random(7);
+  for (int round = 0; round < 5000; ++round) {
+    std::string path;
+    for (auto count = random() % 6; count > 0; --count) path += pieces[random() % pieces.size()];
+    path += "k.cpp";
+    ASSERT_EQ(normal_path(path), std::filesystem::path(path).lexically_normal()) << path;
+  }
+  EXPECT_EQ(normal_path(""), "");
+}
+
+TEST(GnuOptions, HoldEveryWordOnceAndInOrder) {
+  const std::vector<std::string> words = {"-D",      "-DX", "-o",  "-Xlinker", "-Wl,", "-Wl,-z", "-mllvm",
+                                          "--novel", "x",   "x.a", "",         "-",    "@f",     "-L"};
+  std::mt19937 random(7);
+  for (int round = 0; round < 2000; ++round) {
+    std::vector<std::string> line;
+    for (auto count = random() % 6; count > 0; --count) line.push_back(words[random() % words.size()]);
+    std::vector<std::string> again;
+    for (const GnuOption& option : parse_gnu_options({line.begin(), line.end()})) {
+      ASSERT_TRUE(option.affects_compile || option.affects_link);
+      for (const Arg& word : option.words) again.push_back(word.text);
+    }
+    ASSERT_EQ(again, line);
+  }
+}
+
+TEST(GnuOptions, ForTheLinkerOrTheAssemblerAreCachedOnlyIfKnown) {
+  EXPECT_EQ(
+      find_untracked_flag({"-Wl,-z,defs,-rpath", "-Wl,/lib", "-Xlinker", "--as-needed", "-Wa,--defsym,x=1"}),
+      std::nullopt);
+  EXPECT_EQ(find_untracked_flag({"-Wl,-z,defs,--novel"}), "-Wl,-z,defs,--novel");
+  EXPECT_EQ(find_untracked_flag({"-Xassembler", "--novel"}), "-Xassembler --novel");
 }
 
 TEST(Sizes, AreReadAsPeopleTypeThem) {

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <filesystem>
 #include <unordered_map>
 
 #include "cache/statistics.h"
@@ -31,12 +30,10 @@ struct StoredFile {
 std::vector<StoredFile> list_files(const Store& store) {
   std::vector<StoredFile> files;
   for (const Area area : kAreas) {
-    std::error_code error;
-    for (std::filesystem::recursive_directory_iterator entry(store.folder_of(area), error), end;
-         !error && entry != end; entry.increment(error)) {
+    for (const std::string& path : entries_below(store.folder_of(area))) {
       struct stat status {};
-      if (::lstat(entry->path().c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-        files.push_back({area, entry->path(), static_cast<std::uint64_t>(status.st_size), status.st_mtim});
+      if (::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+        files.push_back({area, path, static_cast<std::uint64_t>(status.st_size), status.st_mtim});
       }
     }
   }

@@ -2,21 +2,11 @@
 
 #include <fcntl.h>
 
-#include <cerrno>
 #include <thread>
 
 #include "support/waiting.h"
 
 namespace kiln {
-
-bool try_lock_byte(const Fd& file, std::uint64_t offset) {
-  struct flock range {};
-  range.l_type = F_WRLCK;
-  range.l_whence = SEEK_SET;
-  range.l_start = static_cast<off_t>(offset);
-  range.l_len = 1;
-  return ::fcntl(file.get(), F_OFD_SETLK, &range) == 0 || (errno != EAGAIN && errno != EACCES);
-}
 
 KeyLock::~KeyLock() {
   // Closing is not enough: a child that the host forked meanwhile shares the open file.

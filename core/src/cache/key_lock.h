@@ -24,7 +24,4 @@ class KeyLock {
   Fd file_;
 };
 
-/// Locks one byte through an open file description. False only if another holds it.
-bool try_lock_byte(const Fd& file, std::uint64_t offset);
-
 }  // namespace kiln

@@ -12,7 +12,7 @@ struct Statistics {
   std::uint64_t hits = 0;
   std::uint64_t misses = 0;
   std::uint64_t uncacheable = 0;     ///< Ran, but the result could not be stored.
-  std::uint64_t passed_through = 0;  ///< Launcher calls that ran untouched.
+  std::uint64_t passed_through = 0;  ///< Launcher calls that ran as they were given.
 
   template <typename Self, typename Io>
   static void fields(Self& self, Io& io) {

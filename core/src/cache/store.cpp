@@ -8,14 +8,6 @@
 #include <cerrno>
 
 namespace kiln {
-namespace {
-
-std::uint64_t size_of(const std::string& file) {
-  struct stat status {};
-  return ::stat(file.c_str(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
-}
-
-}  // namespace
 
 Store::Store(Settings settings)
     : settings_(std::move(settings)), root_(join_path(settings_.folder, kFormat)) {}
@@ -53,7 +45,8 @@ void Store::add(const std::string& description, Entry entry, std::uint64_t peak_
   // A manifest is evicted whole, so its older results must not make it a large part of the cache.
   std::uint64_t size = 0;
   for (std::size_t i = 0; settings_.max_size != 0 && entries.size() > 1 && i < entries.size(); ++i) {
-    for (const Entry::Output& output : entries[i].outputs) size += size_of(path_of(Area::blobs, output.blob));
+    for (const Entry::Output& output : entries[i].outputs)
+      size += size_of_file(path_of(Area::blobs, output.blob));
     if (i > 0 && size > settings_.max_size / 4) entries.resize(i);
   }
   manifest.peak_memory = peak_memory;
@@ -90,7 +83,7 @@ bool Store::link_from_blob(const Digest& digest, const std::string& file) const 
 bool Store::link_as_blob(const Digest& digest, const std::string& file) {
   // A link would keep the file's own group.
   if (settings_.group_access) return write_blob(digest, read_file(file));
-  return put(path_of(Area::blobs, digest), size_of(file), [&](const AtomicFile& blob) {
+  return put(path_of(Area::blobs, digest), size_of_file(file), [&](const AtomicFile& blob) {
     make_folders(std::string(parent_of(blob.path())), 0700);
     ::chmod(file.c_str(), file_mode());
     blob.link(file);
@@ -120,7 +113,7 @@ bool Store::write(const std::string& path, std::string_view bytes) {
 
 bool Store::put(const std::string& path, std::uint64_t size,
                 const std::function<void(const AtomicFile&)>& fill) {
-  const std::uint64_t old_size = size_of(path);
+  const std::uint64_t old_size = size_of_file(path);
   try {
     AtomicFile file(path);
     fill(file);

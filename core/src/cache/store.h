@@ -99,6 +99,12 @@ class Store {
     return bytes ? decode<T>(*bytes) : std::nullopt;
   }
 
+  /// The same, without counting as a use.
+  template <typename T>
+  std::optional<T> peek(Area area, const Digest& name) const {
+    return decode<T>(read_checksummed(path_of(area, name), false).value_or(""));
+  }
+
   template <typename T>
   bool save(Area area, const Digest& name, const T& value) {
     return write_checksummed(path_of(area, name), encode(value));

@@ -40,7 +40,8 @@ void check_plugins(const Environment& environment, std::vector<Check>& checks) {
 /// Says which tools each SoC would use, and returns the trials that can be made.
 std::vector<Trial> check_toolchains(const CheckupRequest& request, const Environment& environment,
                                     std::vector<Check>& checks) {
-  Targets targets(environment);
+  LocalRunner runner(environment);
+  Targets targets(environment, runner);
   std::vector<Soc> socs;
   for (const std::string& name : request.socs)
     socs.push_back(targets.resolve(name, request.cancellation).soc);
@@ -63,8 +64,9 @@ std::vector<Trial> check_toolchains(const CheckupRequest& request, const Environ
       trials.push_back({soc.name, target.toolchain_name, required});
     } catch (const Error& error) {
       const bool is_mistake = required || error.where().file;
-      checks.push_back(
-          {"toolchain", finding_of(error, is_mistake ? Level::error : Level::warning), {soc.name}});
+      checks.push_back({"toolchain",
+                        finding_of(Failure::of(error), is_mistake ? Level::error : Level::warning),
+                        {soc.name}});
     }
   }
   return trials;

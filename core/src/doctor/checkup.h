@@ -29,4 +29,7 @@ struct CheckupRequest {
 /// Checks kiln's set-up, and each SoC's toolchain.
 std::vector<Check> check_up(const CheckupRequest& request, const Environment& environment);
 
+/// A report to attach to a bug.
+std::string to_json(const std::vector<Check>& checks);
+
 }  // namespace kiln

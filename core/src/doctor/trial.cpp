@@ -1,9 +1,9 @@
 #include "doctor/trial.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <future>
 
+#include "engine/engine.h"
 #include "exec/failure_advice.h"
 #include "support/file.h"
 #include "support/install.h"
@@ -37,10 +37,10 @@ class TrialRun {
     request.list_inputs = true;
     request.cancellation = cancellation;
     try {
-      const Report report = session.build(Project::load(project), request);
-      report.failures.empty() ? conclude(report) : diagnose(report.failures.front());
+      const auto [report, failures] = Engine::of(session)->build(Project::load(project), request);
+      failures.empty() ? conclude(report) : diagnose(report.failures.front(), failures.front());
     } catch (const Error& error) {
-      add(finding_of(error, trial_.required ? Level::error : Level::warning));
+      add(finding_of(Failure::of(error), trial_.required ? Level::error : Level::warning));
     }
   }
 
@@ -58,9 +58,8 @@ class TrialRun {
 
   std::string find_project(const Environment& environment) const {
     for (const std::string& folder : search_path(environment, "KILN_PROFILE_PATH", "share/kiln")) {
-      std::error_code ignored;
       std::string file = join_path(folder, project_name());
-      if (std::filesystem::exists(file, ignored)) return file;
+      if (exists(file)) return file;
     }
     return {};
   }
@@ -78,7 +77,7 @@ class TrialRun {
     }
   }
 
-  void diagnose(const Report::Failure& failure) {
+  void diagnose(const Report::Failure& failure, const Failure& in_parts) {
     for (const Report::Flag& flag : failure.rejected_flags) {
       const std::string cure =
           profile_that_drops(flag.text, trial_.soc, trial_.toolchain, failure.step.stage);
@@ -97,7 +96,7 @@ class TrialRun {
     }
     if (!is_over_) return;
     checks_.push_back({"trial",
-                       finding_of(failure.error, Level::error),
+                       finding_of(in_parts, Level::error),
                        {trial_.soc},
                        "",
                        failure.reproduce,
@@ -112,14 +111,10 @@ class TrialRun {
 
 }  // namespace
 
-Finding finding_of(const Error& error, Level level) {
-  const std::string message = error.what();
-  // Advice stands in notes after a tool's own words, and after a semicolon in kiln's.
-  const bool from_a_tool = !error.command().empty();
-  const std::string mark = from_a_tool ? "\nnote: " : "; ";
-  const std::size_t end = from_a_tool ? message.find(mark) : message.rfind(mark);
-  if (end != std::string::npos) return {level, message.substr(0, end), message.substr(end + mark.size())};
-  return {level, message,
+Finding finding_of(const Failure& failure, Level level) {
+  if (!failure.advice().empty()) return {level, failure.summary(), join(failure.advice(), "\nnote: ")};
+  const bool from_a_tool = !failure.command().empty();
+  return {level, failure.summary(),
           from_a_tool ? "if the toolkit is whole, report a bug with the output of 'kiln doctor --json'"
                       : "use another toolkit or toolchain for this SoC, or check only others with --soc"};
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "doctor/checkup.h"
+#include "support/failure.h"
 
 namespace kiln {
 
@@ -20,6 +21,6 @@ std::vector<Check> run_trials(const std::vector<Trial>& trials, const Environmen
                               const Cancellation& cancellation);
 
 /// Divides an error's message into what is wrong and what to do.
-Finding finding_of(const Error& error, Finding::Level level);
+Finding finding_of(const Failure& failure, Finding::Level level);
 
 }  // namespace kiln

@@ -1,19 +1,21 @@
 #include "engine/engine.h"
 
-#include "engine/settings.h"
+#include "cache/remote/link.h"
+#include "pch/prefix_sharing.h"
 
 namespace kiln {
 
 Engine::Engine(Options options)
     : options_(with_private_remote_cache(std::move(options))),
-      cache_mode_(cache_mode_of(options_)),
+
       slots_(jobs_of(options_), memory_budget_of(options_), options_.environment["MAKEFLAGS"]),
-      targets_(options_.environment),
-      runner_(open_runner(options_, sink_for({}))) {
-  if (cache_mode_ != CacheMode::disable)
-    store_ = open_store(options_, [this](const std::string& message) { warn(message); });
-  targets_.catalog().parsed().use(store_.get());
-  if (store_) remote_ = open_remote_cache(options_, targets_.plugins(), store_->settings().warn);
+      local_runner_(options_.environment),
+      job_runner_(open_runner(options_, sink_for({}))),
+      targets_(options_.environment, local_runner_),
+      caches_(open_caches(
+          options_, [this]() -> Plugins& { return targets_.plugins(); },
+          [this](const std::string& message) { warn(message); })) {
+  targets_.catalog().parsed().use(caches_.store.get());
 }
 
 void Engine::warn(const std::string& message) {
@@ -28,25 +30,28 @@ EventSink Engine::sink_for(const EventSink& own) {
   };
 }
 
-Services Engine::services() {
-  if (!store_ && cache_mode_ != CacheMode::disable && !warned_of_no_cache_.exchange(true)) {
+Services Engine::services_with(JobLimiter& limiter, Runner& job_runner) {
+  if (!caches_.store && caches_.mode != CacheMode::disable && !warned_of_no_cache_.exchange(true))
     warn("there is no cache, as neither KILN_CACHE_DIR nor HOME is set");
-  }
   targets_.catalog().parsed().save();
-  JobLimiter* elsewhere = runner_ ? runner_->limiter() : nullptr;
-  Services services{options_.environment, elsewhere != nullptr ? *elsewhere : slots_, store_.get(),
-                    cache_mode_ == CacheMode::force};
-  services.remote = remote_.get();
-  services.runner = runner_.get();
-  services.prefix_demand = &prefix_demand_;
+  Services services{options_.environment,
+                    limiter,
+                    job_runner,
+                    local_runner_,
+                    caches_.store.get(),
+                    caches_.remote.get(),
+                    caches_.mode == CacheMode::force};
+  services.make_strategy = [this](StepRunner& runner) { return make_prefix_sharing(runner, prefix_demand_); };
   return services;
 }
 
+Services Engine::services() {
+  JobLimiter* elsewhere = job_runner_->limiter();
+  return services_with(elsewhere != nullptr ? *elsewhere : slots_, *job_runner_);
+}
+
 Services Engine::local_services() {
-  const Services all = services();
-  Services local{all.environment, slots_, all.store, all.rebuild, all.remote};
-  local.prefix_demand = &prefix_demand_;
-  return local;
+  return services_with(slots_, local_runner_);
 }
 
 Selection Engine::select(const Project& project, const BuildRequest& request, const EventSink& sink) {
@@ -63,6 +68,18 @@ Selection Engine::select(const Project& project, const BuildRequest& request, co
   for (const std::string& note : selection.notes) sink({Event::Kind::note, "", note});
   for (const std::string& warning : selection.warnings) sink({Event::Kind::warning, "", warning});
   return selection;
+}
+
+BuildResult Engine::build(const Project& project, const BuildRequest& request) {
+  const EventSink sink = sink_for(request.on_event);
+  Selection selection = select(project, request, sink);
+  RunContext context(services(), request.cancellation, project.file());
+  context.verify = request.verify;
+  context.rebuild = context.rebuild || request.verify;
+  if (context.remote != nullptr) RemoteLink::forget_failures(*context.remote, *context.store);
+  BuildResult result = kiln::build(selection, context, request, sink);
+  if (request.list_inputs && !project.file().empty()) result.report.inputs.files.insert(project.file());
+  return result;
 }
 
 }  // namespace kiln

@@ -4,11 +4,12 @@
 #include <memory>
 #include <mutex>
 
-#include "cache/remote/server.h"
+#include "engine/settings.h"
 #include "exec/run_context.h"
 #include "kiln/session.h"
-#include "pipeline/selection.h"
-#include "run/runner.h"
+#include "pch/prefix_demand.h"
+#include "pipeline/pipeline.h"
+#include "run/slots.h"
 
 namespace kiln {
 
@@ -28,20 +29,22 @@ class Engine {
 
   /// Checks a request, and tells `sink` what was chosen.
   Selection select(const Project& project, const BuildRequest& request, const EventSink& sink);
+  /// As Session::build.
+  BuildResult build(const Project& project, const BuildRequest& request);
 
  private:
   void warn(const std::string& message);
+  Services services_with(JobLimiter& limiter, Runner& job_runner);
 
   const Options options_;
-  const CacheMode cache_mode_;
   std::mutex sink_mutex_;
-  std::unique_ptr<Store> store_;
   std::atomic<bool> warned_of_no_cache_{false};
   PrefixDemand prefix_demand_;
   Slots slots_;
+  LocalRunner local_runner_;
+  std::unique_ptr<Runner> job_runner_;
   Targets targets_;
-  std::unique_ptr<RemoteServer> remote_;
-  std::unique_ptr<Runner> runner_;
+  Caches caches_;
 };
 
 }  // namespace kiln

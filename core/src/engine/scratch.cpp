@@ -1,7 +1,5 @@
 #include "engine/scratch.h"
 
-#include <filesystem>
-
 #include "support/digest.h"
 #include "support/waiting.h"
 
@@ -12,7 +10,7 @@ Scratch::Folder::Folder(Scratch& scratch, std::string_view request, const Cancel
   const std::string name = Digest::of(request).hex();
   std::unique_lock lock(scratch.mutex_);
   if (!scratch.root_) scratch.root_.emplace(scratch.parent_);
-  path_ = std::filesystem::weakly_canonical(join_path(scratch.root_->path(), name));
+  path_ = real_path(join_path(scratch.root_->path(), name));
   while (!scratch.in_use_.insert(path_).second) {
     throw_if_cancelled(cancellation);
     scratch.released_.wait_until(lock, std::chrono::system_clock::now() + kPollInterval);
@@ -20,8 +18,7 @@ Scratch::Folder::Folder(Scratch& scratch, std::string_view request, const Cancel
 }
 
 Scratch::Folder::~Folder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  remove_tree(path_);
   const std::lock_guard lock(scratch_.mutex_);
   scratch_.in_use_.erase(path_);
   scratch_.released_.notify_all();

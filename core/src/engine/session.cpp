@@ -1,8 +1,6 @@
 #include "kiln/session.h"
 
-#include "cache/remote/link.h"
 #include "engine/engine.h"
-#include "pipeline/pipeline.h"
 
 namespace kiln {
 namespace {
@@ -22,22 +20,13 @@ SocInfo info_of(const Soc& soc) {
 Session::Session(Options options) : engine_(std::make_shared<Engine>(std::move(options))) {}
 
 Report Session::build(const Project& project, const BuildRequest& request) const {
-  const EventSink sink = engine_->sink_for(request.on_event);
-  Selection selection = engine_->select(project, request, sink);
-  Services services = engine_->services();
-  services.verify = request.verify;
-  services.rebuild = services.rebuild || request.verify;
-  RunContext context(services, request.cancellation, project.file());
-  if (context.remote != nullptr) RemoteLink::forget_failures(*context.remote, *context.store);
-  Report report = kiln::build(selection, context, request, sink);
-  if (request.list_inputs && !project.file().empty()) report.inputs.files.insert(project.file());
-  return report;
+  return engine_->build(project, request).report;
 }
 
 Plan Session::plan(const Project& project, const BuildRequest& request) const {
   const EventSink sink = engine_->sink_for(request.on_event);
   Selection selection = engine_->select(project, request, sink);
-  RunContext context(engine_->local_services(), request.cancellation, "");
+  RunContext context(engine_->local_services(), request.cancellation);
   return kiln::plan(selection, context, sink);
 }
 

@@ -1,7 +1,5 @@
 #include "engine/settings.h"
 
-#include <filesystem>
-
 #include "cache/remote/url.h"
 #include "support/text.h"
 
@@ -31,13 +29,34 @@ std::string cache_folder(const Options& options) {
   return environment["HOME"].empty() ? "" : join_path(environment["HOME"], ".cache/kiln");
 }
 
-}  // namespace
-
 CacheMode cache_mode_of(const Options& options) {
   if (options.cache_mode) return *options.cache_mode;
   const Value mode = variable(options.environment, "KILN_CACHE_MODE");
   return mode ? static_cast<CacheMode>(mode.choice({"enable", "force", "disable"})) : CacheMode::enable;
 }
+
+std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins& plugins,
+                                                std::function<void(const std::string&)> warn) {
+  const Location where{std::make_shared<const std::string>(kRemoteCache)};
+  RemoteStorage::Address address = parse_remote_url(options.remote_cache, where);
+  address.ca_file = options.environment["KILN_REMOTE_CACHE_CA_FILE"];
+  address.timeout = std::chrono::seconds(2);
+  if (const Value timeout = variable(options.environment, "KILN_REMOTE_CACHE_TIMEOUT")) {
+    constexpr std::uint64_t kAnHour = 3'600'000;
+    if (timeout.number() == 0 || timeout.number() > kAnHour)
+      timeout.fail("expected 1 to " + std::to_string(kAnHour) + " milliseconds");
+    address.timeout = std::chrono::milliseconds(timeout.number());
+  }
+  const Value read_only = variable(options.environment, "KILN_REMOTE_CACHE_READ_ONLY");
+  const std::string plugin = storage_plugin_for(address);
+  plugins.file_of(plugin, where);  // A mistyped scheme is an error now, not a warning at some later miss.
+  return std::make_unique<RemoteServer>(RemoteServer::Settings{
+      std::move(address), read_only && read_only.boolean(),
+      [&plugins, plugin]() -> const RemoteStorage& { return plugins.get<RemoteStorage>(plugin); },
+      [&plugins]() -> const RemoteCodec& { return plugins.get<RemoteCodec>("codec"); }, std::move(warn)});
+}
+
+}  // namespace
 
 unsigned job_count_from(const Environment& environment, std::string_view name) {
   constexpr std::uint64_t kMost = 4096;
@@ -59,10 +78,9 @@ std::unique_ptr<Store> open_store(const Options& options, std::function<void(con
   const std::string folder = cache_folder(options);
   if (folder.empty()) return nullptr;
   const Value shared = variable(options.environment, "KILN_CACHE_SHARED");
-  return std::make_unique<Store>(
-      Store::Settings{std::filesystem::absolute(folder),
-                      size_from(options.environment, "KILN_CACHE_MAX_SIZE", kDefaultMaxSize),
-                      shared && shared.boolean(), std::move(warn)});
+  return std::make_unique<Store>(Store::Settings{
+      absolute_path(folder), size_from(options.environment, "KILN_CACHE_MAX_SIZE", kDefaultMaxSize),
+      shared && shared.boolean(), std::move(warn)});
 }
 
 Options with_private_remote_cache(Options options) {
@@ -71,36 +89,23 @@ Options with_private_remote_cache(Options options) {
   return options;
 }
 
-std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins& plugins,
-                                                std::function<void(const std::string&)> warn) {
-  if (options.remote_cache.empty()) return nullptr;
-  const Location where{std::make_shared<const std::string>(kRemoteCache)};
-  RemoteStorage::Address address = parse_remote_url(options.remote_cache, where);
-  address.ca_file = options.environment["KILN_REMOTE_CACHE_CA_FILE"];
-  address.timeout = std::chrono::seconds(2);
-  if (const Value timeout = variable(options.environment, "KILN_REMOTE_CACHE_TIMEOUT")) {
-    constexpr std::uint64_t kAnHour = 3'600'000;
-    if (timeout.number() == 0 || timeout.number() > kAnHour)
-      timeout.fail("expected 1 to " + std::to_string(kAnHour) + " milliseconds");
-    address.timeout = std::chrono::milliseconds(timeout.number());
-  }
-  const Value read_only = variable(options.environment, "KILN_REMOTE_CACHE_READ_ONLY");
-  const std::string plugin = storage_plugin_for(address);
-  plugins.file_of(plugin, where);  // A mistyped scheme is an error now, not a warning at some later miss.
-  return std::make_unique<RemoteServer>(RemoteServer::Settings{
-      std::move(address), read_only && read_only.boolean(),
-      [&plugins, plugin]() -> const RemoteStorage& { return plugins.get<RemoteStorage>(plugin); },
-      [&plugins]() -> const RemoteCodec& { return plugins.get<RemoteCodec>("codec"); }, std::move(warn)});
+Caches open_caches(const Options& options, const std::function<Plugins&()>& plugins,
+                   const std::function<void(const std::string&)>& warn) {
+  Caches caches{cache_mode_of(options)};
+  if (caches.mode != CacheMode::disable) caches.store = open_store(options, warn);
+  if (caches.store && !options.remote_cache.empty())
+    caches.remote = open_remote_cache(options, plugins(), warn);
+  return caches;
 }
 
 std::unique_ptr<Runner> open_runner(const Options& options, const EventSink& sink) {
   const Value name =
       options.runner.empty() ? variable(options.environment, "KILN_RUNNER") : Value(options.runner);
-  if (!name) return nullptr;
+
   const auto tell = [sink](Event::Kind kind, const std::string& text) {
     if (sink) sink({kind, "", text});
   };
-  return make_runner(name.text(), name.where(), {options.environment, jobs_of(options), tell});
+  return make_runner(name ? name.text() : "", name.where(), {options.environment, jobs_of(options), tell});
 }
 
 }  // namespace kiln

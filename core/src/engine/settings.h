@@ -12,7 +12,6 @@
 
 namespace kiln {
 
-CacheMode cache_mode_of(const Options& options);
 unsigned jobs_of(const Options& options);
 std::uint64_t memory_budget_of(const Options& options);
 
@@ -21,11 +20,19 @@ std::unique_ptr<Store> open_store(const Options& options, std::function<void(con
 
 /// Moves the shared cache's URL, which may hold a password, out of the environment that tools are given.
 Options with_private_remote_cache(Options options);
-/// Null if there is no shared cache. It loads no plugin yet. `options` went through the function above.
-std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins& plugins,
-                                                std::function<void(const std::string&)> warn);
 
-/// Null if jobs run directly on this machine. `options` outlives it.
+struct Caches {
+  CacheMode mode;
+  std::unique_ptr<Store> store;          ///< Null if there is no cache.
+  std::unique_ptr<RemoteServer> remote;  ///< Null if there is no shared one.
+};
+
+/// `options` went through the function above. It loads no plugin yet, and asks for `plugins` only if there
+/// is a shared cache.
+Caches open_caches(const Options& options, const std::function<Plugins&()>& plugins,
+                   const std::function<void(const std::string&)>& warn);
+
+/// `options` outlives it.
 std::unique_ptr<Runner> open_runner(const Options& options, const EventSink& sink);
 
 /// A job count from a variable; 0 if it is unset. Throws a configuration Error for anything else.

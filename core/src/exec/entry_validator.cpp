@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "gnu/compiler_line.h"
-#include "pch/prefix_header.h"
+#include "gnu/depfile.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -120,7 +120,7 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
 
   const bool all_text =
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
-  const bool hides_paths = step.scope->is_prefix() || (!all_text && may_hide_paths(run.args));
+  const bool hides_paths = step.scope->is_preparation() || (!all_text && may_hide_paths(run.args));
   for (const Root root : Roots::kMovable) {
     if (roots[root].empty() || (root == Root::work && step.scope->work_is_temporary)) continue;
     const auto embeds = [&](const std::string& output) { return contains(output, roots[root]); };
@@ -148,7 +148,7 @@ std::optional<std::string> EntryValidator::first_unmet(const Step& step, const E
     return first_change(*footprint, context_.disk(*step.scope), listings);
   };
   // What is compiled with a prefix is stored under the disk as it is now, so an earlier look will not do.
-  std::optional<std::string> change = step.scope->is_prefix()
+  std::optional<std::string> change = step.scope->is_preparation()
                                           ? check(FileTable::Age::now)
                                           : verdicts_.get(encode(entry.footprint) + roots[Root::toolkit],
                                                           [&] { return check(FileTable::Age::this_run); });

@@ -7,10 +7,6 @@ namespace {
 
 constexpr std::uint64_t kAtOnce = std::numeric_limits<std::uint64_t>::max();
 
-bool is_text(const Step& step) {
-  return std::holds_alternative<Step::Text>(step.work);
-}
-
 }  // namespace
 
 bool Executor::Later::operator()(const Node* a, const Node* b) const {
@@ -40,7 +36,7 @@ void Executor::release(Chain& chain, const std::vector<Node*>& nodes) {
   chain.unfinished_ += nodes.size();
   for (Node* node : nodes) {
     node->sequence = sequence_++;
-    if (!node->callback && !is_text(node->step)) ++steps_known_;
+    if (!node->callback && !node->step.is_text()) ++steps_known_;
     for (Node* needed : node->needs) {
       if (needed->done) continue;
       needed->dependents.push_back(node);
@@ -98,7 +94,7 @@ bool Executor::process(Node& node) {
     if (!runner_.execute(step, node.was_deferred ? StepRunner::IfBusy::wait : StepRunner::IfBusy::give_up))
       return false;
   }
-  if (is_text(step)) return true;
+  if (step.is_text()) return true;
   std::unique_lock lock(mutex_);
   const std::size_t done = ++steps_done_;
   const std::size_t known = steps_known_;

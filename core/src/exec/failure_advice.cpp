@@ -19,7 +19,7 @@ bool names(std::string_view line, std::string_view word) {
 std::string version_of(const Step& step, const RunContext& context) {
   const Command command{
       {step.scope->roots.absolute(step.job()->program), "--version"}, "", std::chrono::seconds(5)};
-  const ProcessResult answer = run_process(command, context.environment, context.cancellation);
+  const ProcessResult answer = context.ask(command);
   const std::vector<std::string_view> lines = split(answer.out, "\n");
   const std::string_view version = answer.succeeded() && !lines.empty() ? lines[0] : "version unknown";
   return "the tool is " + command.argv[0] + " (" + std::string(version) + ")";
@@ -84,7 +84,7 @@ std::vector<std::string> advise(const Step& step, const Diagnosis& diagnosis, co
   }
   if (!tried.empty()) notes.push_back("it also failed after retries that " + tried);
   // A foreign build shows the tool's own output, and has no folder for kiln's files.
-  if (step.scope->roots[Root::work].empty() || step.scope->is_prefix()) return notes;
+  if (step.scope->roots[Root::work].empty() || step.scope->is_preparation()) return notes;
   if (diagnosis.kind == ErrorKind::toolchain) explain_rejected_flags(step, diagnosis.line, notes);
   if (diagnosis.kind == ErrorKind::crash) notes.push_back(keep_reproducer(step, runner));
   if (diagnosis.kind == ErrorKind::toolchain || diagnosis.kind == ErrorKind::crash)

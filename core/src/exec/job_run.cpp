@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 
 #include "exec/failure_advice.h"
 #include "gnu/compiler_line.h"
+#include "gnu/depfile.h"
 #include "run/runner.h"
 #include "support/text.h"
 
@@ -32,8 +32,7 @@ void use_final_names_in_text_outputs(const Step& step, const std::vector<AtomicF
 
 const AtomicFile* find_empty(const std::vector<AtomicFile>& outputs) {
   for (const AtomicFile& output : outputs) {
-    std::error_code error;
-    if (std::filesystem::file_size(output.temporary(), error) == 0 || error) return &output;
+    if (size_of_file(output.temporary()) == 0) return &output;
   }
   return nullptr;
 }
@@ -66,6 +65,19 @@ bool runs_back_end(const Step& step) {
   return step.stage == Stage::compile || (step.stage == Stage::discover && has("-c") && !has("-E"));
 }
 
+/// The line named such a file as an output only, but the tool has read it, as with "-o config.h".
+void check_no_output_was_read(const Step& step, const JobRun& run) {
+  const Roots& roots = step.scope->roots;
+  for (const Artifact& output : step.outputs) {
+    if (output.path.root == Root::work || !run.files_read || !exists(output.absolute_path())) continue;
+    for (const std::string& file : *run.files_read) {
+      if (is_same_file(output.absolute_path(), roots.absolute(roots.parse(file))))
+        throw Error(ErrorKind::source,
+                    "the input file '" + file + "' is the same as an output file; name another output");
+    }
+  }
+}
+
 void take_result(ProcessResult process, StepResult& result) {
   result.out = std::move(process.out);
   result.err = std::move(process.err);
@@ -89,7 +101,8 @@ Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const Pr
     diagnosis.kind = ErrorKind::crash;
   } else if (process.exit_status == 126 || process.exit_status == 127) {
     // How a shell, and the dynamic loader, say that a program could not be started.
-    diagnosis = {nullptr, ErrorKind::toolchain, "cannot run the tool: " + diagnosis.line};
+    diagnosis = {nullptr, ErrorKind::toolchain, "cannot run the tool: " + diagnosis.line,
+                 Failure::Cause::cannot_start_tool};
   }
   if (diagnosis.line.empty())
     diagnosis.line = "exit status " + std::to_string(process.exit_status) + ", with no message";
@@ -102,14 +115,8 @@ bool JobRunner::takes_depfile_flags(const Step& step) {
   const Job& job = *step.job();
   const bool wanted = job.dependencies == Dependencies::compiler || job.dependencies == Dependencies::linker;
   const std::lock_guard lock(mutex_);
-  return wanted && context_.store != nullptr &&
+  return wanted && context_.store != nullptr && !find_untracked_flag(job.args) &&
          refuse_depfiles_.count(encode(job.dependencies) + job.program.name) == 0;
-}
-
-ProcessResult JobRunner::launch(std::vector<std::string> argv, const Scope& scope) const {
-  if (context_.runner == nullptr) return context_.run(std::move(argv), scope);
-  return context_.runner->run({std::move(argv), scope.roots[Root::project], scope.time_limit},
-                              context_.cancellation);
 }
 
 ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
@@ -119,9 +126,14 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   run.result.start = std::chrono::steady_clock::now();
   run.outputs.clear();
   Args args = run.args;
+  // Such a job is never cached, so no other can come to rely on half of its output.
+  const bool shows_final_names =
+      job.dependencies != Dependencies::declared && find_option(args, gnu::kUsesOutputName);
   for (Arg& arg : args) {
     if (!arg.is_output()) continue;
-    const AtomicFile& output = run.outputs.emplace_back(roots.absolute(arg.path));
+    const std::string file = roots.absolute(arg.path);
+    const AtomicFile& output =
+        run.outputs.emplace_back(shows_final_names ? AtomicFile::in_place(file) : AtomicFile(file));
     if (arg.path.root == Root::work) make_folders(std::string(parent_of(output.path())));
     arg.path.name = join_path(parent_of(arg.path.name), name_of(output.temporary()));
   }
@@ -135,7 +147,8 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
                        : Args{"-MD", "-MF", depfile->temporary()});
   }
 
-  ProcessResult process = launch(command_of(job.program, args, roots), *step.scope);
+  ProcessResult process = context_.job_runner.run(step.scope->command(command_of(job.program, args, roots)),
+                                                  context_.cancellation);
   if (process.lost) {
     // The new run gets new temporary names, since the lost one may still be writing.
     constexpr int kMostLosses = 3;
@@ -143,7 +156,7 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
     throw Error(ErrorKind::io, "the runner lost it " + count_of(kMostLosses, "time") + ": " +
                                    std::string(trim(process.err)));
   }
-  run.slot->measured(process.peak_memory);
+
   const std::string complaint = process.succeeded() ? "" : first_error(process.err + process.out);
   const bool refused = links ? contains(process.err, "--dependency-file")
                              : contains(complaint, "-MD") || contains(complaint, "-MF");
@@ -163,80 +176,76 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   return process;
 }
 
+std::optional<Diagnosis> JobRunner::attempt(const Step& step, std::uint64_t memory, JobRun& run,
+                                            std::optional<RetryPolicy>& policy, ProcessResult& process) {
+  std::optional<Diagnosis> diagnosis;
+  run.slot.reset();
+  run.slot = run_in_slot(context_.limiter, memory, context_.cancellation, [&] {
+    process = run_once(step, run);
+    diagnosis.reset();
+    if (process.succeeded()) return Ending{process.peak_memory};
+    if (!policy) policy = step.scope->retry_policy();
+    diagnosis = diagnose_process(*policy, step, process);
+    return Ending{process.peak_memory, diagnosis->kind == ErrorKind::killed,
+                  policy->mode != RetryPolicy::Mode::never};
+  });
+  return diagnosis;
+}
+
 JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
   const Job& job = *step.job();
   const Roots& roots = step.scope->roots;
-  JobRun run;
-  Attempt attempt{job.args};
+  JobRun run{nullptr, job.args};
+  Attempt tried{job.args};
   std::optional<RetryPolicy> policy;
   std::optional<std::pair<Diagnosis, ProcessResult>> first_failure;
-  int lone_kills = 0;
-  for (;;) {
-    if (!run.slot) run.slot = context_.limiter.acquire(memory, context_.cancellation);
-    run.args = attempt.args;
-    ProcessResult process = run_once(step, run);
-    if (process.succeeded()) {
-      if (const AtomicFile* empty = find_empty(run.outputs)) {
-        const RetryPolicy rules = step.scope->retry_policy();
-        const Diagnosis said = diagnose(rules, step.stage, process.out + process.err);
-        const std::string line =
-            "exit status 0, but " + std::string(name_of(empty->path())) + " is missing or empty";
-        fail(step, {said.rule, ErrorKind::toolchain, said.line.empty() ? line : line + ": " + said.line},
-             std::move(process), "");
-      }
-      if (job.dependencies == Dependencies::preprocessor) use_final_names_in_text_outputs(step, run.outputs);
-
-      take_result(std::move(process), run.result);
-      if (!first_failure) return run;
-      run.result.notice = "built only after a retry that " + describe_change(job.args, run.args, roots) +
-                          ". The first attempt said: " + first_failure->first.line;
-      run.retry_policy = policy->digest(roots);
-      return run;
-    }
-
-    if (!policy) policy = step.scope->retry_policy();
-    const Diagnosis diagnosis = diagnose_process(*policy, step, process);
-    if (diagnosis.kind == ErrorKind::killed) {
-      // Even alone it gets a second chance, as the memory may have gone to another program.
-      if (!run.slot->killed()) ++lone_kills;
-      run.slot.reset();
-      if (lone_kills < 2 && policy->mode != RetryPolicy::Mode::never) continue;
-    }
-    const bool may_edit = runs_back_end(step) && run.slot && diagnosis.kind != ErrorKind::timeout;
-    std::optional<Attempt> next = may_edit ? next_attempt(*policy, diagnosis, attempt, roots) : std::nullopt;
-    if (!first_failure || !may_edit) first_failure.emplace(diagnosis, std::move(process));
+  ProcessResult process;
+  while (const std::optional<Diagnosis> diagnosis = attempt(step, memory, run, policy, process)) {
+    const bool may_edit =
+        runs_back_end(step) && diagnosis->kind != ErrorKind::killed && diagnosis->kind != ErrorKind::timeout;
+    std::optional<Attempt> next = may_edit ? next_attempt(*policy, *diagnosis, tried, roots) : std::nullopt;
+    if (!first_failure || !may_edit) first_failure.emplace(*diagnosis, process);
     if (!next)
-      fail(step, first_failure->first, std::move(first_failure->second),
-           describe_change(job.args, run.args, roots));
-    attempt = std::move(*next);
+      fail(step, first_failure->first, first_failure->second, describe_change(job.args, run.args, roots));
+    tried = std::move(*next);
+    run.args = tried.args;
   }
+  if (const AtomicFile* empty = find_empty(run.outputs)) {
+    const RetryPolicy rules = step.scope->retry_policy();
+    const Diagnosis said = diagnose(rules, step.stage, process.out + process.err);
+    const std::string line =
+        "exit status 0, but " + std::string(name_of(empty->path())) + " is missing or empty";
+    fail(step, {said.rule, ErrorKind::toolchain, said.line.empty() ? line : line + ": " + said.line}, process,
+         "");
+  }
+  check_no_output_was_read(step, run);
+  if (job.dependencies == Dependencies::preprocessor) use_final_names_in_text_outputs(step, run.outputs);
+  take_result(std::move(process), run.result);
+  if (!first_failure) return run;
+  run.result.notice = "built only after a retry that " + describe_change(job.args, run.args, roots) +
+                      ". The first attempt said: " + first_failure->first.line;
+  run.retry_policy = policy->digest(roots);
+  return run;
 }
 
 std::optional<JobRun> JobRunner::try_once(const Step& step, Args args, std::uint64_t memory) {
-  JobRun run{context_.limiter.acquire(memory, context_.cancellation), std::move(args)};
-  ProcessResult process = run_once(step, run);
-  if (process.timed_out) fail(step, diagnose_process({}, step, process), process, "");
-  const bool was_killed =
-      !process.succeeded() &&
-      diagnose_process(step.scope->retry_policy(), step, process).kind == ErrorKind::killed;
-  if (was_killed && run.slot->killed()) {
-    run.slot.reset();
-    return try_once(step, std::move(run.args), memory);
-  }
-  if (!process.succeeded() || find_empty(run.outputs) != nullptr) return std::nullopt;
+  JobRun run{nullptr, std::move(args)};
+  std::optional<RetryPolicy> policy;
+  ProcessResult process;
+  const std::optional<Diagnosis> diagnosis = attempt(step, memory, run, policy, process);
+  if (process.timed_out) fail(step, *diagnosis, process, "");
+  if (diagnosis || find_empty(run.outputs) != nullptr) return std::nullopt;
   take_result(std::move(process), run.result);
   return run;
 }
 
-void JobRunner::fail(const Step& step, const Diagnosis& diagnosis, ProcessResult process,
+void JobRunner::fail(const Step& step, const Diagnosis& diagnosis, const ProcessResult& process,
                      const std::string& tried) const {
   const Job& job = *step.job();
-  std::string message = diagnosis.line;
-  for (const std::string& note : advise(step, diagnosis, tried, *this, context_))
-    message += "\nnote: " + note;
-  const Error error(diagnosis.kind, message, process.out + process.err,
-                    command_of(job.program, job.args, step.scope->roots));
-  throw JobError(error, std::move(process));
+  throw JobError(
+      {diagnosis.kind, diagnosis.cause, diagnosis.line, advise(step, diagnosis, tried, *this, context_),
+       process.out + process.err, command_of(job.program, job.args, step.scope->roots)},
+      process);
 }
 
 std::optional<std::string> JobRunner::preprocess(const Step& step, const Args& args,
@@ -245,7 +254,8 @@ std::optional<std::string> JobRunner::preprocess(const Step& step, const Args& a
   Args line = without_outputs(args);
   append(line, extra);
   append(line, {"-E", "-o", text.temporary()});
-  if (!context_.run(command_of(step.job()->program, line, step.scope->roots), *step.scope).succeeded())
+  if (!context_.ask(step.scope->command(command_of(step.job()->program, line, step.scope->roots)))
+           .succeeded())
     return std::nullopt;
   return try_read_file(text.temporary());
 }

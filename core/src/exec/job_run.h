@@ -6,14 +6,15 @@
 #include <set>
 
 #include "exec/run_context.h"
+#include "support/failure.h"
 #include "support/file.h"
 
 namespace kiln {
 
 /// A job that failed for good.
-class JobError : public Error {
+class JobError : public Failure {
  public:
-  JobError(const Error& error, ProcessResult process) : Error(error), process_(std::move(process)) {}
+  JobError(const Failure& failure, ProcessResult process) : Failure(failure), process_(std::move(process)) {}
 
   const ProcessResult& process() const { return process_; }
 
@@ -48,10 +49,12 @@ class JobRunner {
   std::optional<std::string> preprocess(const Step& step, const Args& args, const Args& extra = {}) const;
 
  private:
-  ProcessResult launch(std::vector<std::string> argv, const Scope& scope) const;
+  /// Runs `run.args` in a slot, and again after a kill. Nothing if that succeeds.
+  std::optional<Diagnosis> attempt(const Step& step, std::uint64_t memory, JobRun& run,
+                                   std::optional<RetryPolicy>& policy, ProcessResult& process);
   ProcessResult run_once(const Step& step, JobRun& run);
   bool takes_depfile_flags(const Step& step);
-  [[noreturn]] void fail(const Step& step, const Diagnosis& diagnosis, ProcessResult process,
+  [[noreturn]] void fail(const Step& step, const Diagnosis& diagnosis, const ProcessResult& process,
                          const std::string& tried) const;
 
   RunContext& context_;

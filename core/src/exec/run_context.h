@@ -7,42 +7,38 @@
 #include "cache/footprint.h"
 #include "cache/store.h"
 #include "exec/step.h"
-#include "kiln/cancellation.h"
-#include "kiln/environment.h"
-#include "pch/prefix_demand.h"
-#include "run/slots.h"
-#include "support/process.h"
+#include "run/runner.h"
 
 namespace kiln {
 
+class CompileStrategy;
 class RemoteServer;
-class Runner;
+class StepRunner;
 
 /// What outlives a run: one set serves all the requests of a Session.
 struct Services {
   const Environment& environment;
   JobLimiter& limiter;
+  Runner& job_runner;
+  Runner& local_runner;            ///< For questions to a tool, which are too short to send elsewhere.
   Store* store = nullptr;          ///< Null when there is no cache.
-  bool rebuild = false;            ///< Store results, but use none.
   RemoteServer* remote = nullptr;  ///< Null when there is no shared cache.
-  Runner* runner = nullptr;        ///< Null when jobs run directly on this machine.
-  bool verify = false;             ///< Compile without the shared prefix too, and compare.
-  PrefixDemand* prefix_demand = nullptr;
+  bool rebuild = false;            ///< Store results, but use none.
+  bool verify = false;             ///< Compile the plain way too, and compare.
+  /// Empty if every job is to run as it is written.
+  std::function<std::unique_ptr<CompileStrategy>(StepRunner&)> make_strategy;
 };
 
 /// What the steps of one run share. The disk is looked at once in a run.
 struct RunContext : Services {
   /// `project` names the build log; with none, nothing is remembered.
-  RunContext(const Services& services, Cancellation cancellation, const std::string& project)
+  RunContext(const Services& services, Cancellation cancellation, const std::string& project = {})
       : Services(services), cancellation(std::move(cancellation)), files(store), build_log(store, project) {}
 
   Disk disk(const Scope& scope) { return {files, scope.roots, environment}; }
 
-  /// Runs a command on this machine, in the scope's folder and under its time limit.
-  ProcessResult run(std::vector<std::string> argv, const Scope& scope) const {
-    return run_process({std::move(argv), scope.roots[Root::project], scope.time_limit}, environment,
-                       cancellation);
-  }
+  /// Runs a command on this machine.
+  ProcessResult ask(Command command) const { return local_runner.run(std::move(command), cancellation); }
 
   const std::chrono::system_clock::time_point started = std::chrono::system_clock::now();
   const Cancellation cancellation;

@@ -6,14 +6,13 @@
 
 namespace kiln {
 
-SharedResults::SharedResults(RunContext& context, std::function<std::string(const Step&)> describe)
-    : context_(context), describe_(std::move(describe)) {
+SharedResults::SharedResults(RunContext& context, KeyWriter& keys) : context_(context), keys_(keys) {
   if (context.remote != nullptr && context.store != nullptr)
     remote_.emplace(*context.remote, *context.store, context.cancellation);
 }
 
 void SharedResults::expect(const Step& step) {
-  if (!remote_ || std::holds_alternative<Step::Text>(step.work)) return;
+  if (!remote_ || step.is_text()) return;
   const std::lock_guard lock(expected_mutex_);
   expected_.insert(&step);
 }
@@ -30,7 +29,7 @@ std::vector<SharedResults::Question> SharedResults::take_expected() {
   lock.unlock();
   std::vector<Question> questions;
   questions.reserve(steps.size() + 1);
-  for (const Step* step : steps) questions.push_back({step, describe_(*step)});
+  for (const Step* step : steps) questions.push_back({step, keys_.describe(*step)});
   return questions;
 }
 
@@ -100,8 +99,8 @@ bool SharedResults::offer(const Step& step, const std::string& description,
 
 bool SharedResults::fetch(const Artifact& output) {
   if (!output.maker->is_shareable || !reads()) return false;
-  if (!remote_->knows(output.digest)) ask({{output.maker, describe_(*output.maker)}});
-  remote_->download({output.digest});
+  if (!remote_->knows(output.digest())) ask({{output.maker, keys_.describe(*output.maker)}});
+  remote_->download({output.digest()});
   return true;
 }
 
@@ -110,12 +109,12 @@ void SharedResults::fetch_inputs(const Step& step) {
   std::vector<Digest> blobs;
   std::vector<Question> questions;
   for (const auto& [path, input] : step.inputs) {
-    if (input == nullptr || std::holds_alternative<Step::Text>(input->maker->work)) continue;
+    if (input == nullptr || input->maker->is_text()) continue;
     const std::lock_guard lock(input->maker->mutex);
-    if (input->on_disk || is_local(input->digest)) continue;
-    blobs.push_back(input->digest);
+    if (input->on_disk || is_local(input->digest())) continue;
+    blobs.push_back(input->digest());
     // An earlier run may have kept the result but had no need of its bytes.
-    if (!remote_->knows(input->digest)) questions.push_back({input->maker, describe_(*input->maker)});
+    if (!remote_->knows(input->digest())) questions.push_back({input->maker, keys_.describe(*input->maker)});
   }
   if (blobs.empty() || !reads()) return;
   ask(questions);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cache/remote/store.h"
-#include "exec/run_context.h"
+#include "exec/step_key.h"
 
 namespace kiln {
 
@@ -17,8 +17,7 @@ namespace kiln {
 /// With no shared cache it does nothing. Thread-safe.
 class SharedResults {
  public:
-  /// `describe` gives the description of a step whose inputs are made.
-  SharedResults(RunContext& context, std::function<std::string(const Step&)> describe);
+  SharedResults(RunContext& context, KeyWriter& keys);
 
   /// Notes that `step` is ready. When some step misses, the server is asked about this one too.
   void expect(const Step& step);
@@ -52,7 +51,7 @@ class SharedResults {
   void download_missing(std::vector<Digest> blobs);
 
   RunContext& context_;
-  std::function<std::string(const Step&)> describe_;
+  KeyWriter& keys_;
   std::optional<RemoteStore> remote_;
   std::mutex expected_mutex_;
   std::unordered_set<const Step*> expected_;

@@ -1,13 +1,19 @@
 #include "exec/step.h"
 
-#include <array>
-
 namespace kiln {
 
-std::string_view to_string(Stage stage) {
-  constexpr std::array<std::string_view, 6> kNames = {"discover", "generate", "compile",
-                                                      "merge",    "link",     "describe"};
-  return kNames.at(static_cast<std::size_t>(stage));
+Digest Artifact::digest() const {
+  const std::lock_guard lock(maker->digest_mutex);
+  return digest_;
+}
+
+void Artifact::set_digest(const Digest& digest) {
+  const std::lock_guard lock(maker->digest_mutex);
+  digest_ = digest;
+}
+
+std::string Artifact::absolute_path() const {
+  return maker->scope->roots.absolute(path);
 }
 
 std::string_view Step::variant() const {
@@ -27,20 +33,19 @@ void Step::prepare(const Scope& of, Stage in, std::variant<Job, Task> what) {
     for (const Arg& arg : command->args) {
       if (arg.kind == Arg::Kind::source || arg.kind == Arg::Kind::input)
         inputs.emplace_back(&arg.path, nullptr);
-      if (arg.is_output()) outputs.push_back({arg.path, this, arg.kind == Arg::Kind::text_output});
+      if (arg.is_output()) outputs.emplace_back(arg.path, *this, arg.kind == Arg::Kind::text_output);
     }
     for (const Path& path : command->extra_inputs) inputs.emplace_back(&path, nullptr);
   } else if (const Task* task = std::get_if<Task>(&work)) {
     for (const Path& path : task->inputs) inputs.emplace_back(&path, nullptr);
-    outputs.push_back({task->output, this, task->output_is_text});
+    outputs.emplace_back(task->output, *this, task->output_is_text);
   }
 }
 
 void Step::prepare_text(const Scope& of, const Path& file, std::string contents) {
   scope = &of;
   stage = Stage::generate;
-  outputs.push_back({file, this});
-  outputs.back().digest = Digest::of(contents);
+  outputs.emplace_back(file, *this, false).set_digest(Digest::of(contents));
   work = Text{std::move(contents)};
 }
 

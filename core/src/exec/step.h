@@ -11,11 +11,11 @@
 #include "kiln/toolchain.h"
 #include "run/retry.h"
 #include "support/digest.h"
+#include "support/process.h"
 #include "support/roots.h"
+#include "support/stage.h"
 
 namespace kiln {
-
-std::string_view to_string(Stage stage);
 
 struct Step;
 
@@ -32,23 +32,37 @@ struct Scope {
   std::string task_code;
   /// Roots whose folders are part of each job's key, so that no result is carried to or from them.
   std::vector<Root> fixed_roots;
-  /// If its steps make a precompiled header, the compile that they make it for.
-  const Step* prefix_user = nullptr;
+  /// Set if its steps only prepare for this compile, as by precompiling a header.
+  const Step* prepares_for = nullptr;
   /// The work folder is removed after the run, so a result that names an earlier one is as good.
   bool work_is_temporary = false;
 
-  bool is_prefix() const { return prefix_user != nullptr; }
+  bool is_preparation() const { return prepares_for != nullptr; }
+  /// A command that runs in its folder, under its time limit.
+  Command command(std::vector<std::string> argv) const {
+    return {std::move(argv), roots[Root::project], time_limit};
+  }
   std::string label() const { return soc.empty() ? binary : binary + " (" + soc + ")"; }
 };
 
 /// A file that a step makes. After a hit it stays in the cache until something needs its bytes.
-struct Artifact {
+class Artifact {
+ public:
+  Artifact(Path path, Step& maker, bool is_text) : path(std::move(path)), maker(&maker), is_text(is_text) {}
+
+  Digest digest() const;
+  void set_digest(const Digest& digest);
+  std::string absolute_path() const;
+
   Path path;
-  Step* maker = nullptr;  ///< Its mutex guards the rest.
-  bool is_text = false;   ///< Its digest, and its form in the cache, have placeholders for the roots.
+  Step* maker;
+  bool is_text;  ///< Its digest, and its form in the cache, have placeholders for the roots.
+  // The maker's `mutex` guards these.
   bool executable = false;
   bool on_disk = false;
-  Digest digest;
+
+ private:
+  Digest digest_;
 };
 
 struct StepResult {
@@ -78,10 +92,13 @@ struct Step {
   std::string label;         ///< Such as "Add (host): compile key 3".
   Digest id;                 ///< Of the label.
   bool is_shareable = true;  ///< False keeps its result out of a shared cache.
-  std::mutex mutex;
+  std::mutex mutex;          ///< Held while its result is looked up, made or restored.
+  /// Guards its outputs' digests, which its readers' keys need. It is never held across a call.
+  std::mutex digest_mutex;
   std::optional<StepResult> result;
 
   const Job* job() const { return std::get_if<Job>(&work); }
+  bool is_text() const { return std::holds_alternative<Text>(work); }
   std::string_view variant() const;
   /// Sets the work, and from it the label, the id, the outputs and the inputs' paths.
   void prepare(const Scope& of, Stage in, std::variant<Job, Task> what);

@@ -1,11 +1,7 @@
 #include "exec/step_key.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <set>
 
 #include "support/text.h"
@@ -63,9 +59,7 @@ void add_file(std::string& text, const Path& path, const Digest& digest) {
 }
 
 bool is_wrapper(const std::string& program) {
-  std::error_code ignored;
-  return starts_with(magic_of(program), "#!") ||
-         matches("*ccache", std::filesystem::read_symlink(program, ignored).native());
+  return starts_with(magic_of(program), "#!") || matches("*ccache", link_target(program));
 }
 
 std::string_view shown(std::string_view item) {
@@ -85,13 +79,6 @@ std::string listed(const std::set<std::string_view>& names) {
 }
 
 }  // namespace
-
-std::string magic_of(const std::string& file) {
-  std::string magic(4, '\0');
-  const ssize_t count = ::read(Fd::open(file, O_RDONLY).get(), magic.data(), magic.size());
-  magic.resize(static_cast<std::size_t>(std::max<ssize_t>(0, count)));
-  return magic;
-}
 
 KeyWriter::KeyWriter(RunContext& context) : context_(context) {
   for (const std::string_view name : kToolVariables) {
@@ -119,6 +106,17 @@ std::string KeyWriter::describe_tool(const Job& job, const Scope& scope) {
     add_variable("PATH=" + context_.environment["PATH"]);
   }
   return text;
+}
+
+std::vector<Digest> KeyWriter::input_digests(const Step& step, FileTable::Age age) {
+  std::vector<Digest> digests;
+  digests.reserve(step.inputs.size());
+  for (const auto& [path, artifact] : step.inputs) {
+    digests.push_back(artifact != nullptr
+                          ? artifact->digest()
+                          : context_.files.look(step.scope->roots.absolute(*path), age).digest);
+  }
+  return digests;
 }
 
 std::string KeyWriter::describe(const Step& step, const std::vector<Digest>& inputs) {

@@ -14,6 +14,11 @@ class KeyWriter {
  public:
   explicit KeyWriter(RunContext& context);
 
+  /// Of `step.inputs`, whose steps are done.
+  std::vector<Digest> input_digests(const Step& step, FileTable::Age age);
+  std::string describe(const Step& step) {
+    return describe(step, input_digests(step, FileTable::Age::this_run));
+  }
   /// `inputs` are the digests of `step.inputs`.
   std::string describe(const Step& step, const std::vector<Digest>& inputs);
   /// The part of a job's description that covers its program and environment.
@@ -27,8 +32,5 @@ class KeyWriter {
 
 /// How a step's description differs from an older one, in words.
 std::string describe_difference(std::string_view old_description, std::string_view description);
-
-/// The start of a file, which tells a script from a program.
-std::string magic_of(const std::string& file);
 
 }  // namespace kiln

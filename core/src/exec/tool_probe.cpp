@@ -1,7 +1,6 @@
 #include "exec/tool_probe.h"
 
 #include <csignal>
-#include <filesystem>
 
 #include "cache/footprint_builder.h"
 #include "gnu/compiler_line.h"
@@ -12,7 +11,7 @@ namespace {
 
 std::string source_extension(const Job& job) {
   for (const Arg& arg : job.args) {
-    if (arg.kind == Arg::Kind::source) return std::filesystem::path(arg.path.name).extension();
+    if (arg.kind == Arg::Kind::source) return std::string(extension_of(arg.path.name));
   }
   return ".o";
 }
@@ -29,11 +28,10 @@ std::string_view program_of(std::string_view line) {
 }
 
 /// A refusal is an answer too, but a kill is not, and must not be remembered as one.
-ProcessResult answer_to(const Command& question, const Environment& environment,
-                        const Cancellation& cancellation) {
+ProcessResult answer_to(const Command& question, const RunContext& context) {
   constexpr int kMostTries = 3;
   for (int tries = 0; tries < kMostTries; ++tries) {
-    ProcessResult answer = run_process(question, environment, cancellation);
+    ProcessResult answer = context.ask(question);
     if (answer.timed_out) break;
     if (answer.exit_status != 128 + SIGKILL && !contains(answer.err, "Killed")) return answer;
   }
@@ -47,10 +45,9 @@ void ToolProbe::add_program(const Scope& scope, const std::string& program, Tool
   facts.files.push_back(contains(program, "/") ? scope.roots.parse(program) : Path{Root::none, program});
   if (!file || magic_of(*file) != "\177ELF") return;
   // The dynamic loader lists the libraries and exits; a static program just prints its version.
-  Environment tracing = context_.environment;
-  tracing.variables["LD_TRACE_LOADED_OBJECTS"] = "1";
-  tracing.variables.erase("LD_PRELOAD");
-  const std::string listing = answer_to({{*file, "--version"}}, tracing, context_.cancellation).out;
+  Command trace{{*file, "--version"}};
+  trace.variables = {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_PRELOAD", ""}};
+  const std::string listing = answer_to(trace, context_).out;
   for (const std::string_view line : split(listing, "\n")) {
     const std::size_t arrow = line.find("=> /");
     if (arrow == std::string_view::npos) continue;
@@ -95,13 +92,12 @@ ToolFacts ToolProbe::ask(const Question& question) const {
   add_program(scope, program, facts);
   if (job.dependencies == Dependencies::declared) return facts;
 
-  Environment untranslated = context_.environment;
-  untranslated.variables["LC_ALL"] = "C";
   const auto ask_driver = [&](const std::vector<std::string>& words) {
     Command command{{program}, scope.roots[Root::project]};
     command.argv.insert(command.argv.end(), question.flags.begin(), question.flags.end());
     command.argv.insert(command.argv.end(), words.begin(), words.end());
-    return answer_to(command, untranslated, context_.cancellation);
+    command.variables = {{"LC_ALL", "C"}};
+    return answer_to(command, context_);
   };
   const bool links = job.dependencies == Dependencies::linker;
   const AtomicFile empty(scope.roots.absolute(step.outputs.at(0).path) + question.extension);
@@ -149,7 +145,7 @@ bool ToolProbe::remember(const Question& question, const Answer& given) const {
 }
 
 ToolProbe::Question ToolProbe::question_for(const Step& step) {
-  if (step.scope->is_prefix()) return question_for(*step.scope->prefix_user);
+  if (step.scope->is_preparation()) return question_for(*step.scope->prepares_for);
   const Job& job = *step.job();
   const Scope& scope = *step.scope;
   Question question{step, {}, source_extension(job)};

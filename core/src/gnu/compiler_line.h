@@ -5,10 +5,14 @@
 #include <vector>
 
 #include "kiln/job.h"
+#include "sdk/gnu_table.h"
 
 // What the cache must know about the flags of GCC-style compilers.
 
 namespace kiln {
+
+/// The first option with any of `traits`, as it is written.
+std::optional<std::string> find_option(const Args& args, gnu::Traits traits);
 
 /// A flag that makes the tool read or write a file that kiln is not told of, or ask the machine.
 std::optional<std::string> find_untracked_flag(const Args& args);
@@ -21,12 +25,5 @@ Args without_outputs(const Args& args);
 
 /// The flags that may change which programs a driver runs and where it searches by itself.
 std::vector<std::string> driver_flags(const Args& args);
-
-/// The prerequisites of a depfile's first rule.
-std::vector<std::string> parse_depfile(std::string_view text);
-std::vector<std::string> parse_linker_depfile(std::string_view text);
-
-/// The files that the line markers of preprocessed text say were entered.
-std::vector<std::string> files_entered(std::string_view preprocessed);
 
 }  // namespace kiln

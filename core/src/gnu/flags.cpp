@@ -1,42 +1,17 @@
 #include "gnu/flags.h"
 
 #include <algorithm>
-#include <array>
 
 #include "support/text.h"
 
 namespace kiln {
 namespace {
 
-struct PathFlag {
-  std::string_view name;
-  Arg::Kind kind;
-};
-
-constexpr std::array<PathFlag, 7> kPathFlags = {{{"-I", Arg::Kind::search_folder},
-                                                 {"-L", Arg::Kind::search_folder},
-                                                 {"-isystem", Arg::Kind::search_folder},
-                                                 {"-iquote", Arg::Kind::search_folder},
-                                                 {"-idirafter", Arg::Kind::search_folder},
-                                                 {"-include", Arg::Kind::input},
-                                                 {"-imacros", Arg::Kind::input}}};
-
-/// Whether `word` is `flag` with a path joined to it, unlike "-include-pch", "-I-" or "-I=/in/sysroot".
-bool has_joined_path(std::string_view word, std::string_view flag) {
-  return word.size() > flag.size() && starts_with(word, flag) && word[flag.size()] != '-' &&
-         word[flag.size()] != '=';
-}
-
 /// "-mllvm --name=1" and "-mllvm -name=1" mean the same.
 std::string with_one_dash(std::string_view flag) {
   std::string text(flag);
   const std::size_t at = text.find(" --");
   return at == std::string::npos ? text : text.erase(at + 1, 1);
-}
-
-Args words_of(const Args& args, const Flag& flag) {
-  const auto first = args.begin() + static_cast<std::ptrdiff_t>(flag.first);
-  return {first, first + static_cast<std::ptrdiff_t>(flag.size)};
 }
 
 /// Puts `replacement` in the place of each flag that `chosen` accepts. False if there is none.
@@ -56,71 +31,50 @@ bool replace_if(Args& args, const Roots& roots, const Args& replacement, Predica
 }  // namespace
 
 bool takes_value(std::string_view flag) {
-  constexpr std::array<std::string_view, 33> kFlags = {"-D",
-                                                       "-U",
-                                                       "-I",
-                                                       "-L",
-                                                       "-B",
-                                                       "-l",
-                                                       "-o",
-                                                       "-x",
-                                                       "-z",
-                                                       "-u",
-                                                       "-MF",
-                                                       "-MT",
-                                                       "-MQ",
-                                                       "-MJ",
-                                                       "-mllvm",
-                                                       "-Xclang",
-                                                       "-Xlinker",
-                                                       "-Xassembler",
-                                                       "-Xpreprocessor",
-                                                       "-Xcompiler",
-                                                       "-include",
-                                                       "-include-pch",
-                                                       "-imacros",
-                                                       "-isystem",
-                                                       "-iquote",
-                                                       "-idirafter",
-                                                       "-isysroot",
-                                                       "-iprefix",
-                                                       "-iwithprefix",
-                                                       "-ivfsoverlay",
-                                                       "--sysroot",
-                                                       "-target",
-                                                       "--param"};
-  return std::find(kFlags.begin(), kFlags.end(), flag) != kFlags.end();
+  return gnu::look_up(gnu::Tool::driver, flag).value_follows;
 }
 
 Args type_paths(Args words, const std::function<Path(std::string_view)>& locate) {
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string word = words[i].text;
-    const bool value_follows = takes_value(word) && i + 1 < words.size();
-    if (value_follows) ++i;
-    for (const PathFlag& flag : kPathFlags) {
-      if (value_follows ? word != flag.name : !has_joined_path(word, flag.name)) continue;
-      const std::size_t prefix = value_follows ? 0 : flag.name.size();
-      Arg& arg = words[i];
-      arg.kind = flag.kind;
-      arg.path = locate(std::string_view(arg.text).substr(prefix));
-      arg.text.resize(prefix);
-    }
+  for (const gnu::Option& option : gnu::parse(words)) {
+    // "-I=/x" lies in the sysroot.
+    const bool is_plain_path = option.size == 2 || option.value.find_first_of("-=") != 0;
+    if (!option.has(gnu::kSearchFolder | gnu::kIncludedFile) || option.has(gnu::kLacksValue) ||
+        !is_plain_path)
+      continue;
+    Arg& arg = words[option.first + option.size - 1];
+    if (arg.kind != Arg::Kind::literal) continue;
+    arg.kind = option.has(gnu::kSearchFolder) ? Arg::Kind::search_folder : Arg::Kind::input;
+    arg.path = locate(option.value);
+    arg.text.resize(arg.text.size() - option.value.size());
   }
   return words;
 }
 
 std::vector<Flag> flags_of(const Args& args, const Roots& roots) {
   std::vector<Flag> flags;
-  for (std::size_t i = 0; i < args.size(); i += flags.back().size) {
-    Flag flag{i, 1, spell(args[i], roots)};
-    if (takes_value(flag.text) && i + 1 < args.size()) {
-      if (flag.text != "-D" && flag.text != "-U" && flag.text != "-I") flag.text += ' ';
-      flag.text += spell(args[i + 1], roots);
-      flag.size = 2;
-    }
-    flags.push_back(std::move(flag));
+  for (const gnu::Option& option : gnu::parse(args)) {
+    Flag& flag =
+        flags.emplace_back(Flag{option.first, option.size, spell(args[option.first], roots), option.traits});
+    if (option.size == 1) continue;
+    if (flag.text != "-D" && flag.text != "-U" && flag.text != "-I") flag.text += ' ';
+    flag.text += spell(args[option.first + 1], roots);
   }
   return flags;
+}
+
+Args words_of(const Args& args, const Flag& flag) {
+  const auto first = args.begin() + static_cast<std::ptrdiff_t>(flag.first);
+  return {first, first + static_cast<std::ptrdiff_t>(flag.size)};
+}
+
+void check_not_cut_at_comma(const Arg& word) {
+  if (word.text.size() != 3 ||
+      gnu::look_up(gnu::Tool::driver, word.text + ",").forwards_to == gnu::Tool::driver)
+    return;
+  throw Error(ErrorKind::configuration, word.origin,
+              "'" + word.text +
+                  "' is cut short, as a comma ends an item between brackets; quote the whole option: \"" +
+                  word.text + ",...\"");
 }
 
 bool flag_matches(std::string_view pattern, std::string_view flag) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kiln/job.h"
+#include "sdk/gnu_table.h"
 #include "support/roots.h"
 
 // The grammar of GCC-style command lines, which Clang and its descendants share.
@@ -23,9 +24,14 @@ struct Flag {
   std::size_t first;
   std::size_t size;
   std::string text;  ///< The words joined by a space; by nothing after -D, -U and -I.
+  gnu::Traits traits;
 };
 
 std::vector<Flag> flags_of(const Args& args, const Roots& roots);
+Args words_of(const Args& args, const Flag& flag);
+
+/// Throws a configuration Error for what YAML leaves of an unquoted [-Wl,--as-needed].
+void check_not_cut_at_comma(const Arg& word);
 
 /// Whether `flag` matches `pattern`, whole or by its value alone. Dashes that lead a value do not count.
 bool flag_matches(std::string_view pattern, std::string_view flag);

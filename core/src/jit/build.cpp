@@ -3,11 +3,11 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "jit/request.h"
-#include "pipeline/recipe_steps.h"
+#include "pipeline/pipeline.h"
 #include "project/kernel_keys.h"
+#include "project/user_options.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -46,7 +46,7 @@ Digest identity_of(const JitOrder& order, const Value& preset, const Environment
   plain.soc = order.soc.name;
   plain.toolchain = lower(order.toolchain.text());
   plain.preset = preset.key();
-  plain.source = std::filesystem::path(plain.source).lexically_normal();
+  plain.source = normal_path(plain.source);
   utsname system{};
   ::uname(&system);
   RecordWriter writer;
@@ -77,8 +77,7 @@ Unit unit_of(const JitOrder& order, const Roots& roots) {
   unit.settings = Value::map({{"kernel_type", order.keys["kernel_type"]}});
   if (!order.request.preset.empty()) unit.settings.set("preset", order.request.preset);
 
-  std::error_code ignored;
-  if (!order.source.empty() && !std::filesystem::is_regular_file(roots.absolute(unit.source), ignored))
+  if (!order.source.empty() && !is_file(roots.absolute(unit.source)))
     throw Error(ErrorKind::configuration, "there is no file " + roots.absolute(unit.source));
   return unit;
 }
@@ -135,24 +134,6 @@ std::optional<Provenance> provenance_of(const RecipeSteps& recipe, RunContext& c
   return provenance;
 }
 
-std::string run_recipe(RecipeSteps& recipe, Executor& executor, Progress& progress) {
-  std::string library;
-  recipe.start([&](Executor::Chain& chain) {
-    const auto& published = recipe.publications();
-    Artifact* artifact = published.size() == 1 ? chain.artifact(published[0].file) : nullptr;
-    if (artifact == nullptr) throw Error(ErrorKind::toolchain, "the toolchain must publish one library");
-    library = executor.runner().contents(*artifact);
-  });
-  executor.run();
-  const std::vector<Report::Failure> failures = progress.take_failures();
-  if (!failures.empty()) throw Error(failures[0].error);
-  if (library.empty()) throw Error(ErrorKind::cancelled, "cancelled");
-  for (const Step* step : recipe.steps()) {
-    if (step->result && !step->result->notice.empty()) recipe.warn(step->result->notice);
-  }
-  return library;
-}
-
 }  // namespace
 
 JitOrder::JitOrder(const JitRequest& request, Targets& targets, const Environment& environment,
@@ -168,10 +149,8 @@ JitOrder::JitOrder(const JitRequest& request, Targets& targets, const Environmen
 
 BuiltModule build_module(const JitOrder& order, const Target& target, const JitOptions& options,
                          RunContext& context, const EventSink& sink) {
-  Scope scope{label_of(order.request), order.soc.name, {}, options.time_limit};
-  scope.roots.bind(Root::project, options.folder);
-  scope.roots.bind(Root::toolkit, target.toolchain->toolkit());
-  const Unit unit = unit_of(order, scope.roots);
+  Roots roots = roots_for(target, options.folder);
+  const Unit unit = unit_of(order, roots);
   std::unique_ptr<Recipe> recipe = target.toolchain->module_recipe(unit);
   if (!recipe) {
     throw Error(ErrorKind::configuration, "the toolchain " + target.toolchain_name +
@@ -181,17 +160,13 @@ BuiltModule build_module(const JitOrder& order, const Target& target, const JitO
     recipe = std::make_unique<WithSourceText>(std::move(recipe), unit.source, order.request.source_text);
 
   const TemporaryFolder work(context.environment["TMPDIR"]);
-  scope.roots.bind(Root::work, work.path());
+  roots.bind(Root::work, work.path());
+  Scope scope = make_scope(label_of(order.request), target, unit, roots, {options.time_limit});
   scope.work_is_temporary = true;
-  scope.toolchain = target.toolchain_name;
-  scope.task_code = target.plugin_file;
-  scope.retry_policy = [&] { return target.profile->retry_policy(unit, retry_mode_of(order.keys)); };
-  BinaryToBuild binary{&target, &unit, std::move(recipe), std::move(scope)};
-  Progress progress(sink);
-  Executor executor(context, progress, false);
-  RecipeSteps steps(binary, executor, progress, RecipeSteps::Depth::build);
-  std::string library = run_recipe(steps, executor, progress);
-  return {std::move(library), provenance_of(steps, context)};
+  Selection selection;
+  selection.binaries.push_back({&target, &unit, std::move(recipe), std::move(scope)});
+  BuiltBinary built = build_one(selection, context, sink);
+  return {std::move(built.bytes), provenance_of(built.run->recipes.front(), context)};
 }
 
 }  // namespace kiln

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 
 #include "support/file.h"
 #include "support/shared_library.h"
@@ -33,7 +32,7 @@ std::string unique_name(const Fd& file) {
   struct stat status {};
   if (::fstat(file.get(), &status) != 0) throw_io_error("examine", "a file in memory");
   // A debugger opens the name too, and "self" would be the debugger.
-  std::string name = std::filesystem::canonical("/proc/self/fd") / "";
+  std::string name = real_path("/proc/self/fd") + "/";
   for (ino_t bits = status.st_ino; bits != 0; bits >>= 1) name += (bits & 1) != 0 ? "./" : "/";
   return name + std::to_string(file.get());
 }

@@ -1,10 +1,9 @@
 #include "jit/supplier.h"
 
-#include <filesystem>
-
 #include "cache/statistics.h"
 #include "jit/bundle.h"
 #include "jit/request.h"
+#include "support/failure.h"
 #include "support/text.h"
 #include "support/waiting.h"
 
@@ -14,7 +13,8 @@ LibrarySupplier::LibrarySupplier(std::shared_ptr<Engine> engine, JitOptions opti
     : engine_(std::move(engine)), options_(std::move(options)) {
   options_.folder = Project(options_.folder).folder();
   for (const std::string& file : options_.bundles) {
-    for (Bundle::Item& item : Bundle::read(std::filesystem::path(options_.folder) / file).items) {
+    for (Bundle::Item& item :
+         Bundle::read(starts_with(file, "/") ? file : join_path(options_.folder, file)).items) {
       binaries_.emplace(item.record.binary, std::move(item.binary));
       records_[item.record.request].push_back(std::move(item.record));
     }
@@ -62,7 +62,7 @@ std::string LibrarySupplier::without_tools(const JitOrder& order, RunContext& co
 std::string LibrarySupplier::library_for(const JitRequest& request, const Cancellation& cancellation) const {
   throw_if_cancelled(cancellation);
   const JitOrder order(request, engine_->targets(), engine_->environment(), cancellation);
-  RunContext context(engine_->local_services(), cancellation, "");
+  RunContext context(engine_->local_services(), cancellation);
   if (!context.rebuild) {
     std::optional<std::string> library =
         recorded_library(bundled_records(order.identity, context.store), context);
@@ -75,9 +75,8 @@ std::string LibrarySupplier::library_for(const JitRequest& request, const Cancel
     target = &engine_->targets().open(order.soc, order.toolchain);
     built = build_module(order, *target, options_, context, engine_->sink_for({}));
   } catch (const Error& error) {
-    const bool cannot_run_tools =
-        target == nullptr || error.kind() == ErrorKind::io ||
-        (error.kind() == ErrorKind::toolchain && starts_with(error.what(), "cannot run "));
+    const bool cannot_run_tools = target == nullptr || error.kind() == ErrorKind::io ||
+                                  Failure::of(error).cause() == Failure::Cause::cannot_start_tool;
     if (!cannot_run_tools) throw;
     return without_tools(order, context, error);
   }

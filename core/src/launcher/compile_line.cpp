@@ -1,12 +1,10 @@
 #include "launcher/compile_line.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <optional>
 
 #include "gnu/compiler_line.h"
 #include "gnu/flags.h"
-#include "gnu/known_flags.h"
 #include "support/file.h"
 #include "support/text.h"
 
@@ -17,30 +15,21 @@ Path unplaced(std::string_view name) {
   return {Root::none, std::string(name)};
 }
 
-std::string extension_of(std::string_view file) {
-  return std::filesystem::path(name_of(file)).extension();
-}
-
 std::string with_extension(std::string_view file, std::string_view extension) {
   return std::string(file.substr(0, file.size() - extension_of(file).size())).append(extension);
 }
 
-/// The words as literals, with "-oFILE" and the like taken apart.
-Args separated(const std::vector<std::string>& words) {
+/// The words as literals, with "-oFILE" and "-MFFILE" taken apart.
+Args separated(const Args& words) {
   Args args;
   args.reserve(words.size() + 8);
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    const std::size_t flag_size = starts_with(word, "-M") ? 3 : 2;
-    const std::string flag = word.substr(0, flag_size);
-    if (takes_value(word)) {
-      if (++i == words.size()) throw NotUnderstood{word + " lacks its value"};
-      append(args, {word, words[i]});
-    } else if (flag == "-o" || flag == "-x" || flag == "-MF" || flag == "-MT" || flag == "-MQ") {
-      if (starts_with(word, "-obj")) throw NotUnderstood{word + " may not name the output"};
-      append(args, {flag, word.substr(flag_size)});
+  for (const gnu::Option& option : gnu::parse(words)) {
+    if (option.has(gnu::kLacksValue)) throw NotUnderstood{words.back().text + " lacks its value"};
+    const bool names_a_file = option.name == "-o" || option.name == "-MF" || option.has(gnu::kShapesDepfile);
+    if (option.size == 2 || (names_a_file && !option.value.empty())) {
+      append(args, {std::string(option.name), std::string(option.value)});
     } else {
-      args.emplace_back(word);
+      args.push_back(words[option.first]);
     }
   }
   return args;
@@ -48,16 +37,12 @@ Args separated(const std::vector<std::string>& words) {
 
 class Parser {
  public:
-  CompileLine parse(const std::vector<std::string>& words) && {
-    line_.args = type_paths(separated(words), unplaced);
-    for (std::size_t i = 0; i < line_.args.size(); ++i) {
-      Arg& arg = line_.args[i];
-      if (arg.kind != Arg::Kind::literal) continue;
-      if (takes_value(arg.text)) {
-        read_pair(arg.text, line_.args[++i]);
-      } else {
-        read_word(arg);
-      }
+  CompileLine parse(const Args& words) && {
+    const Args typed = type_paths(separated(words), unplaced);
+    line_.args = typed;
+    for (const gnu::Option& option : gnu::parse(typed)) {
+      Arg& last = line_.args[option.first + option.size - 1];
+      if (last.kind == Arg::Kind::literal) read(option, last);
     }
     if (!compiles_ || line_.source.empty()) throw NotUnderstood{"it does not compile a source with -c"};
     name_outputs();
@@ -71,54 +56,49 @@ class Parser {
     slot = value;
   }
 
-  void read_flag(std::string flag) {
-    if (!is_known_flag(flag)) line_.other_flags.push_back(std::move(flag));
-  }
-
-  void read_pair(const std::string& flag, Arg& value) {
-    if (flag == "-o") {
-      set_once(object_, value.text, "output");
-      value = Arg::output(unplaced(object_));
-    } else if (flag == "-MF") {
-      set_once(depfile_, value.text, "depfile");
-      value = Arg::text_output(unplaced(depfile_));
-    } else if (flag == "-MT" || flag == "-MQ") {
-      has_target_ = true;
-    } else if (flag == "-x") {
+  void read(const gnu::Option& option, Arg& last) {
+    const std::string_view name = option.name;
+    if (option.has(gnu::kInput)) {
+      read_source(last);
+    } else if (name == "-c") {
+      compiles_ = true;
+    } else if (name == "-o") {
+      set_once(object_, option.value, "output");
+      last = Arg::output(unplaced(object_));
+    } else if (name == "-x") {
       has_language_ = true;
-      if (!is_known_language(value.text)) line_.other_languages.push_back(value.text);
-    } else if (value.kind == Arg::Kind::literal) {
-      read_flag(flag + " " + value.text);
+      if (option.value != "c" && option.value != "c++") line_.other_languages.emplace_back(option.value);
+    } else if (option.has(gnu::kWritesDepfile)) {
+      read_depfile_option(option, last);
+    } else if (option.has(gnu::kShapesDepfile)) {
+      (name == "-MP" ? has_phony_targets_ : has_target_) = true;
+    } else if (!option.has(gnu::kKnownToLauncher)) {
+      line_.other_flags.push_back(option.size == 1 ? last.text : std::string(name) + " " + last.text);
     }
   }
 
-  void read_word(Arg& arg) {
-    const std::string word = arg.text;
-    if (word == "-c") {
-      compiles_ = true;
+  void read_depfile_option(const gnu::Option& option, Arg& last) {
+    const std::string word = last.text;
+    if (option.name == "-MF") {
+      set_once(depfile_, word, "depfile");
+      last = Arg::text_output(unplaced(depfile_));
     } else if (word == "-MD" || word == "-MMD") {
       set_once(depfile_flag_, word, "depfile");
-    } else if (matches("-Wp,-MD,*", word) || matches("-Wp,-MMD,*", word)) {
+    } else if (matches("-Wp,-M*D,*", word) && std::count(word.begin(), word.end(), ',') == 2) {
       set_once(depfile_flag_, word.substr(0, word.rfind(',') + 1), "depfile");
       set_once(depfile_, word.substr(depfile_flag_.size()), "depfile");
-      if (std::count(word.begin(), word.end(), ',') > 2) throw NotUnderstood{word + " holds several flags"};
-      arg = Arg(Arg::Kind::text_output, unplaced(depfile_), depfile_flag_);
-    } else if (word == "-MP") {
-      has_phony_targets_ = true;
-    } else if (starts_with(word, "-")) {
-      read_flag(word);
+      last = Arg(Arg::Kind::text_output, unplaced(depfile_), depfile_flag_);
     } else {
-      read_source(arg);
+      throw NotUnderstood{word + " asks for a depfile in a way that kiln does not follow"};
     }
   }
 
   void read_source(Arg& arg) {
     set_once(line_.source, arg.text, "input");
     arg = Arg::source(unplaced(line_.source));
-    const std::string extension = extension_of(line_.source);
-    if (has_language_ || is_known_extension(extension)) return;
-    if (extension.empty()) throw NotUnderstood{line_.source + " is in no known language"};
-    line_.other_extension = extension;
+    if (has_language_ || gnu::is_source_file(line_.source)) return;
+    line_.other_extension = extension_of(line_.source);
+    if (line_.other_extension.empty()) throw NotUnderstood{line_.source + " is in no known language"};
   }
 
   /// The compiler would derive what is left unsaid from the object's temporary name.
@@ -169,18 +149,36 @@ class Parser {
 
 }  // namespace
 
-CompileLine parse_compile_line(const std::vector<std::string>& words) {
+CompileLine parse_compile_line(const Args& words) {
   return Parser().parse(words);
 }
 
-bool generates_code(const std::vector<std::string>& words) {
+bool generates_code(const Args& words) {
   bool has_source = false;
-  for (const std::string& word : words) {
-    if (word == "-E" || word == "-M" || word == "-MM") return false;
-    has_source = has_source || word == "-c" || word == "-S" || starts_with(word, "-x") ||
-                 starts_with(word, "@") || is_known_extension(extension_of(word));
+  for (const gnu::Option& option : gnu::parse(words)) {
+    const std::string_view name = option.name;
+    if (name == "-E" || name == "-M" || name == "-MM") return false;
+    has_source = has_source || name == "-c" || name == "-S" || name == "-x" ||
+                 option.has(gnu::kReadsOptions) ||
+                 (option.has(gnu::kInput) && gnu::is_source_file(option.value));
   }
   return has_source;
+}
+
+std::optional<std::string> find_overwritten_input(const Args& words) {
+  const std::vector<gnu::Option> options = gnu::parse(words);
+  for (const gnu::Option& output : options) {
+    if (!output.has(gnu::kNamesOutput | gnu::kWritesDepfile)) continue;
+    const std::string file(output.has(gnu::kForwarded) ? output.value.substr(output.value.rfind(',') + 1)
+                                                       : output.value);
+    if (!is_file(file)) continue;
+    for (const gnu::Option& input : options) {
+      // A partial link may well add to one of its own objects.
+      const bool is_read = input.has(gnu::kInput | gnu::kIncludedFile) && !gnu::is_linker_file(input.value);
+      if (is_read && is_same_file(file, std::string(input.value))) return std::string(input.value);
+    }
+  }
+  return std::nullopt;
 }
 
 bool needs_make_quoting(std::string_view path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,7 +8,7 @@
 
 namespace kiln {
 
-/// Thrown, with the reason, for a call that must run untouched.
+/// Thrown, with the reason, for a call that must be passed through.
 struct NotUnderstood {
   std::string reason;
 };
@@ -31,10 +32,13 @@ struct CompileLine {
 };
 
 /// `words` are the compiler's arguments. Throws NotUnderstood.
-CompileLine parse_compile_line(const std::vector<std::string>& words);
+CompileLine parse_compile_line(const Args& words);
 
 /// Whether the call generates code, and so needs a share of the machine, understood or not.
-bool generates_code(const std::vector<std::string>& words);
+bool generates_code(const Args& words);
+
+/// A source that the call also names as an output. GCC refuses some such calls, and Clang none.
+std::optional<std::string> find_overwritten_input(const Args& words);
 
 /// Whether a depfile would spell `path` with escapes.
 bool needs_make_quoting(std::string_view path);

@@ -22,7 +22,7 @@ struct Dialect {
 Dialect dialect_of(const CompileLine& line, const Environment& environment);
 
 /// The retry rules of the dialect's toolchain and SoC, with no edits but the cures for known back-end
-/// limits: a foreign build has a ladder of its own for the rest.
+/// limits: a foreign build has fallbacks of its own for the rest.
 RetryPolicy known_cures(const Dialect& dialect, const Roots& roots, const Environment& environment);
 
 }  // namespace kiln

@@ -1,14 +1,16 @@
 #include "launcher/launcher.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
+#include "cache/statistics.h"
 #include "engine/settings.h"
 #include "exec/step_runner.h"
-#include "launcher/pass_through.h"
 #include "launcher/placement.h"
 #include "run/machine_slots.h"
+#include "run/slots.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -17,7 +19,7 @@ namespace {
 /// Tells a launcher inside the compiler what the one outside is doing.
 constexpr const char* kOuterVariable = "KILN_OUTER_LAUNCHER";
 constexpr std::string_view kCaching = "caching";
-constexpr std::string_view kAdmitted = "admitted";
+constexpr std::string_view kHoldsSlot = "admitted";
 
 void write_to(std::FILE* stream, const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stream);
@@ -65,23 +67,31 @@ int report_failure(const JobError& error) {
   write_to(stdout, error.process().out);
   write_to(stderr, error.process().err);
   if (error.kind() == ErrorKind::backend || error.kind() == ErrorKind::killed) {
-    for (const std::string_view line : split(error.what(), "\n")) {
-      if (starts_with(line, "note: ")) tell(std::string(line));
-    }
+    for (const std::string& note : error.advice()) tell("note: " + note);
   }
   return error.process().exit_status;
 }
 
-/// Clang does this after a failure, and a build may judge a compile by whether its object exists.
+/// Clang does this after a failure, and a build may judge a compile by whether its object exists. A file that
+/// is no object may be one that the compile was to read.
 void remove_old_object(const Step& step) {
   for (const Artifact& output : step.outputs) {
-    if (!output.is_text) std::remove(step.scope->roots.absolute(output.path).c_str());
+    const std::string file = output.absolute_path();
+    if (!output.is_text && (gnu::is_linker_file(file) || magic_of(file) == "\177ELF"))
+      std::remove(file.c_str());
   }
 }
 
+/// What was read from a stream is gone, so such a call cannot be repeated.
+bool uses_a_stream(const std::vector<std::string>& argv) {
+  return std::any_of(argv.begin(), argv.end(), [](const std::string& word) {
+    return word == "-" || word == "-o-" || contains(word, "/dev/std") || contains(word, "/fd/");
+  });
+}
+
 std::unique_ptr<JobLimiter> limiter_for(const Options& options) {
-  // The launcher outside holds a seat for this call; waiting for another could be for ever.
-  if (options.environment[kOuterVariable] == kAdmitted) return std::make_unique<Slots>(1, 0, "");
+  // The launcher outside holds a slot for this call; waiting for another could be for ever.
+  if (options.environment[kOuterVariable] == kHoldsSlot) return std::make_unique<Slots>(1, 0, "");
   return std::make_unique<MachineSlots>(MachineSlots::file_for(options.environment), jobs_of(options),
                                         memory_budget_of(options));
 }
@@ -95,15 +105,15 @@ class Launch {
         words_(argv.begin() + 1, argv.end()),
         cancellation_(cancellation),
         options_(with_private_remote_cache({std::move(environment)})),
-        mode_(cache_mode_of(options_)),
-        limiter_(limiter_for(options_)) {
-    if (mode_ != CacheMode::disable)
-      store_ = open_store(options_, [](const std::string& message) { tell("warning: " + message); });
-    if (store_ && !options_.remote_cache.empty())
-      remote_ = open_remote_cache(options_, plugins_.emplace(options_.environment), store_->settings().warn);
-  }
+        limiter_(limiter_for(options_)),
+        caches_(open_caches(
+            options_, [this]() -> Plugins& { return plugins_.emplace(options_.environment); },
+            [](const std::string& message) { tell("warning: " + message); })) {}
 
   int run() {
+    if (const std::optional<std::string> input = find_overwritten_input(words_))
+      throw Error(ErrorKind::source,
+                  "the input file '" + *input + "' is the same as an output file; name another output");
     try {
       return compile();
     } catch (const NotUnderstood& refusal) {
@@ -125,19 +135,25 @@ class Launch {
     step.prepare(scope, Stage::compile, place(program_, line, dialect, environment(), scope));
 
     environment().variables[kOuterVariable] = kCaching;
-    RunContext context({environment(), *limiter_, store_.get(), mode_ == CacheMode::force}, cancellation_,
-                       "");
-    context.remote = remote_.get();
+    LocalRunner local(environment());
+    RunContext context({environment(), *limiter_, local, local, caches_.store.get(), caches_.remote.get(),
+                        caches_.mode == CacheMode::force},
+                       cancellation_);
     StepRunner runner(context);
     try {
-      if (!runner.replay(step)) runner.execute(step, StepRunner::IfBusy::wait);
+      if (!runner.replay(step)) {
+        remove_abandoned_temporaries(entries_in(std::string(parent_of(step.outputs.at(0).absolute_path()))));
+        runner.execute(step, StepRunner::IfBusy::wait);
+      }
     } catch (const JobError& error) {
       if (error.process().succeeded()) throw NotUnderstood{"the compiler left no output"};
       remove_old_object(step);
       runner.finish();
       return report_failure(error);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::configuration) throw;
+      if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::configuration ||
+          error.kind() == ErrorKind::source)
+        throw;
       // Trouble of kiln's own must not fail a call that would work without it.
       if (!step.result) throw NotUnderstood{error.what()};
     }
@@ -147,12 +163,18 @@ class Launch {
   }
 
   int pass_through(const std::string& reason) {
-    explain("running " + argv_[0] + " untouched: " + reason);
-    if (store_) update_statistics(*store_, [](Statistics& statistics) { ++statistics.passed_through; });
+    explain("passing " + argv_[0] + " through: " + reason);
+    if (caches_.store)
+      update_statistics(*caches_.store, [](Statistics& statistics) { ++statistics.passed_through; });
     ::unsetenv("KILN_REMOTE_CACHE");  // It may hold a password.
     if (!generates_code(words_)) exec_program(program_, argv_);
-    environment().variables[kOuterVariable] = kAdmitted;
-    return run_admitted(program_, argv_, environment(), *limiter_, cancellation_);
+    environment().variables[kOuterVariable] = kHoldsSlot;
+    ProcessResult process;
+    run_in_slot(*limiter_, 0, cancellation_, [&] {
+      process = run_in_foreground(program_, argv_, environment(), cancellation_);
+      return Ending{process.peak_memory, process.exit_status == 128 + SIGKILL, !uses_a_stream(argv_)};
+    });
+    return process.exit_status;
   }
 
   void explain(const std::string& message) {
@@ -162,14 +184,12 @@ class Launch {
 
   const std::string program_;
   const std::vector<std::string>& argv_;
-  const std::vector<std::string> words_;
+  const Args words_;
   const Cancellation& cancellation_;
   Options options_;
-  const CacheMode mode_;
   const std::unique_ptr<JobLimiter> limiter_;
-  std::unique_ptr<Store> store_;
   std::optional<Plugins> plugins_;
-  std::unique_ptr<RemoteServer> remote_;
+  const Caches caches_;
 };
 
 }  // namespace

@@ -4,15 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "support/file.h"
 #include "support/text.h"
 
 namespace kiln {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool is_within(std::string_view path, std::string_view folder) {
   return starts_with(path, folder) &&
@@ -26,15 +23,13 @@ std::string_view common_ancestor(std::string_view folder, std::string_view path)
 }
 
 /// As a compiler sees it: $PWD, with its links, if that is the same folder.
-std::string working_folder(const Environment& environment) {
+std::string logical_working_folder(const Environment& environment) {
   const std::string& logical = environment["PWD"];
-  std::error_code error;
-  return starts_with(logical, "/") && fs::equivalent(logical, ".", error) ? logical
-                                                                          : fs::current_path().string();
+  return starts_with(logical, "/") && is_same_file(logical, ".") ? logical : working_folder();
 }
 
 std::string checkout_of(const std::string& folder, const std::string& source) {
-  const std::string file = (fs::path(folder) / source).lexically_normal();
+  const std::string file = normal_path(starts_with(source, "/") ? source : join_path(folder, source));
   const std::string_view ancestor = common_ancestor(folder, file);
   return ancestor == "/" ? folder : std::string(ancestor);
 }
@@ -54,8 +49,8 @@ std::string toolkit_of(const std::string& compiler, const std::vector<std::strin
     if (may_be_toolkit(wider)) toolkit = wider;
   }
   // Behind a link, the compiler finds its own files in a place that would not follow this one.
-  std::error_code error;
-  return is_within(fs::canonical(compiler, error).native(), toolkit) ? std::string(toolkit) : "";
+
+  return is_within(real_path(compiler), toolkit) ? std::string(toolkit) : "";
 }
 
 /// Unlike Roots::parse it tidies nothing, because the spelling shows in __FILE__ and in debug information.
@@ -103,7 +98,7 @@ Job place(const std::string& compiler, const CompileLine& line, const Dialect& d
     if (arg.kind == Arg::Kind::search_folder) neighbours.emplace_back(arg.path.name);
   }
   Roots& roots = scope.roots;
-  roots.bind(Root::project, working_folder(environment));
+  roots.bind(Root::project, logical_working_folder(environment));
   const std::string checkout = checkout_of(roots[Root::project], line.source);
   if (checkout != "/") roots.bind(Root::checkout, checkout);
   roots.bind(Root::toolkit, toolkit_of(compiler, neighbours, checkout));

@@ -1,29 +1,40 @@
 #include "pch/prefix_groups.h"
 
-#include <future>
+#include <algorithm>
+
+#include <boost/scope_exit.hpp>
 
 #include "run/resources.h"
 
 namespace kiln {
 
+namespace {
+
 using Goal = SharedPrefix::Goal;
 
-PrefixGroups::Group& PrefixGroups::group_of(const PrefixPlan& plan) {
+void adopt(PrefixGroup& group, const SharedPrefix& prefix) {
+  group = {next_state(group.state, prefix.refusal() ? PrefixEvent::failed : PrefixEvent::made), &prefix,
+           prefix.refusal().value_or(Refusal())};
+}
+
+}  // namespace
+
+PrefixGroups::Family& PrefixGroups::family_of(const PrefixPlan& plan) {
   const std::lock_guard lock(mutex_);
-  return groups_[plan.identity()];
+  return families_[plan.identity()];
 }
 
 void PrefixGroups::announce(const Step& step, const PrefixPlan& plan) {
   const Prefix& request = *step.job()->prefix;
-  const Group& group = group_of(plan);
+  const Family& family = family_of(plan);
   const std::lock_guard lock(mutex_);
-  if (announced_.emplace(&request, &group).second)
-    demand().add(Digest::of(plan.identity()), request.variants);
+  if (announced_.emplace(&request, &family).second)
+    demand_.add(Digest::of(plan.identity()), request.variants);
 }
 
 std::size_t PrefixGroups::processors() {
   const std::lock_guard lock(mutex_);
-  if (processors_ == 0) processors_ = std::min(context_.limiter.width(), available_resources().cpus);
+  if (processors_ == 0) processors_ = std::min(runner_.context().limiter.width(), available_resources().cpus);
   return processors_;
 }
 
@@ -32,87 +43,84 @@ std::size_t PrefixGroups::processors() {
 std::size_t PrefixGroups::may_go_ahead(const Step& step, const PrefixPlan& plan) {
   constexpr std::size_t kVariantsForEach = 16;
   const std::size_t have_time = (processors() - 1) * (plan.is_clang() ? 1 : 2);
-  return context_.verify ? 0 : std::min(have_time, step.job()->prefix->variants / kVariantsForEach);
+  return runner_.context().verify ? 0 : std::min(have_time, step.job()->prefix->variants / kVariantsForEach);
 }
 
 bool PrefixGroups::should_wait(const Step& step, const PrefixPlan& plan) {
   announce(step, plan);
-  Group& group = group_of(plan);
-  const std::lock_guard lock(group.mutex);
-  Members& members = group.members[plan.header().variant_macros];
-  if (members.outcome.is_known() || !pays(step, plan)) return false;
-  return group.being_made || std::exchange(members.has_maker, true);
+  Family& family = family_of(plan);
+  const std::lock_guard lock(family.mutex);
+  Group& group = family.group_of(plan);
+  if (group.state != PrefixState::unproven || !pays(step, plan)) return false;
+  return family.being_made || std::exchange(group.has_maker, true);
 }
 
 bool PrefixGroups::pays(const Step& step, const PrefixPlan& plan) {
   if (!step.job()->prefix->header.empty()) return true;
-  return demand().pays(Digest::of(plan.identity()), processors());
+  return demand_.pays(Digest::of(plan.identity()), processors());
 }
 
 /// Kernels differ in their variant macros, as each renames its own entry. One can use
 /// another's prefix if preprocessing both has the same effect, which is quicker than making its own.
-const SharedPrefix* PrefixGroups::find_equivalent(Group& group, const Step& step, const PrefixPlan& plan) {
-  if (group.made.empty()) return nullptr;
-  const SharedPrefix own(step, plan, Goal::prove, finish_);
-  for (const SharedPrefix& made : group.made) {
-    if (made.header().body() == own.header().body() && made.effect() == own.effect() &&
-        made.files_read() == own.files_read())
-      return &made;
+const SharedPrefix& PrefixGroups::make(Family& family, const Step& step, const PrefixPlan& plan, Goal goal) {
+  const auto is_sound = [](const SharedPrefix& made) { return !made.refusal(); };
+  if (goal == Goal::build && std::any_of(family.made.begin(), family.made.end(), is_sound)) {
+    const SharedPrefix own(step, plan, Goal::prove, runner_);
+    for (const SharedPrefix& made : family.made) {
+      if (is_sound(own) && is_sound(made) && made.header().body() == own.header().body() &&
+          made.effect() == own.effect() && made.files_read() == own.files_read())
+        return made;
+    }
   }
-  return nullptr;
+  return family.made.emplace_back(step, plan, goal, runner_);
 }
 
-const SharedPrefix* PrefixGroups::find_cached(Group& group, const Step& step, const PrefixPlan& plan) {
-  try {
-    return &group.made.emplace_back(step, plan, Goal::reuse, finish_);
-  } catch (const NoPrefix&) {
-    return nullptr;
-  }
-}
-
-PrefixGroups::Outcome PrefixGroups::make(Group& group, const Step& step, const PrefixPlan& plan, Goal goal) {
-  try {
-    const SharedPrefix* equivalent = goal == Goal::build ? find_equivalent(group, step, plan) : nullptr;
-    return {equivalent != nullptr ? equivalent : &group.made.emplace_back(step, plan, goal, finish_)};
-  } catch (const NoPrefix& refusal) {
-    if (step.job()->prefix->variants == 1) demand().refuse(Digest::of(plan.identity()));
-    return {nullptr, refusal};
-  }
-}
-
-const SharedPrefix& PrefixGroups::obtain(const Step& step, const PrefixPlan& plan, Goal goal) {
+PrefixGroup PrefixGroups::prepare(const Step& step, const PrefixPlan& plan, Goal goal) {
   announce(step, plan);
-  Group& group = group_of(plan);
-  std::unique_lock lock(group.mutex);
-  Members& members = group.members[plan.header().variant_macros];
-  Outcome& outcome = members.outcome;
-  if (!outcome.is_known() && group.being_made && group.went_ahead++ < may_go_ahead(step, plan))
-    throw NoPrefix{};
-  group.maker_done.wait(lock, [&] { return outcome.is_known() || !group.being_made; });
+  Family& family = family_of(plan);
+  std::unique_lock lock(family.mutex);
+  Group& group = family.group_of(plan);
+  const auto is_unproven = [&] { return group.state == PrefixState::unproven; };
+  if (is_unproven() && family.being_made && family.went_ahead++ < may_go_ahead(step, plan)) return {};
+  family.maker_done.wait(lock, [&] { return !is_unproven() || !family.being_made; });
 
   // The cache is quick, so no compile goes ahead without the prefix while it is asked.
-  if (!outcome.is_known() && goal == Goal::build && !std::exchange(members.looked_in_cache, true))
-    outcome.prefix = find_cached(group, step, plan);
-  if (!outcome.is_known()) {
-    if (!pays(step, plan)) throw NoPrefix{kTooFewUsers};
-    group.being_made = true;
-    lock.unlock();
-    // The task holds any error back until those who wait have been released.
-    std::packaged_task<Outcome()> making([&] { return make(group, step, plan, goal); });
-    making();
-    lock.lock();
-    group.being_made = false;
-    group.maker_done.notify_all();
-    outcome = making.get_future().get();
+  if (is_unproven() && goal == Goal::build && !std::exchange(group.looked_in_cache, true)) {
+    const SharedPrefix& cached = family.made.emplace_back(step, plan, Goal::reuse, runner_);
+    cached.refusal() ? family.made.pop_back() : adopt(group, cached);
   }
-  if (outcome.refusal) throw NoPrefix(*outcome.refusal);
-  return *outcome.prefix;
+  if (!is_unproven()) return static_cast<const PrefixGroup&>(group);
+  if (!pays(step, plan)) return {PrefixState::unproven, nullptr, {kTooFewUsers}};
+
+  const SharedPrefix* made = nullptr;
+  {
+    family.being_made = true;
+    lock.unlock();
+    BOOST_SCOPE_EXIT_ALL(&) {
+      lock.lock();
+      family.being_made = false;
+      family.maker_done.notify_all();
+    };
+    made = &make(family, step, plan, goal);
+  }
+  if (made->refusal() && step.job()->prefix->variants == 1) demand_.refuse(Digest::of(plan.identity()));
+  adopt(group, *made);
+  return static_cast<const PrefixGroup&>(group);
 }
 
-void PrefixGroups::give_up(const PrefixPlan& plan, const NoPrefix& refusal) {
-  Group& group = group_of(plan);
-  const std::lock_guard lock(group.mutex);
-  group.members[plan.header().variant_macros].outcome.refusal = refusal;
+PrefixGroup PrefixGroups::current(const PrefixPlan& plan) {
+  Family& family = family_of(plan);
+  const std::lock_guard lock(family.mutex);
+  return static_cast<const PrefixGroup&>(family.group_of(plan));
+}
+
+PrefixGroup PrefixGroups::conclude(const PrefixPlan& plan, const std::optional<Refusal>& refusal) {
+  Family& family = family_of(plan);
+  const std::lock_guard lock(family.mutex);
+  PrefixGroup& group = family.group_of(plan);
+  group.state = next_state(group.state, refusal ? PrefixEvent::failed : PrefixEvent::passed);
+  if (refusal) group.refusal = *refusal;
+  return group;
 }
 
 }  // namespace kiln

@@ -7,65 +7,63 @@
 #include <set>
 #include <string>
 
-#include "exec/run_context.h"
+#include "pch/prefix_demand.h"
+#include "pch/prefix_state.h"
 #include "pch/shared_prefix.h"
 
 namespace kiln {
 
+/// The compiles that have the same flags, leading includes and variant macros.
+struct PrefixGroup {
+  PrefixState state = PrefixState::unproven;
+  const SharedPrefix* prefix = nullptr;  ///< Set from `on_trial` on.
+  Refusal refusal;                       ///< Why it has none to use.
+};
+
 /// The prefixes of one run, each made once for all the compiles that can share it. Thread-safe.
 class PrefixGroups {
  public:
-  PrefixGroups(RunContext& context, SharedPrefix::Finish finish)
-      : context_(context), finish_(std::move(finish)) {}
+  PrefixGroups(StepRunner& runner, PrefixDemand& demand) : runner_(runner), demand_(demand) {}
 
   /// Counts the step and its siblings among those that want their prefix.
   void announce(const Step& step, const PrefixPlan& plan);
   /// Whether the step should make way for other work, as an earlier one is to get its prefix ready.
   bool should_wait(const Step& step, const PrefixPlan& plan);
-  /// Makes it if that pays, or with Goal::prove only checks that it could. Throws NoPrefix.
-  const SharedPrefix& obtain(const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
-  /// From now on `obtain` throws `refusal`.
-  void give_up(const PrefixPlan& plan, const NoPrefix& refusal);
+  /// The step's group, after making its prefix if that pays. Goal::prove only checks that it could.
+  PrefixGroup prepare(const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
+  PrefixGroup current(const PrefixPlan& plan);
+  /// Ends the group's trial, or its trust. Returns the group as it then is.
+  PrefixGroup conclude(const PrefixPlan& plan, const std::optional<Refusal>& refusal);
 
  private:
-  struct Outcome {
-    const SharedPrefix* prefix = nullptr;
-    std::optional<NoPrefix> refusal;
-
-    bool is_known() const { return prefix != nullptr || refusal; }
-  };
-
-  /// The compiles of a group that have the same variant macros.
-  struct Members {
-    Outcome outcome;
+  struct Group : PrefixGroup {
     bool looked_in_cache = false;
-    bool has_maker = false;
+    bool has_maker = false;  ///< One of its compiles was let through to make the prefix.
   };
 
-  struct Group {
+  /// The groups that differ only in their variant macros, and so may be able to use one prefix.
+  struct Family {
     std::mutex mutex;
     bool being_made = false;  ///< One thread is making a prefix, and has `made` to itself.
     std::condition_variable maker_done;
     std::size_t went_ahead = 0;  ///< Compiles that did without it meanwhile.
-    std::map<std::vector<std::string>, Members> members;
+    std::map<std::vector<std::string>, Group> groups;
     std::list<SharedPrefix> made;
+
+    Group& group_of(const PrefixPlan& plan) { return groups[plan.header().variant_macros]; }
   };
 
-  Group& group_of(const PrefixPlan& plan);
-  PrefixDemand& demand() { return context_.prefix_demand != nullptr ? *context_.prefix_demand : own_demand_; }
+  Family& family_of(const PrefixPlan& plan);
   std::size_t processors();
   std::size_t may_go_ahead(const Step& step, const PrefixPlan& plan);
   bool pays(const Step& step, const PrefixPlan& plan);
-  const SharedPrefix* find_equivalent(Group& group, const Step& step, const PrefixPlan& plan);
-  const SharedPrefix* find_cached(Group& group, const Step& step, const PrefixPlan& plan);
-  Outcome make(Group& group, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
+  const SharedPrefix& make(Family& family, const Step& step, const PrefixPlan& plan, SharedPrefix::Goal goal);
 
-  RunContext& context_;
-  SharedPrefix::Finish finish_;
+  StepRunner& runner_;
+  PrefixDemand& demand_;
   std::mutex mutex_;
-  std::map<std::string, Group> groups_;
-  std::set<std::pair<const Prefix*, const Group*>> announced_;
-  PrefixDemand own_demand_;
+  std::map<std::string, Family> families_;
+  std::set<std::pair<const Prefix*, const Family*>> announced_;
   std::size_t processors_ = 0;
 };
 

@@ -76,11 +76,6 @@ bool names_the_prefix(std::string_view text) {
   return contains(text, PrefixHeader::kName) || contains(text, PrefixHeader::kSource);
 }
 
-std::string without_working_folder(std::string_view path) {
-  return std::string(
-      path.substr(starts_with(path, PrefixHeader::kWorkingFolder) ? PrefixHeader::kWorkingFolder.size() : 0));
-}
-
 PrefixTrace::PrefixTrace(std::string_view printed, std::size_t includes) {
   printed = printed.substr(0, printed.find("Multiple include guards may be useful for:"));
   std::size_t marks = 0;

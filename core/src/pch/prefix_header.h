@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "support/digest.h"
+#include "support/file.h"
 
 namespace kiln {
 
@@ -14,9 +15,6 @@ namespace kiln {
 ///   expansion of it is an error. That catches conditions, code and token pasting alike.
 /// - Each include is given a second time, as the source will give it, and must then be skipped.
 struct PrefixHeader {
-  /// Stands for the folder in which the compiler runs, so that a file beside the source can be named from
-  /// anywhere.
-  static constexpr std::string_view kWorkingFolder = "/proc/self/cwd/";
   static constexpr std::string_view kName = "kiln-prefix.cpp";
   /// An empty header that shows in -H's output where each include starts.
   static constexpr std::string_view kMark = "kiln-mark.h";
@@ -60,9 +58,6 @@ struct PrefixTrace {
 
 /// Whether `text` names the generated header, as __BASE_FILE__ does in a prefix.
 bool names_the_prefix(std::string_view text);
-
-/// A path as the plain command would spell it.
-std::string without_working_folder(std::string_view path);
 
 /// The definitions, for after the prefix, of -D flags without their "-D".
 std::string definitions_header(const std::vector<std::string>& definitions);

@@ -1,8 +1,8 @@
 #include "pch/prefix_plan.h"
 
 #include <algorithm>
-#include <filesystem>
 
+#include "cache/footprint_builder.h"
 #include "gnu/compiler_line.h"
 #include "pch/header_hazards.h"
 #include "pch/leading_includes.h"
@@ -15,17 +15,6 @@ constexpr const char* kNothingToShare = "the source does not start with an #incl
 
 bool has_flag(const Args& args, std::string_view pattern) {
   return std::any_of(args.begin(), args.end(), [&](const Arg& arg) { return matches(pattern, arg.text); });
-}
-
-bool is_file(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_regular_file(path, ignored);
-}
-
-std::string quoted(const std::string& path) {
-  if (path.find_first_of("\"\\\n\r") != std::string::npos)
-    throw NoPrefix{"the path " + path + " cannot stand in an #include"};
-  return "\"" + path + "\"";
 }
 
 std::string macro_of(std::string_view flag) {
@@ -50,33 +39,53 @@ LeadingIncludes includes_of(const std::string& file, const Roots& roots) {
 
 /// Makes __FILE__ in a header beside the source what it would be without a prefix.
 Args path_flags(const PrefixHeader& header) {
-  if (!contains(header.body(), PrefixHeader::kWorkingFolder)) return {};
-  return {"-ffile-prefix-map=" + std::string(PrefixHeader::kWorkingFolder) + "="};
+  if (!contains(header.body(), kWorkingFolder)) return {};
+  return {"-ffile-prefix-map=" + std::string(kWorkingFolder) + "="};
 }
 
 }  // namespace
 
-PrefixPlan::PrefixPlan(const Step& step, const std::function<ToolFacts::Family()>& family)
-    : job_(*step.job()), roots_(step.scope->roots) {
-  const Prefix& request = *job_.prefix;
-  if (const auto flag = find_untracked_flag(job_.args))
-    throw NoPrefix{"kiln cannot track what " + *flag + " does"};
-  for (const char* pattern : {"-imacros*", "-flto*", "-emit-llvm", "-fsanitize*", "-fprofile*", "-fcoverage*",
-                              "-trigraphs", "-g3", "-ggdb3", "-Wp,*"}) {
-    if (has_flag(job_.args, pattern))
-      throw NoPrefix{"with " + join(split(pattern, "*"), "") + ", a prefix could change the object"};
-  }
+void PrefixPlan::refuse(std::string reason, bool blames_compiler) {
+  if (!refusal_) refusal_ = {std::move(reason), blames_compiler};
+}
+
+std::string PrefixPlan::quoted(const std::string& path) {
+  if (path.find_first_of("\"\\\n\r") != std::string::npos)
+    refuse("the path " + path + " cannot stand in an #include");
+  return "\"" + path + "\"";
+}
+
+void PrefixPlan::check_command() {
+  if (const auto flag = find_untracked_flag(job_.args)) refuse("kiln cannot track what " + *flag + " does");
+  if (const auto flag = find_option(job_.args, gnu::kUnsafeWithPch))
+    refuse("with " + *flag + ", a prefix could change the object");
   for (const Arg& arg : job_.args) {
-    if (const auto macro = find_main_file_macro(arg.text)) throw NoPrefix{"a flag mentions " + *macro};
+    if (const auto macro = find_main_file_macro(arg.text)) refuse("a flag mentions " + *macro);
   }
-  const std::string extension = std::filesystem::path(request.source.name).extension();
-  if (!has_flag(job_.args, "-x*") && !matches(".c*", lower(extension)))
-    throw NoPrefix{"the source is not C++"};
-  sort_flags();
+  if (!has_flag(job_.args, "-x*") && !matches(".c*", lower(extension_of(job_.prefix->source.name))))
+    refuse("the source is not C++");
+}
+
+void PrefixPlan::ask_compiler(const Step& step, ToolProbe& probe) {
+  try {
+    const ToolFacts::Family family = probe.family_of(step);
+    if (family == ToolFacts::Family::other) refuse("the compiler is neither GCC nor Clang", true);
+    is_clang_ = family == ToolFacts::Family::clang;
+  } catch (const Uncacheable& silence) {
+    refuse(silence.reason);
+  }
+}
+
+PrefixPlan::PrefixPlan(const Step& step, ToolProbe& probe, std::optional<Refusal> known)
+    : job_(*step.job()), roots_(step.scope->roots), refusal_(std::move(known)) {
+  const Prefix& request = *job_.prefix;
   const std::string source = roots_.spell(request.source);
-  if (header_.forced.empty() && includes_of(source, roots_).includes.empty()) throw NoPrefix{kNothingToShare};
-  if (family() == ToolFacts::Family::other) throw NoPrefix{"the compiler is neither GCC nor Clang", true};
-  is_clang_ = family() == ToolFacts::Family::clang;
+  if (!refusal_) check_command();
+  if (!refusal_) sort_flags();
+  if (!refusal_ && header_.forced.empty() && includes_of(source, roots_).includes.empty())
+    refuse(kNothingToShare);
+  if (!refusal_) ask_compiler(step, probe);
+  if (refusal_) return;
 
   header_.preamble = request.preamble;
   add_includes_of(source, true);
@@ -92,15 +101,13 @@ void PrefixPlan::sort_flags() {
   const std::vector<Flag> flags = flags_of(job_.args, roots_);
   Args undefine;
   for (const Flag& flag : flags) {
-    const Args words(job_.args.begin() + static_cast<std::ptrdiff_t>(flag.first),
-                     job_.args.begin() + static_cast<std::ptrdiff_t>(flag.first + flag.size));
+    const Args words = words_of(job_.args, flag);
     if (words[0].text == "-include") {
       // The compiler looks in its working folder first, and then spells the name with "./".
       const std::string name = roots_.spell(words.back().path);
       const bool is_local =
           words.back().path.root == Root::project && is_file(roots_.absolute(words.back().path));
-      header_.forced.push_back(
-          {quoted(is_local ? std::string(PrefixHeader::kWorkingFolder) + "./" + name : name)});
+      header_.forced.push_back({quoted(is_local ? std::string(kWorkingFolder) + "./" + name : name)});
       continue;
     }
     append(rest_of_command_, words);
@@ -120,7 +127,7 @@ void PrefixPlan::sort_flags() {
 }
 
 /// A quoted name is looked for beside its file first, but the generated header lies elsewhere.
-std::string PrefixPlan::operand_beside(const std::string& file, const std::string& name) const {
+std::string PrefixPlan::operand_beside(const std::string& file, const std::string& name) {
   const std::string folder(parent_of(file));
   const std::string path = join_path(folder.empty() && is_clang_ ? "." : folder, name);
   if (starts_with(name, "/") || !is_file(roots_.absolute(roots_.parse(path)))) return quoted(name);
@@ -132,8 +139,8 @@ std::string PrefixPlan::operand_beside(const std::string& file, const std::strin
                                  roots_.spell(first_folder->path) == folder;
   if (is_searched_first) return quoted(name);
   if (starts_with(path, "/")) return quoted(path);
-  if (has_flag(job_.args, "-f*-prefix-map=*")) throw NoPrefix{"a prefix map could rename " + path};
-  return quoted(std::string(PrefixHeader::kWorkingFolder) + path);
+  if (has_flag(job_.args, "-f*-prefix-map=*")) refuse("a prefix map could rename " + path);
+  return quoted(std::string(kWorkingFolder) + path);
 }
 
 void PrefixPlan::add_includes_of(const std::string& file, bool is_source) {
@@ -164,12 +171,12 @@ bool PrefixPlan::shorten(std::size_t index, const std::string& file) {
   return names_.size() > index;
 }
 
-void PrefixPlan::check_usable() const {
-  if (header_.includes.empty() && header_.forced.empty()) throw NoPrefix{kNothingToShare};
+void PrefixPlan::check_usable() {
+  if (header_.includes.empty() && header_.forced.empty()) refuse(kNothingToShare);
   if (!may_hide_paths(job_.args)) return;
-  if (is_clang_) throw NoPrefix{"Clang's debug information differs when it uses a precompiled header"};
+  if (is_clang_) refuse("Clang's debug information differs when it uses a precompiled header");
   if (!path_flags(header_).empty())
-    throw NoPrefix{"the debug information of a header beside the source would differ"};
+    refuse("the debug information of a header beside the source would differ");
 }
 
 std::string PrefixPlan::summary() const {
@@ -221,7 +228,7 @@ std::string PrefixPlan::as_without_prefix(std::string text) const {
   for (std::size_t number = places_.size(); number > 0 && !text.empty(); --number) {
     replace_all(text, std::string(PrefixHeader::kSource) + ":" + std::to_string(number), places_[number - 1]);
   }
-  replace_all(text, PrefixHeader::kWorkingFolder, "");
+  replace_all(text, kWorkingFolder, "");
   return text;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,19 +10,22 @@
 
 namespace kiln {
 
-/// Thrown, with the reason, when a compile has to do without a shared prefix.
-struct NoPrefix {
+/// Why a compile has to do without a shared prefix.
+struct Refusal {
   std::string reason;            ///< Empty if it only did not wait for one.
   bool blames_compiler = false;  ///< No other source would fare better.
 };
 
 inline constexpr const char* kTooFewUsers = "too few variants would use it to pay for it";
 
-/// How one compile would be split into a prefix and the rest. Throws NoPrefix.
+/// How one compile would be split into a prefix and the rest.
 class PrefixPlan {
  public:
-  /// `family` starts processes, so it is called only if all else allows a prefix.
-  PrefixPlan(const Step& step, const std::function<ToolFacts::Family()>& family);
+  /// `probe` starts processes, so it is asked only if all else allows a prefix.
+  PrefixPlan(const Step& step, ToolProbe& probe, std::optional<Refusal> known = {});
+
+  /// Once there is one, the rest means nothing.
+  const std::optional<Refusal>& refusal() const { return refusal_; }
 
   const PrefixHeader& header() const { return header_; }
   bool is_clang() const { return is_clang_; }
@@ -49,13 +51,18 @@ class PrefixPlan {
   std::string definitions_text() const { return definitions_header(definitions_); }
 
  private:
+  void refuse(std::string reason, bool blames_compiler = false);
+  std::string quoted(const std::string& path);
+  void check_command();
+  void ask_compiler(const Step& step, ToolProbe& probe);
   void sort_flags();
   void add_includes_of(const std::string& file, bool is_source);
-  std::string operand_beside(const std::string& file, const std::string& name) const;
-  void check_usable() const;
+  std::string operand_beside(const std::string& file, const std::string& name);
+  void check_usable();
 
   const Job& job_;
   const Roots& roots_;
+  std::optional<Refusal> refusal_;
   bool is_clang_ = false;
   std::string identity_;
   std::vector<std::string> places_;  ///< "file:line" of each of the source's includes.

@@ -2,21 +2,18 @@
 
 #include <algorithm>
 
-#include "cache/footprint_builder.h"
+#include "pch/compiler_checks.h"
+#include "pch/prefix_groups.h"
 #include "support/text.h"
 
 namespace kiln {
 namespace {
 
-bool wants_prefix(const Step& step) {
-  return step.job() != nullptr && step.job()->prefix != nullptr;
-}
-
 std::string shared_text(const SharedPrefix& prefix) {
   return "the prefix is shared: " + prefix.summary();
 }
 
-std::string refused_text(const NoPrefix& refusal) {
+std::string refused_text(const Refusal& refusal) {
   return "no prefix is shared: " + refusal.reason;
 }
 
@@ -35,41 +32,61 @@ bool same_outputs(const JobRun& a, const JobRun& b) {
                     });
 }
 
-}  // namespace
+class PrefixSharing final : public CompileStrategy {
+ public:
+  PrefixSharing(StepRunner& runner, PrefixDemand& demand)
+      : runner_(runner),
+        context_(runner.context()),
+        groups_(runner, demand),
+        checks_(context_, runner.keys()) {}
+
+  bool should_wait(const Step& step) override;
+  JobRun run(const Step& step, std::uint64_t memory) override;
+  std::vector<std::string> forecast(const std::vector<const Step*>& steps) override;
+
+ private:
+  /// One compile on its way.
+  struct Compile {
+    const Step& step;
+    std::uint64_t memory;
+    PrefixPlan plan;
+    bool was_tried = false;
+    std::optional<JobRun> with_prefix;  ///< Once it was tried, nothing means that it failed.
+
+    const Prefix& request() const { return *step.job()->prefix; }
+  };
+
+  PrefixPlan plan_for(const Step& step);
+  void try_with(Compile& compile, const SharedPrefix& prefix);
+  JobRun compile_plain(const Compile& compile, const Refusal& refusal);
+  JobRun compile_trusted(Compile& compile, const SharedPrefix& prefix);
+  JobRun compile_on_trial(Compile& compile, const SharedPrefix& prefix);
+  JobRun compile_both_ways(Compile& compile, const SharedPrefix& prefix, PrefixState state);
+  bool may_reorder_definitions(const Compile& compile, const SharedPrefix& prefix) const;
+  /// True the first time that `text` is said of the step's binary.
+  bool explain(const Step& step, const std::string& text);
+
+  StepRunner& runner_;
+  RunContext& context_;
+  PrefixGroups groups_;
+  CompilerChecks checks_;
+  std::mutex mutex_;
+  std::set<std::string> explained_;
+  std::mutex trial_mutex_;                ///< Held by the compile that decides a trial.
+  std::set<const SharedPrefix*> passed_;  ///< For the groups that borrow another's prefix.
+};
 
 PrefixPlan PrefixSharing::plan_for(const Step& step) {
   const Prefix& request = *step.job()->prefix;
-  if (request.header == Prefix::kNone) throw NoPrefix{"prefix_header is 'none'"};
-  if (request.compiler_is_untried && request.header.empty())
-    throw NoPrefix{"with this compiler it takes a 'prefix_header'"};
-  if (request.compiler_is_untried) {
-    if (const auto verdict = verdict_on(step); verdict && !verdict->fault.empty())
-      throw NoPrefix{verdict->fault};
+  std::optional<Refusal> refusal;
+  if (request.header == Prefix::kNone) {
+    refusal = {"prefix_header is 'none'"};
+  } else if (request.compiler_is_untried && request.header.empty()) {
+    refusal = {"with this compiler it takes a 'prefix_header'"};
+  } else if (const auto check = checks_.result_for(step); check && !check->fault.empty()) {
+    refusal = {check->fault};
   }
-  try {
-    return {step, [&] { return probe_.family_of(step); }};
-  } catch (const Uncacheable& silence) {
-    throw NoPrefix{silence.reason};
-  }
-}
-
-Digest PrefixSharing::verdict_name(const Step& step) {
-  return Digest::of("precompiled headers" + keys_.describe_tool(*step.job(), *step.scope));
-}
-
-std::optional<PrefixSharing::Verdict> PrefixSharing::verdict_on(const Step& step) {
-  const Digest name = verdict_name(step);
-  const std::lock_guard lock(mutex_);
-  if (const auto known = verdicts_.find(name.hex()); known != verdicts_.end()) return known->second;
-  if (context_.store == nullptr || context_.rebuild) return std::nullopt;
-  return context_.store->load<Verdict>(Store::Area::identities, name);
-}
-
-void PrefixSharing::record(const Step& step, const Verdict& verdict) {
-  const Digest name = verdict_name(step);
-  const std::lock_guard lock(mutex_);
-  verdicts_[name.hex()] = verdict;
-  if (context_.store != nullptr) context_.store->save(Store::Area::identities, name, verdict);
+  return {step, runner_.probe(), std::move(refusal)};
 }
 
 bool PrefixSharing::explain(const Step& step, const std::string& text) {
@@ -80,25 +97,23 @@ bool PrefixSharing::explain(const Step& step, const std::string& text) {
 }
 
 bool PrefixSharing::should_wait(const Step& step) {
-  try {
-    return wants_prefix(step) && groups_.should_wait(step, plan_for(step));
-  } catch (const NoPrefix&) {
-    return false;
-  }
+  const PrefixPlan plan = plan_for(step);
+  return !plan.refusal() && groups_.should_wait(step, plan);
 }
 
-std::optional<JobRun> PrefixSharing::compile(const Step& step, std::uint64_t memory, const PrefixPlan& plan,
-                                             const SharedPrefix& prefix) {
+void PrefixSharing::try_with(Compile& compile, const SharedPrefix& prefix) {
+  if (std::exchange(compile.was_tried, true)) return;
+  const Step& step = compile.step;
+  const PrefixPlan& plan = compile.plan;
   const AtomicFile definitions(join_path(prefix.folder(), "variant.h"));
   definitions.write(plan.definitions_text());
-  std::optional<JobRun> run = jobs_.try_once(
-      step, plan.using_prefix(prefix.header(), prefix.file(), definitions.temporary()), memory);
-  if (!run) return run;
+  std::optional<JobRun> run = runner_.jobs().try_once(
+      step, plan.using_prefix(prefix.header(), prefix.file(), definitions.temporary()), compile.memory);
+  if (!run) return;
   for (const AtomicFile& output : run->outputs) {
     const std::string bytes = read_file(output.temporary());
-    if (contains(bytes, PrefixHeader::kWorkingFolder) || contains(bytes, prefix.folder()) ||
-        names_the_prefix(bytes))
-      return std::nullopt;
+    if (contains(bytes, kWorkingFolder) || contains(bytes, prefix.folder()) || names_the_prefix(bytes))
+      return;
   }
 
   // From here on it stands for a run of the plain command, which would have read the prefix's headers.
@@ -114,109 +129,129 @@ std::optional<JobRun> PrefixSharing::compile(const Step& step, std::uint64_t mem
     }
     run->files_read = std::move(files);
   }
-  return run;
+  compile.with_prefix = std::move(run);
 }
 
 /// Clang may emit the variables and functions that a precompiled header defines in another order,
 /// and with them their initializers. Most headers define none, as an empty source shows.
-bool PrefixSharing::may_reorder_definitions(const Step& step, const PrefixPlan& plan,
-                                            const SharedPrefix& prefix) const {
-  const std::optional<Args> args = plan.listing_definitions(prefix.header(), prefix.file());
+bool PrefixSharing::may_reorder_definitions(const Compile& compile, const SharedPrefix& prefix) const {
+  const std::optional<Args> args = compile.plan.listing_definitions(prefix.header(), prefix.file());
   if (!args) return false;
+  const Scope& scope = *compile.step.scope;
   const ProcessResult listing =
-      context_.run(command_of(step.job()->program, *args, step.scope->roots), *step.scope);
+      context_.ask(scope.command(command_of(compile.step.job()->program, *args, scope.roots)));
   return !listing.succeeded() || contains(listing.out, "\n@") || contains(listing.out, "\ndefine ");
 }
 
-JobRun PrefixSharing::run_shared(const Step& step, std::uint64_t memory, const PrefixPlan& plan) {
-  const Prefix& request = *step.job()->prefix;
-  const SharedPrefix& prefix = groups_.obtain(step, plan, SharedPrefix::Goal::build);
-
-  // Where there is doubt, one variant is built both ways while the others wait for the outcome.
-  std::unique_lock trial(trial_mutex_, std::try_to_lock);
-  // A known compiler seldom gives cause for doubt, so the others compile first.
-  const bool is_early = !trial && !request.compiler_is_untried;
-  std::optional<JobRun> shared = is_early ? compile(step, memory, plan, prefix) : std::nullopt;
-  if (shared) shared->slot.reset();  // The trial may need it.
-  if (!trial) trial.lock();
-  groups_.obtain(step, plan, SharedPrefix::Goal::build);  // Throws if the outcome was bad.
-  const std::optional<Verdict> verdict = request.compiler_is_untried ? verdict_on(step) : Verdict();
-  if (verdict && !verdict->fault.empty()) throw NoPrefix{verdict->fault};
-  const bool on_trial =
-      !verdict || (cleared_.count(&prefix) == 0 && may_reorder_definitions(step, plan, prefix));
-  if (on_trial && verdict && request.variants == 1) throw NoPrefix{kTooFewUsers};
-  if (!on_trial) {
-    cleared_.insert(&prefix);
-    trial.unlock();
-  }
-
-  if (!is_early) shared = compile(step, memory, plan, prefix);
-  if (shared && !on_trial && !context_.verify) {
-    if (explain(step, shared_text(prefix))) shared->result.warning = unmet_request(request, prefix);
-    return std::move(*shared);
-  }
-  if (shared) shared->slot.reset();
-  // An error in the source is reported from the plain command, which the user can run again.
-  JobRun plain = jobs_.run(step, memory);
-  const bool same = shared && same_outputs(*shared, plain);
-  if (shared && !same && !on_trial) {
-    throw Error(ErrorKind::toolchain, "the object differs when it is built with the shared prefix " +
-                                          prefix.summary() +
-                                          "; set 'prefix_header: none', and please report this");
-  }
-  const NoPrefix refusal{shared ? "the compiler gives other code with a precompiled header"
-                                : "a variant does not compile the same with it"};
-  // A variant that needed a retry says nothing against the prefix.
-  const bool failed = !same && plain.result.notice.empty();
-  if (!verdict && shared && (same || failed)) record(step, {same ? "" : refusal.reason});
-  if (same && on_trial) cleared_.insert(&prefix);
-  if (failed) groups_.give_up(plan, refusal);
-  const std::string outcome = same ? shared_text(prefix) : refused_text(refusal);
-  if (explain(step, outcome) && !request.header.empty())
-    plain.result.warning = same ? unmet_request(request, prefix) : outcome;
-  return plain;
-}
-
-JobRun PrefixSharing::run(const Step& step, std::uint64_t memory) {
-  if (!wants_prefix(step)) return jobs_.run(step, memory);
-  const Prefix& request = *step.job()->prefix;
-  NoPrefix refusal;
-  try {
-    return run_shared(step, memory, plan_for(step));
-  } catch (const NoPrefix& thrown) {
-    refusal = thrown;
-  }
-  JobRun run = jobs_.run(step, memory);
+JobRun PrefixSharing::compile_plain(const Compile& compile, const Refusal& refusal) {
+  const Prefix& request = compile.request();
+  JobRun run = runner_.jobs().run(compile.step, compile.memory);
   if (refusal.reason.empty()) return run;
-  if (refusal.blames_compiler && request.compiler_is_untried) record(step, {refusal.reason});
+  if (refusal.blames_compiler) checks_.record(compile.step, {refusal.reason});
   const bool was_asked_for = !request.header.empty() && request.header != Prefix::kNone;
   const bool is_worth_saying = was_asked_for || (request.variants > 1 && !request.compiler_is_untried);
-  if (is_worth_saying && explain(step, refused_text(refusal)) && was_asked_for)
+  if (is_worth_saying && explain(compile.step, refused_text(refusal)) && was_asked_for)
     run.result.warning = refused_text(refusal);
   return run;
 }
 
-std::vector<std::string> PrefixSharing::forecast(const std::vector<const Step*>& steps) {
-  std::vector<std::string> texts(steps.size());
-  std::map<std::size_t, PrefixPlan> plans;
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    try {
-      if (wants_prefix(*steps[i]))
-        groups_.announce(*steps[i], plans.emplace(i, plan_for(*steps[i])).first->second);
-    } catch (const NoPrefix& refusal) {
-      texts[i] = refused_text(refusal);
-    }
+JobRun PrefixSharing::compile_trusted(Compile& compile, const SharedPrefix& prefix) {
+  try_with(compile, prefix);
+  // An error in the source is reported from the plain command, which the user can run again.
+  if (!compile.with_prefix || context_.verify)
+    return compile_both_ways(compile, prefix, PrefixState::trusted);
+  if (explain(compile.step, shared_text(prefix)))
+    compile.with_prefix->result.warning = unmet_request(compile.request(), prefix);
+  return std::move(*compile.with_prefix);
+}
+
+JobRun PrefixSharing::compile_on_trial(Compile& compile, const SharedPrefix& prefix) {
+  std::unique_lock trial(trial_mutex_, std::try_to_lock);
+  if (!trial) {
+    // A known compiler seldom fails its trial, so the others compile while they wait for the outcome.
+    if (!compile.request().compiler_is_untried) try_with(compile, prefix);
+    if (compile.with_prefix) compile.with_prefix->slot.reset();  // The trial may need it.
+    trial.lock();
   }
-  for (const auto& [i, plan] : plans) {
-    try {
-      texts[i] = shared_text(groups_.obtain(*steps[i], plan, SharedPrefix::Goal::prove));
-      if (steps[i]->job()->prefix->compiler_is_untried && !verdict_on(*steps[i]))
-        texts[i] += ", if the compiler passes its trial";
-    } catch (const NoPrefix& refusal) {
-      texts[i] = refused_text(refusal);
-    }
+  PrefixGroup group = groups_.current(compile.plan);
+  const std::optional<CompilerChecks::Result> check = checks_.result_for(compile.step);
+  if (check && !check->fault.empty()) group = groups_.conclude(compile.plan, Refusal{check->fault});
+  if (group.state == PrefixState::on_trial) {
+    const bool is_in_doubt =
+        !check || (passed_.count(&prefix) == 0 && may_reorder_definitions(compile, prefix));
+    if (is_in_doubt && (!check || compile.request().variants > 1))
+      return compile_both_ways(compile, prefix, group.state);
+    if (!is_in_doubt) passed_.insert(&prefix);
+    group =
+        is_in_doubt ? PrefixGroup{group.state, &prefix, {kTooFewUsers}} : groups_.conclude(compile.plan, {});
+  }
+  trial.unlock();
+  return group.state == PrefixState::trusted ? compile_trusted(compile, prefix)
+                                             : compile_plain(compile, group.refusal);
+}
+
+/// Gives the plain command's result. On trial, the caller holds the trial's mutex.
+JobRun PrefixSharing::compile_both_ways(Compile& compile, const SharedPrefix& prefix, PrefixState state) {
+  try_with(compile, prefix);
+  std::optional<JobRun>& shared = compile.with_prefix;
+  if (shared) shared->slot.reset();
+  JobRun plain = runner_.jobs().run(compile.step, compile.memory);
+  const bool same = shared && same_outputs(*shared, plain);
+  if (shared && !same && state == PrefixState::trusted) {
+    throw Error(ErrorKind::toolchain, "the object differs when it is built with the shared prefix " +
+                                          prefix.summary() +
+                                          "; set 'prefix_header: none', and please report this");
+  }
+  const Refusal refusal{shared ? "the compiler gives other code with a precompiled header"
+                               : "a variant does not compile the same with it"};
+  // A variant that needed a retry says nothing against the prefix.
+  if (same || plain.result.notice.empty()) {
+    if (shared && !checks_.result_for(compile.step))
+      checks_.record(compile.step, {same ? "" : refusal.reason});
+    if (same && state == PrefixState::on_trial) passed_.insert(&prefix);
+    groups_.conclude(compile.plan, same ? std::nullopt : std::optional(refusal));
+  }
+  const std::string outcome = same ? shared_text(prefix) : refused_text(refusal);
+  if (explain(compile.step, outcome) && !compile.request().header.empty())
+    plain.result.warning = same ? unmet_request(compile.request(), prefix) : outcome;
+  return plain;
+}
+
+JobRun PrefixSharing::run(const Step& step, std::uint64_t memory) {
+  Compile compile{step, memory, plan_for(step)};
+  if (compile.plan.refusal()) return compile_plain(compile, *compile.plan.refusal());
+  const PrefixGroup group = groups_.prepare(step, compile.plan, SharedPrefix::Goal::build);
+  switch (group.state) {
+    case PrefixState::trusted:
+      return compile_trusted(compile, *group.prefix);
+    case PrefixState::on_trial:
+      return compile_on_trial(compile, *group.prefix);
+    default:
+      return compile_plain(compile, group.refusal);
+  }
+}
+
+std::vector<std::string> PrefixSharing::forecast(const std::vector<const Step*>& steps) {
+  std::vector<PrefixPlan> plans;
+  for (const Step* step : steps) {
+    if (!plans.emplace_back(plan_for(*step)).refusal()) groups_.announce(*step, plans.back());
+  }
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const PrefixGroup group = plans[i].refusal()
+                                  ? PrefixGroup{PrefixState::refused, nullptr, *plans[i].refusal()}
+                                  : groups_.prepare(*steps[i], plans[i], SharedPrefix::Goal::prove);
+    const char* proviso = checks_.result_for(*steps[i]) ? "" : ", if the compiler passes its trial";
+    texts.push_back(group.state == PrefixState::on_trial ? shared_text(*group.prefix) + proviso
+                                                         : refused_text(group.refusal));
   }
   return texts;
+}
+
+}  // namespace
+
+std::unique_ptr<CompileStrategy> make_prefix_sharing(StepRunner& runner, PrefixDemand& demand) {
+  return std::make_unique<PrefixSharing>(runner, demand);
 }
 
 }  // namespace kiln

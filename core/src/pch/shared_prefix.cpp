@@ -1,9 +1,9 @@
 #include "pch/shared_prefix.h"
 
-#include <filesystem>
 #include <future>
 
 #include "gnu/compiler_line.h"
+#include "gnu/depfile.h"
 #include "pch/header_hazards.h"
 #include "support/text.h"
 
@@ -23,28 +23,28 @@ std::string scratch_parent(const Step& step) {
 
 }  // namespace
 
-SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const Finish& finish)
+SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, StepRunner& runner)
     : goal_(goal),
-      finish_(finish),
-      folder_(scratch_parent(user)),
+      runner_(runner),
+      folder_(scratch_parent(user), kTemporaryFolderStem),
       scope_(*user.scope),
       started_(file_time_after(std::chrono::system_clock::now())) {
   scope_.roots.bind(Root::work, folder_.path());
   scope_.retry_policy = [] { return RetryPolicy{RetryPolicy::Mode::never}; };
-  scope_.prefix_user = &user;
+  scope_.prepares_for = &user;
   scope_.work_is_temporary = true;
   constexpr int kMostAttempts = 4;
-  for (int attempts = 1; !attempt(plan); ++attempts) {
-    if (attempts == kMostAttempts) throw NoPrefix{first_cause_};
-  }
+  bool is_settled = false;
+  for (int attempts = 0; attempts < kMostAttempts && !is_settled; ++attempts) is_settled = attempt(plan);
+  if (!is_settled) refusal_ = {first_cause_};
+  if (!refusal_ && scan_.hazard) refusal_ = {*scan_.hazard};
   header_ = plan.header();
   summary_ = plan.summary() + (first_cause_.empty() ? "" : " (no more, because " + first_cause_ + ")");
   file_ = join_path(folder(), kOutput);
-  if (survey_.hazard) throw NoPrefix{*survey_.hazard};
 }
 
 SharedPrefix::Outcome SharedPrefix::make(Product product, const PrefixPlan& plan) const {
-  const Job& user = *scope_.prefix_user->job();
+  const Job& user = *scope_.prepares_for->job();
   const bool only_preprocess = product == Product::preprocessed;
   const std::string output = only_preprocess ? kPreprocessed : kOutput;
   const Path header = work_file(std::string(PrefixHeader::kName));
@@ -67,33 +67,35 @@ SharedPrefix::Outcome SharedPrefix::make(Product product, const PrefixPlan& plan
   for (auto& [path, artifact] : step.inputs)
     artifact = &(*path == header ? header_text : mark_text).outputs.at(0);
   try {
-    if (!finish_(step, goal_ != Goal::reuse)) throw NoPrefix{kTooFewUsers};
+    const bool is_made = goal_ == Goal::reuse ? runner_.replay(step, StepRunner::Restore::all)
+                                              : runner_.execute(step, StepRunner::IfBusy::wait);
+    if (!is_made) return {"", "", Refusal{kTooFewUsers}};
   } catch (const Error& error) {
     const ErrorKind kind = error.kind();
     if (kind == ErrorKind::cancelled) throw;
-    // An accident says nothing of the header or of the compiler.
+    const std::string cause = Failure::of(error).summary();
     if (kind == ErrorKind::io || kind == ErrorKind::killed || kind == ErrorKind::timeout)
-      throw NoPrefix{"making it failed: " + first_error(error.what())};
-    return {error.output(), first_error(error.what())};
+      return {"", cause, Refusal{"making it failed: " + cause}};
+    return {error.output(), cause};
   }
   return {step.result->err};
 }
 
-SharedPrefix::Survey SharedPrefix::survey(const PrefixPlan& plan) const {
-  Survey survey{make(Product::preprocessed, plan)};
-  if (survey.outcome.error) return survey;
+SharedPrefix::Scan SharedPrefix::scan(const PrefixPlan& plan) const {
+  Scan scan{make(Product::preprocessed, plan)};
+  if (scan.outcome.error) return scan;
   const std::string output = join_path(folder(), kPreprocessed);
   for (const std::string& file : parse_depfile(read_file(output + ".d"))) {
-    if (!starts_with(file, folder())) survey.files_read.push_back(without_working_folder(file));
+    if (!starts_with(file, folder())) scan.files_read.push_back(without_working_folder(file));
   }
   const std::string preprocessed = read_file(output);
-  survey.effect = plan.header().effect(preprocessed);
-  survey.hazard = find_hazard(survey.files_read);
-  if (!survey.hazard && names_the_prefix(preprocessed))
-    survey.hazard = plan.summary() + " uses the name of the main file";
-  if (!survey.hazard && leaves_a_pragma_in_force(preprocessed))
-    survey.hazard = plan.summary() + " leaves a #pragma in force";
-  return survey;
+  scan.effect = plan.header().effect(preprocessed);
+  scan.hazard = find_hazard(scan.files_read);
+  if (!scan.hazard && names_the_prefix(preprocessed))
+    scan.hazard = plan.summary() + " uses the name of the main file";
+  if (!scan.hazard && leaves_a_pragma_in_force(preprocessed))
+    scan.hazard = plan.summary() + " leaves a #pragma in force";
+  return scan;
 }
 
 std::optional<std::string> SharedPrefix::find_hazard(const std::vector<std::string>& headers) const {
@@ -105,8 +107,7 @@ std::optional<std::string> SharedPrefix::find_hazard(const std::vector<std::stri
     if (macro) return std::string(name_of(file)) + " mentions " + *macro;
     // By way of a cycle, it could have been read in another order than the source would read it.
     for (const std::string& entered : entered_) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(absolute(file), absolute(entered), ignored)) return first_cause_;
+      if (is_same_file(absolute(file), absolute(entered))) return first_cause_;
     }
   }
   return std::nullopt;
@@ -116,42 +117,43 @@ bool SharedPrefix::attempt(PrefixPlan& plan) {
   // The prefix's users are waiting, so a processor is free to preprocess it meanwhile.
   const std::launch policy =
       goal_ == Goal::build ? std::launch::async | std::launch::deferred : std::launch::deferred;
-  std::future<Survey> surveying = std::async(policy, [&] { return survey(plan); });
+  std::future<Scan> scanning = std::async(policy, [&] { return scan(plan); });
   const std::optional<Outcome> precompiled =
       goal_ == Goal::prove ? std::nullopt : std::optional(make(Product::precompiled, plan));
-  survey_ = surveying.get();
-  const Outcome& preprocessed = survey_.outcome;
+  scan_ = scanning.get();
+  const Outcome& preprocessed = scan_.outcome;
+  refusal_ = precompiled && precompiled->accident ? precompiled->accident : preprocessed.accident;
+  if (refusal_) return true;
   const Outcome& outcome =
       precompiled && (precompiled->error || !preprocessed.error) ? *precompiled : preprocessed;
   const std::optional<std::string>& error = outcome.error;
   const PrefixTrace trace(outcome.printed, plan.header().includes.size());
   diagnostics_ = trace.diagnostics;
-  if (trace.unguarded) {
-    shorten(plan, *trace.unguarded, "", plan.name_of_include(*trace.unguarded) + " has no include guard");
-    return false;
-  }
+  if (trace.unguarded)
+    return !shorten(plan, *trace.unguarded, "",
+                    plan.name_of_include(*trace.unguarded) + " has no include guard");
   if (!error && trace.macro.empty()) {
-    if (!trace.complete) throw NoPrefix{"the compiler does not show which headers it reads", true};
+    if (!trace.complete) refusal_ = {"the compiler does not show which headers it reads", true};
     return true;
   }
   const std::string culprit = trace.last ? plan.name_of_include(*trace.last) : "the prefix";
   const std::string cause = trace.macro.empty()
                                 ? "the compiler cannot precompile " + culprit + ": " + error.value_or("")
                                 : culprit + " depends on " + trace.macro + ", which differs between variants";
-  if (!trace.last)
-    throw NoPrefix{first_cause_.empty() ? cause : first_cause_, !trace.started && trace.macro.empty()};
-  shorten(plan, *trace.last, trace.macro.empty() ? "" : without_working_folder(trace.last_file), cause);
-  return false;
+  if (trace.last)
+    return !shorten(plan, *trace.last, trace.macro.empty() ? "" : without_working_folder(trace.last_file),
+                    cause);
+  refusal_ = {first_cause_.empty() ? cause : first_cause_, !trace.started && trace.macro.empty()};
+  return true;
 }
 
-void SharedPrefix::shorten(PrefixPlan& plan, std::size_t index, const std::string& file,
+/// False if that leaves nothing to share.
+bool SharedPrefix::shorten(PrefixPlan& plan, std::size_t index, const std::string& file,
                            const std::string& cause) {
   if (first_cause_.empty()) first_cause_ = cause;
-  try {
-    if (plan.shorten(index, file)) entered_.push_back(file);
-  } catch (const NoPrefix&) {
-    throw NoPrefix{first_cause_};
-  }
+  if (plan.shorten(index, file)) entered_.push_back(file);
+  if (plan.refusal()) refusal_ = {first_cause_};
+  return !refusal_;
 }
 
 }  // namespace kiln

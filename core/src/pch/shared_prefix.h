@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "cache/file_table.h"
+#include "exec/step_runner.h"
 #include "pch/prefix_plan.h"
 
 namespace kiln {
@@ -17,20 +16,20 @@ class SharedPrefix {
     build,
     prove,  ///< Only preprocess it.
   };
-  /// Finishes a step, from the cache alone unless `may_run`, and puts its outputs on disk. Throws Error.
-  using Finish = std::function<bool(Step& step, bool may_run)>;
 
-  /// Shortens the plan until its proof holds. Throws NoPrefix if none does. `finish` outlives it.
-  SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, const Finish& finish);
+  /// Shortens the plan until its proof holds. `runner` outlives it.
+  SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, StepRunner& runner);
 
+  /// Set if no proof holds. The rest then means nothing.
+  const std::optional<Refusal>& refusal() const { return refusal_; }
   const PrefixHeader& header() const { return header_; }
   const std::string& summary() const { return summary_; }
   const std::string& file() const { return file_; }
   /// See PrefixHeader::effect.
-  const Digest& effect() const { return survey_.effect; }
+  const Digest& effect() const { return scan_.effect; }
   /// Only kiln's generated files lie here.
   const std::string& folder() const { return folder_.path(); }
-  const std::vector<std::string>& files_read() const { return survey_.files_read; }
+  const std::vector<std::string>& files_read() const { return scan_.files_read; }
   const std::string& diagnostics() const { return diagnostics_; }
   /// A file that has changed since then may not be what the prefix holds.
   FileTime started() const { return started_; }
@@ -40,9 +39,10 @@ class SharedPrefix {
   struct Outcome {
     std::string printed;
     std::optional<std::string> error;
+    std::optional<Refusal> accident;  ///< It says nothing of the header or of the compiler.
   };
   /// What preprocessing the header showed.
-  struct Survey {
+  struct Scan {
     Outcome outcome;
     std::vector<std::string> files_read;
     Digest effect;
@@ -50,13 +50,15 @@ class SharedPrefix {
   };
 
   Outcome make(Product product, const PrefixPlan& plan) const;
-  Survey survey(const PrefixPlan& plan) const;
+  Scan scan(const PrefixPlan& plan) const;
   std::optional<std::string> find_hazard(const std::vector<std::string>& headers) const;
+  /// False if the plan was shortened, and is to be tried again.
   bool attempt(PrefixPlan& plan);
-  void shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
+  bool shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
 
   const Goal goal_;
-  const Finish& finish_;
+  StepRunner& runner_;
+  std::optional<Refusal> refusal_;
   TemporaryFolder folder_;
   Scope scope_;
   FileTime started_;
@@ -65,7 +67,7 @@ class SharedPrefix {
   PrefixHeader header_;
   std::string summary_;
   std::string file_;
-  Survey survey_;
+  Scan scan_;
   std::string diagnostics_;
 };
 

@@ -1,14 +1,31 @@
 #include "pipeline/input_list.h"
 
-#include <filesystem>
+#include <unordered_set>
 
 #include "support/install.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 
 namespace kiln {
+namespace {
 
-namespace fs = std::filesystem;
+class InputList {
+ public:
+  explicit InputList(const RunContext& context);
+
+  void add(const RecipeSteps& recipe);
+  Report::Inputs take() { return std::move(inputs_); }
+
+ private:
+  void add_profiles();
+  void add_footprint(const Digest& blob, const Roots& roots);
+  void add_path(const Path& path, const Roots& roots);
+  void add_folder(std::string folder);
+
+  const RunContext& context_;
+  Report::Inputs inputs_;
+  std::unordered_set<std::string> footprints_seen_;
+};
 
 InputList::InputList(const RunContext& context) : context_(context) {
   inputs_.files.insert(own_binary());
@@ -32,9 +49,8 @@ void InputList::add(const RecipeSteps& recipe) {
   inputs_.files.insert(binary.target->plugin_file);
   for (const Path& file : recipe.files_seen()) add_path(file, roots);
   for (const Step* step : recipe.steps()) {
-    if (!step->result) continue;
     for (const auto& input : step->inputs) add_path(*input.first, roots);
-    if (step->job() != nullptr) add_footprint(step->result->footprint, roots);
+    if (step->result && step->job() != nullptr) add_footprint(step->result->footprint, roots);
   }
 }
 
@@ -59,17 +75,24 @@ void InputList::add_path(const Path& path, const Roots& roots) {
   std::string file =
       is_on_path ? context_.environment.find_program(path.name).value_or("") : roots.absolute(path);
   if (file.empty() || inputs_.files.count(file) != 0) return;
-  std::error_code ignored;
-  if (!fs::is_regular_file(file, ignored)) return add_folder(std::move(file));
+
+  if (!is_file(file)) return add_folder(std::move(file));
   // Build systems drop "x/.." from a path, which is wrong where x is a link.
-  inputs_.files.insert(contains(file, "/../") ? fs::canonical(file, ignored).string() : std::move(file));
+  inputs_.files.insert(contains(file, "/../") ? real_path(file) : std::move(file));
 }
 
 /// A missing folder would appear in the nearest one above it.
 void InputList::add_folder(std::string folder) {
-  std::error_code ignored;
-  while (folder.size() > 1 && !fs::is_directory(folder, ignored)) folder.resize(parent_of(folder).size());
-  if (folder.size() > 1) inputs_.folders.insert(fs::canonical(folder, ignored));
+  while (folder.size() > 1 && !is_folder(folder)) folder.resize(parent_of(folder).size());
+  if (folder.size() > 1) inputs_.folders.insert(real_path(folder));
+}
+
+}  // namespace
+
+Report::Inputs list_inputs(const RecipeRun& run) {
+  InputList inputs(run.context);
+  for (const RecipeSteps& recipe : run.recipes) inputs.add(recipe);
+  return inputs.take();
 }
 
 }  // namespace kiln

@@ -1,5 +1,4 @@
 #include "pipeline/pipeline.h"
-#include "pipeline/recipe_steps.h"
 #include "support/waiting.h"
 
 namespace kiln {
@@ -33,25 +32,21 @@ Plan::Step describe(const Step& step) {
 Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
   // Discovery runs in a scratch folder; the steps are shown with the folder that a build would use.
   const TemporaryFolder scratch(context.environment["TMPDIR"]);
-  Progress progress(sink);
-  Executor executor(context, progress, false);
-  std::deque<RecipeSteps> recipes;
   std::vector<std::string> work_folders;
   for (BinaryToBuild& binary : selection.binaries) {
     work_folders.push_back(binary.scope.roots[Root::work]);
-    binary.scope.roots.bind(Root::work, join_path(scratch.path(), std::to_string(recipes.size())));
-    recipes.emplace_back(binary, executor, progress, RecipeSteps::Depth::plan).start([](Executor::Chain&) {});
+    binary.scope.roots.bind(Root::work, join_path(scratch.path(), std::to_string(work_folders.size())));
   }
-  executor.run();
+  const auto run = run_recipes(selection.binaries, context, sink, {RecipeSteps::Depth::plan});
+  const std::deque<RecipeSteps>& recipes = run->recipes;
   throw_if_cancelled(context.cancellation);
-  if (const std::vector<Report::Failure> failures = progress.take_failures(); !failures.empty())
-    throw_located(failures.front());
+  if (!run->progress.failures().empty()) throw_located(run->progress.failures().front().reported);
 
   std::vector<const Step*> steps;
   for (const RecipeSteps& recipe : recipes)
     steps.insert(steps.end(), recipe.steps().begin(), recipe.steps().end());
-  const std::vector<std::string> prefixes = executor.runner().forecast_prefixes(steps);
-  executor.runner().finish();
+  const std::vector<std::string> prefixes = run->executor.runner().forecast(steps);
+  run->executor.runner().finish();
 
   Plan plan;
   for (std::size_t i = 0; i < recipes.size(); ++i) {

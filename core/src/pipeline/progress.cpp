@@ -13,12 +13,11 @@ bool is_lead_in(std::string_view line) {
          contains(line, ":   required ");
 }
 
-std::vector<Report::Flag> rejected_flags(const Step* step, const Error& error) {
+std::vector<Report::Flag> rejected_flags(const Step* step, const Failure& error) {
   std::vector<Report::Flag> flags;
   if (step == nullptr || step->job() == nullptr || error.kind() != ErrorKind::toolchain) return flags;
-  const std::string_view message = error.what();
-  for (const Arg& flag : flags_named_in(message.substr(0, message.find('\n')), *step))
-    flags.push_back({flag.text, flag.origin});
+
+  for (const Arg& flag : flags_named_in(error.summary(), *step)) flags.push_back({flag.text, flag.origin});
   return flags;
 }
 
@@ -27,6 +26,12 @@ std::vector<Report::Flag> rejected_flags(const Step* step, const Error& error) {
 StepName name_of(const Scope& scope, const Step* step) {
   if (step == nullptr) return {scope.binary, scope.soc};
   return {scope.binary, scope.soc, std::string(to_string(step->stage)), std::string(step->variant())};
+}
+
+std::string label_of(const StepName& step) {
+  std::string label = step.soc.empty() ? step.binary : step.binary + " (" + step.soc + ")";
+  if (!step.stage.empty()) label += ": " + step.stage;
+  return step.variant.empty() ? label : label + " " + step.variant;
 }
 
 void Progress::emit(const Event& event) {
@@ -81,7 +86,8 @@ void Progress::failed(const Scope& scope, const Step* step, const Error& error) 
                                                         : "(cd " + shell_quote(scope.roots[Root::project]) +
                                                               " && " + shell_line(error.command()) + ")";
   const std::lock_guard lock(mutex_);
-  failures_.push_back({name_of(scope, step), error, reproduce, rejected_flags(step, error)});
+  const Failure failure = Failure::of(error);
+  failures_.push_back({{name_of(scope, step), error, reproduce, rejected_flags(step, failure)}, failure});
   if (sink_ && !error.output().empty() && seen_.insert(Digest::of(error.output())).second) {
     sink_({Event::Kind::output, step != nullptr ? step->label : scope.label(), error.output()});
   }

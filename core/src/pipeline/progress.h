@@ -11,6 +11,14 @@
 namespace kiln {
 
 StepName name_of(const Scope& scope, const Step* step);
+/// "Add (host): compile key 3".
+std::string label_of(const StepName& step);
+
+/// A failure as a report shows it, and in parts.
+struct StepFailure {
+  Report::Failure reported;
+  Failure error;
+};
 
 /// Turns what the executor does into events, and gathers the failures.
 class Progress final : public Executor::Listener {
@@ -25,7 +33,7 @@ class Progress final : public Executor::Listener {
   void finished(const Step& step, std::size_t done, std::size_t known) override;
   void failed(const Scope& scope, const Step* step, const Error& error) override;
 
-  std::vector<Report::Failure> take_failures() { return std::move(failures_); }
+  const std::vector<StepFailure>& failures() const { return failures_; }
 
  private:
   std::string unseen_part(std::string_view output);
@@ -33,7 +41,7 @@ class Progress final : public Executor::Listener {
   EventSink sink_;
   std::mutex mutex_;
   std::unordered_set<Digest> seen_;
-  std::vector<Report::Failure> failures_;
+  std::vector<StepFailure> failures_;
 };
 
 }  // namespace kiln

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "project/kernel_keys.h"
+#include "project/typing_mistakes.h"
 
 namespace kiln {
 namespace {
@@ -82,10 +83,12 @@ void for_each_key_set(const Project& project, const std::function<void(const Val
 
 }  // namespace
 
-void check_project(const Project& project, const std::set<std::string>& toolchains, Targets& targets) {
+void check_project(const Project& project, const std::set<std::string>& toolchains, Targets& targets,
+                   std::set<std::string>& warnings) {
   Settings settings(targets.plugins(), toolchains);
   for_each_key_set(project, [&](const Value& keys) {
     settings.check(keys);
+    check_for_joined_defines(keys["defines"], warnings);
     check_core_keys(keys);
     for (const Value& overrides : keys["per_soc"].fields()) {
       for (const char* key : {"name", "socs", "per_soc"}) forbid(overrides, key, "per_soc");

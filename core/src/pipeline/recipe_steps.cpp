@@ -6,13 +6,13 @@
 
 namespace kiln {
 
-void RecipeSteps::start(Executor::Callback when_made) {
+void RecipeSteps::start(std::function<void()> when_made) {
   executor_.start(binary_.scope, [this, when_made = std::move(when_made)](Executor::Chain& chain) {
     chain_ = &chain;
     binary_.recipe->discover(*this);
     chain.finally([this, when_made](Executor::Chain& discovered) {
       after_discovery();
-      discovered.finally(when_made);
+      discovered.finally([when_made](Executor::Chain&) { when_made(); });
     });
   });
 }
@@ -54,12 +54,20 @@ void RecipeSteps::then(std::vector<Path> files, Continuation next) {
     for (const Path& file : files) {
       Artifact* artifact = chain.artifact(file);
       if (artifact == nullptr) files_seen_.push_back(file);
-      contents.push_back(artifact != nullptr ? executor_.runner().contents(*artifact)
+      contents.push_back(artifact != nullptr ? executor_.runner().artifacts().contents(*artifact)
                                              : read_file(binary_.scope.roots.absolute(file)));
     }
     stage_ = stage;
     next(*this, contents);
   });
+}
+
+Artifact& RecipeSteps::artifact_of(const Publication& publication) const {
+  Artifact* artifact = chain_->artifact(publication.file);
+  if (artifact == nullptr)
+    throw Error(ErrorKind::toolchain,
+                "the toolchain publishes " + publication.file.name + ", which no step makes");
+  return *artifact;
 }
 
 void RecipeSteps::publish(const Path& file, std::string name) {

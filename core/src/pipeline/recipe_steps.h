@@ -23,14 +23,18 @@ class RecipeSteps final : public Steps {
       : binary_(binary), executor_(executor), progress_(progress), depth_(depth) {}
 
   /// `when_made` is called once every step has succeeded. In a plan, only those of discovery run.
-  void start(Executor::Callback when_made);
+  void start(std::function<void()> when_made);
 
   const BinaryToBuild& binary() const { return binary_; }
   /// Jobs and tasks, in the order given.
   const std::vector<const Step*>& steps() const { return steps_; }
   const std::vector<Publication>& publications() const { return publications_; }
+  Artifact& artifact_of(const Publication& publication) const;
   /// The files that the recipe asked to see, which no step makes.
   const std::vector<Path>& files_seen() const { return files_seen_; }
+
+  /// Absolute paths, set once they are all in place.
+  std::optional<std::vector<std::string>> published;
 
   void run(Job job) override { add(std::move(job)); }
   void run(Task task) override { add(std::move(task)); }

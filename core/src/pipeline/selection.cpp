@@ -1,7 +1,6 @@
 #include "pipeline/selection.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 
 #include "pipeline/project_check.h"
@@ -41,10 +40,10 @@ class Selector {
     const Value& document = project_.document();
     if (request_.output_dir.empty())
       throw Error(ErrorKind::configuration, "the output folder's name is empty");
-    selection_.output_dir = std::filesystem::weakly_canonical(std::filesystem::absolute(request_.output_dir));
+    selection_.output_dir = real_path(request_.output_dir);
     const Socs chosen = resolve(
         request_.socs.empty() ? document["socs"] : Value::list({request_.socs.begin(), request_.socs.end()}));
-    check_project(project_, likely_toolchains(chosen), targets_);
+    check_project(project_, likely_toolchains(chosen), targets_, selection_.warnings);
     check_kernel_names();
 
     std::vector<std::pair<Value, const SocMatch*>> wanted;
@@ -107,8 +106,8 @@ class Selector {
   /// A kernel that the user asked for by name must not be left out in silence.
   void skip(const Value& kernel) {
     if (!request_.kernels.empty()) {
-      selection_.warnings.push_back("the kernel '" + kernel["name"].text() +
-                                    "' is not meant for the chosen SoCs");
+      selection_.warnings.insert("the kernel '" + kernel["name"].text() +
+                                 "' is not meant for the chosen SoCs");
     }
   }
 
@@ -131,10 +130,9 @@ class Selector {
 
   void add(const Value& keys, const SocMatch& soc) {
     const Target& target = open(keys, soc);
-    Roots roots;
-    roots.bind(Root::project, project_.folder());
-    roots.bind(Root::toolkit, target.toolchain->toolkit());
-    Unit& unit = selection_.units.emplace_back(make_unit(keys, soc.soc.name, roots, environment_));
+    const Roots roots = roots_for(target, project_.folder());
+    Unit& unit = selection_.units.emplace_back(
+        make_unit(keys, soc.soc.name, roots, environment_, selection_.warnings));
     unit.layout = request_.layout;
     for (const ToolchainPlugin::Setting& setting : target.settings) {
       if (unit.settings[setting.name] && setting.check) setting.check(unit.settings[setting.name]);
@@ -142,18 +140,14 @@ class Selector {
 
     const std::string folder = lower(soc.soc.name);
     for (std::unique_ptr<Recipe>& recipe : target.toolchain->recipes(unit)) {
-      Scope scope{recipe->name(), soc.soc.name, roots, time_limit_of(keys)};
+      Scope scope =
+          make_scope(recipe->name(), target, unit, roots, {time_limit_of(keys), retry_mode_of(keys)});
       const auto [first, is_new] = owners_.try_emplace(folder + "/" + scope.binary, unit.where);
       if (!is_new) {
         keys["name"].fail("two kernels would both be written to " + first->first +
                           (first->second.file ? "; the other is at " + first->second.str() : ""));
       }
       scope.roots.bind(Root::work, join_path(selection_.output_dir, ".kiln/" + first->first));
-      scope.retry_policy = [&target, &unit, mode = retry_mode_of(keys)] {
-        return target.profile->retry_policy(unit, mode);
-      };
-      scope.toolchain = target.toolchain_name;
-      scope.task_code = target.plugin_file;
       selection_.binaries.push_back(
           {&target, &unit, std::move(recipe), std::move(scope), join_path(selection_.output_dir, folder)});
     }
@@ -168,6 +162,22 @@ class Selector {
 };
 
 }  // namespace
+
+Roots roots_for(const Target& target, const std::string& folder) {
+  Roots roots;
+  roots.bind(Root::project, folder);
+  roots.bind(Root::toolkit, target.toolchain->toolkit());
+  return roots;
+}
+
+Scope make_scope(std::string name, const Target& target, const Unit& unit, Roots roots,
+                 const Limits& limits) {
+  const auto retry_policy = [&target, &unit, mode = limits.retries] {
+    return target.profile->retry_policy(unit, mode);
+  };
+  return {std::move(name), target.profile->soc(), std::move(roots),  limits.time,
+          retry_policy,    target.toolchain_name, target.plugin_file};
+}
 
 Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel, Targets& targets) {
   Value keys;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct BinaryToBuild {
   const Unit* unit;
   std::unique_ptr<Recipe> recipe;
   Scope scope;
-  std::string output_folder;  ///< The SoC's.
+  std::string output_folder;  ///< The SoC's; empty if nothing is to be published.
 };
 
 /// What a request asks of a project, worked out without running or writing anything.
@@ -28,8 +29,19 @@ struct Selection {
   std::vector<const Target*> targets;
   /// For each target, which SoC the name was taken to mean and which tools will be used.
   std::vector<std::string> notes;
-  std::vector<std::string> warnings;
+  std::set<std::string> warnings;
 };
+
+struct Limits {
+  std::chrono::milliseconds time;
+  RetryPolicy::Mode retries = RetryPolicy::Mode::by_rule;
+};
+
+/// The roots of a project in `folder` that `target` builds, with no work folder yet.
+Roots roots_for(const Target& target, const std::string& folder);
+
+/// The scope of the steps of the binary `name`. `target` and `unit` outlive it.
+Scope make_scope(std::string name, const Target& target, const Unit& unit, Roots roots, const Limits& limits);
 
 /// A kernel's keys with the project's defaults and the overrides for `soc` applied.
 Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel, Targets& targets);

@@ -1,7 +1,6 @@
 #include "pipeline/targets.h"
 
 #include "kiln/device_probe.h"
-#include "support/process.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -12,7 +11,7 @@ SocMatch Targets::detect(const Cancellation& cancellation) {
     const std::optional<std::string> program = environment_.find_program(argv.at(0));
     if (!program) throw Error(ErrorKind::configuration, argv[0] + " is not on PATH");
     argv[0] = *program;
-    const ProcessResult answer = run_process({argv, "", kTimeLimit}, environment_, cancellation);
+    const ProcessResult answer = runner_.run({argv, "", kTimeLimit}, cancellation);
     if (answer.timed_out) {
       throw Error(ErrorKind::configuration,
                   shell_line(argv) + " gave no answer within " + std::to_string(kTimeLimit.count()) + " s");

@@ -8,6 +8,7 @@
 #include "plugin/plugins.h"
 #include "profile/soc_names.h"
 #include "profile/toolchain_profile.h"
+#include "run/runner.h"
 #include "support/once_map.h"
 
 namespace kiln {
@@ -24,8 +25,9 @@ struct Target {
 /// The SoCs and toolchains that a Session can build for. Each is loaded once, when first used. Thread-safe.
 class Targets {
  public:
-  explicit Targets(const Environment& environment)
-      : environment_(environment), plugins_(environment), catalog_(environment) {}
+  /// `runner` asks the device. Both arguments outlive this.
+  Targets(const Environment& environment, Runner& runner)
+      : environment_(environment), runner_(runner), plugins_(environment), catalog_(environment) {}
 
   Plugins& plugins() { return plugins_; }
   SocCatalog& catalog() { return catalog_; }
@@ -42,6 +44,7 @@ class Targets {
   SocMatch detect(const Cancellation& cancellation);
 
   const Environment& environment_;
+  Runner& runner_;
   Plugins plugins_;
   SocCatalog catalog_;
   OnceMap<std::string, SocMatch> matches_;

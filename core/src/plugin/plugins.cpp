@@ -1,7 +1,5 @@
 #include "plugin/plugins.h"
 
-#include <unistd.h>
-
 #include <set>
 
 #include "kiln/plugin.h"
@@ -40,7 +38,7 @@ std::vector<std::string> Plugins::names() const {
 std::string Plugins::file_of(const std::string& name, const Location& where) const {
   for (const std::string& folder : folders_) {
     std::string file = join_path(folder, file_name(name));
-    if (!contains(name, "/") && ::access(file.c_str(), F_OK) == 0) return file;
+    if (!contains(name, "/") && exists(file)) return file;
   }
   const std::vector<std::string> known = names();
   throw Error(ErrorKind::configuration, where,

@@ -42,7 +42,8 @@ Args words_of(const Value& flags, const EditContext& context) {
   Args words;
   for (const Value& flag : flags.items()) {
     for (const std::string_view word : split(flag.text(), " ")) {
-      words.emplace_back(substitute(word, context.variables, flag.where()), flag.where());
+      check_not_cut_at_comma(
+          words.emplace_back(substitute(word, context.variables, flag.where()), flag.where()));
     }
   }
   return words;

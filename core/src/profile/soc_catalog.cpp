@@ -1,7 +1,5 @@
 #include "profile/soc_catalog.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 
@@ -17,10 +15,6 @@ namespace {
 constexpr std::uint64_t kFormat = 1;
 constexpr std::size_t kLongestChain = 64;
 constexpr const char* kNames = "names.yaml";
-
-bool exists(const std::string& file) {
-  return ::access(file.c_str(), F_OK) == 0;
-}
 
 const std::string& name_in(const Value& document) {
   return document.at("name").text();
@@ -191,7 +185,7 @@ std::vector<const Value*> SocCatalog::toolchain_layers(const std::string& name) 
 const Value& SocCatalog::naming() {
   return documents_.get(kNames, [&] {
     const std::vector<std::string_view> keys = {"optional_prefixes", "refused", "device_probes",
-                                                "project_importers"};
+                                                "project_importers", "super_kernel_switch"};
     std::map<std::string_view, std::vector<Value>> lists;
     for (const std::string& folder : folders_) {
       const std::string file = join_path(folder, kNames);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "exec/step.h"
+#include "support/stage.h"
 #include "support/text.h"
 #include "support/yaml.h"
 
@@ -59,7 +59,7 @@ ToolchainProfile::ToolchainProfile(SocCatalog& catalog, const Soc& soc, const st
     add_layer((*layer)["toolchains"][toolchain], configuration.empty());
   }
   for (const Rule& rule : rules_) attempts_of(*rule.attempts);
-  for (const auto& [name, ladder] : fallback_lists_) attempts_of(*ladder);
+  for (const auto& [name, list] : fallback_lists_) attempts_of(*list);
 }
 
 void ToolchainProfile::add_layer(const Value& layer, bool may_declare_lists) {
@@ -70,7 +70,7 @@ void ToolchainProfile::add_layer(const Value& layer, bool may_declare_lists) {
     for (EditTemplate& edit : read_edits(list, conditions_)) edits.push_back(std::move(edit));
   }
   add_rules(layer["retry"]);
-  for (const Value& ladder : layer["ladders"].fields()) fallback_lists_[ladder.key()] = &ladder;
+  for (const Value& list : layer["ladders"].fields()) fallback_lists_[list.key()] = &list;
   for (const Value& text : layer["notable"].items()) notable_.push_back(text.text());
 }
 
@@ -96,11 +96,11 @@ void ToolchainProfile::add_rules(const Value& rules) {
 std::vector<EditTemplate> ToolchainProfile::attempts_of(const Value& attempts) const {
   if (attempts.type() != Value::Type::scalar || starts_with(attempts.text(), "-"))
     return read_edits(attempts, conditions_);
-  const auto ladder = fallback_lists_.find(attempts.text());
-  if (ladder == fallback_lists_.end())
+  const auto list = fallback_lists_.find(attempts.text());
+  if (list == fallback_lists_.end())
     attempts.fail("no ladder is named '" + attempts.text() + "'" +
                   suggest(attempts.text(), keys_of(fallback_lists_)));
-  return read_edits(*ladder->second, conditions_);
+  return read_edits(*list->second, conditions_);
 }
 
 EditContext ToolchainProfile::context_for(const Unit& unit, const Facts& facts, const Roots& roots) const {
@@ -145,8 +145,8 @@ RetryPolicy ToolchainProfile::retry_policy(const Unit& unit, RetryPolicy::Mode m
   };
   RetryPolicy policy{mode};
   for (const Rule& rule : rules_) policy.rules.emplace_back(rule.rule).edits = instantiate(*rule.attempts);
-  if (const auto ladder = fallback_lists_.find("default"); ladder != fallback_lists_.end())
-    policy.fallbacks = instantiate(*ladder->second);
+  if (const auto list = fallback_lists_.find("default"); list != fallback_lists_.end())
+    policy.fallbacks = instantiate(*list->second);
   return policy;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,9 +30,6 @@ std::chrono::seconds time_limit_of(const Value& kernel);
 
 /// Expands a checked kernel's variables and types its paths. `environment` outlives the result.
 Unit make_unit(const Value& kernel, const std::string& soc, const Roots& roots,
-               const Environment& environment);
-
-/// A kernel's include folders, defines and options as arguments, which `unit.locate` helps to make.
-Args user_options(const Value& kernel, const Unit& unit, const Variables& variables, const Roots& roots);
+               const Environment& environment, std::set<std::string>& warnings);
 
 }  // namespace kiln

@@ -1,13 +1,10 @@
 #include "kiln/project.h"
 
-#include <filesystem>
-
+#include "support/file.h"
 #include "support/yaml.h"
 
 namespace kiln {
 namespace {
-
-namespace fs = std::filesystem;
 
 Value list_of(const std::vector<std::string>& texts) {
   return Value::list({texts.begin(), texts.end()});
@@ -15,24 +12,21 @@ Value list_of(const std::vector<std::string>& texts) {
 
 }  // namespace
 
-Project::Project(const std::string& folder) {
-  std::error_code error;
-  folder_ = fs::canonical(folder.empty() ? "." : folder, error);
-  if (error)
-    throw Error(ErrorKind::configuration, "cannot use the folder " + folder + ": " + error.message());
+Project::Project(const std::string& folder) : folder_(real_path(folder.empty() ? "." : folder)) {
+  if (!exists(folder_))
+    throw Error(ErrorKind::configuration, "cannot use the folder " + folder + ": No such file or directory");
 }
 
 Project Project::load(const std::string& path) {
-  std::error_code ignored;
-  const fs::path file = fs::is_directory(path, ignored) ? fs::path(path) / "kiln.yaml" : fs::path(path);
+  const std::string file = is_folder(path) ? join_path(path, "kiln.yaml") : path;
   Value document = load_yaml(file);
   check_format(document, 1);
   document.expect_keys({"format", "socs", "defaults", "kernels"});
   if (document["kernels"].items().empty())
     document.fail("the project has no kernels; list them under 'kernels'");
 
-  Project project(file.parent_path());
-  project.file_ = project.folder_ / file.filename();
+  Project project{std::string(parent_of(file))};
+  project.file_ = join_path(project.folder_, name_of(file));
   project.document_ = std::move(document);
   return project;
 }

@@ -3,12 +3,12 @@
 #include <string>
 
 #include "kiln/environment.h"
-#include "run/slots.h"
+#include "run/job_limiter.h"
 
 namespace kiln {
 
-/// Admits the processes of all who name one file, against a job count and a memory budget. A seat is
-/// a lock on a byte of that file, so none outlives its owner. If the file is of no use, all are admitted.
+/// Limits the processes of all who name one file, against a job count and a memory budget. A slot is
+/// a lock on a byte of that file, so none outlives its owner. If the file is of no use, all may run.
 class MachineSlots final : public JobLimiter {
  public:
   /// A limit of 0 is taken from the machine.

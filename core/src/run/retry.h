@@ -7,6 +7,7 @@
 #include "gnu/flags.h"
 #include "kiln/toolchain.h"
 #include "support/digest.h"
+#include "support/failure.h"
 
 namespace kiln {
 
@@ -35,6 +36,7 @@ struct Diagnosis {
   const RetryRule* rule = nullptr;
   ErrorKind kind = ErrorKind::source;
   std::string line;  ///< The first error.
+  Failure::Cause cause = Failure::Cause::other;
 };
 
 Diagnosis diagnose(const RetryPolicy& policy, Stage stage, std::string_view output);

@@ -48,7 +48,7 @@ std::vector<std::string> words_of(std::string_view text, const Location& where) 
 std::unique_ptr<Runner> make_runner(std::string_view name, const Location& where, Runner::Settings settings) {
   constexpr std::string_view kPrefix = "prefix:";
   const std::string kind = lower(name);
-  if (kind.empty() || kind == "local") return nullptr;
+  if (kind.empty() || kind == "local") return std::make_unique<LocalRunner>(settings.environment);
   if (kind == "slurm") return make_slurm_runner(std::move(settings));
   if (starts_with(kind, kPrefix))
     return std::make_unique<PrefixRunner>(words_of(name.substr(kPrefix.size()), where), settings.environment);

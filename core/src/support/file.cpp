@@ -4,12 +4,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
-#include <filesystem>
+#include <ctime>
+#include <system_error>
 
 #include "kiln/error.h"
+#include "support/text.h"
 
 namespace kiln {
+namespace {
+
+constexpr std::string_view kTemporaryStem = ".tmp-";
+
+/// Tools derive names of their own from one that they are given, as Clang does ".tmp-12-ab.o.tmp".
+bool is_temporary(std::string_view name) {
+  if (!starts_with(name, kTemporaryStem)) return false;
+  const std::string_view rest = name.substr(kTemporaryStem.size());
+  return starts_with(name, kTemporaryFolderStem) ||
+         parse_number(rest.substr(0, rest.find_first_of(ends_with(name, ".tmp") ? ".-" : ".")));
+}
+
+}  // namespace
 
 Fd::~Fd() {
   if (fd_ >= 0) ::close(fd_);
@@ -36,6 +52,21 @@ std::optional<std::string> Fd::read_all() const {
   return contents;
 }
 
+std::pair<Fd, Fd> make_pipe(int flags) {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), flags | O_CLOEXEC) != 0) throw_io_error("create", "a pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
+}
+
+bool try_lock_byte(const Fd& file, std::uint64_t offset) {
+  struct flock range {};
+  range.l_type = F_WRLCK;
+  range.l_whence = SEEK_SET;
+  range.l_start = static_cast<off_t>(offset);
+  range.l_len = 1;
+  return ::fcntl(file.get(), F_OFD_SETLK, &range) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
 void throw_io_error(std::string_view action, const std::string& path) {
   const std::string cause = std::generic_category().message(errno);
   throw Error(ErrorKind::io, "cannot " + std::string(action) + " " + path + ": " + cause);
@@ -51,6 +82,20 @@ std::string read_file(const std::string& path) {
   return std::move(*contents);
 }
 
+std::chrono::system_clock::time_point modification_time(const std::string& path) {
+  struct stat status {};
+  ::stat(path.c_str(), &status);
+  return std::chrono::system_clock::from_time_t(status.st_mtime) +
+         std::chrono::nanoseconds(status.st_mtim.tv_nsec);
+}
+
+std::string magic_of(const std::string& file) {
+  std::string magic(4, '\0');
+  const ssize_t count = ::read(Fd::open(file, O_RDONLY).get(), magic.data(), magic.size());
+  magic.resize(static_cast<std::size_t>(std::max<ssize_t>(0, count)));
+  return magic;
+}
+
 std::string_view parent_of(std::string_view path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string_view::npos ? std::string_view() : path.substr(0, slash == 0 ? 1 : slash);
@@ -60,12 +105,25 @@ std::string_view name_of(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+std::string_view extension_of(std::string_view path) {
+  return name_of(path).substr(stem_of(path).size());
+}
+
+std::string_view stem_of(std::string_view path) {
+  const std::string_view name = name_of(path);
+  return name.rfind('.') == 0 ? name : name.substr(0, name.rfind('.'));
+}
+
 std::string join_path(std::string_view folder, std::string_view name) {
   std::string path;
   path.reserve(folder.size() + 1 + name.size());
   path.append(folder);
   if (!folder.empty() && !name.empty() && folder.back() != '/') path += '/';
   return path.append(name);
+}
+
+std::string without_working_folder(std::string_view path) {
+  return std::string(path.substr(starts_with(path, kWorkingFolder) ? kWorkingFolder.size() : 0));
 }
 
 void make_folders(const std::string& folder, mode_t mode) {
@@ -81,8 +139,15 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   // A process id is not unique among the containers and machines that share a folder.
   std::uint64_t unique = 0;
   if (::getentropy(&unique, sizeof unique) != 0) throw_io_error("name a temporary file for", path_);
-  const std::string extension = std::filesystem::path(path_).extension().string();
-  temporary_ = join_path(parent_of(path_), ".tmp-" + std::to_string(unique) + extension);
+  temporary_ = join_path(parent_of(path_), std::string(kTemporaryStem) + std::to_string(unique))
+                   .append(extension_of(path_));
+}
+
+AtomicFile AtomicFile::in_place(std::string path) {
+  AtomicFile file(std::move(path));
+  file.temporary_ = file.path_;
+  ::unlink(file.path_.c_str());
+  return file;
 }
 
 AtomicFile::~AtomicFile() {
@@ -122,14 +187,23 @@ void write_file(const std::string& path, std::string_view contents, mode_t mode)
   file.commit();
 }
 
-TemporaryFolder::TemporaryFolder(const std::string& parent)
-    : path_(std::filesystem::absolute(join_path(parent.empty() ? "/tmp" : parent, "kiln-XXXXXX"))) {
+TemporaryFolder::TemporaryFolder(const std::string& parent, std::string_view stem)
+    : path_(absolute_path(join_path(parent.empty() ? "/tmp" : parent, stem)) + "XXXXXX") {
   if (::mkdtemp(path_.data()) == nullptr) throw_io_error("create", path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  remove_tree(path_);
+}
+
+void remove_abandoned_temporaries(const std::vector<std::string>& paths) {
+  constexpr std::time_t kDay = 24 * 3600;
+  for (const std::string& path : paths) {
+    struct stat status {};
+    if (is_temporary(name_of(path)) && ::lstat(path.c_str(), &status) == 0 &&
+        status.st_mtime < std::time(nullptr) - kDay)
+      remove_tree(path);
+  }
 }
 
 }  // namespace kiln

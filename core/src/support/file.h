@@ -2,10 +2,14 @@
 
 #include <sys/types.h>
 
+#include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "support/filesystem.h"
 
 namespace kiln {
 
@@ -31,15 +35,32 @@ class Fd {
   int fd_;
 };
 
+/// The reading end and the writing end, both close-on-exec.
+std::pair<Fd, Fd> make_pipe(int flags = 0);
+
+/// Locks one byte through an open file description. False only if another holds it.
+bool try_lock_byte(const Fd& file, std::uint64_t offset);
+
 /// Throws an io Error such as "cannot write PATH: No space left on device", from errno.
 [[noreturn]] void throw_io_error(std::string_view action, const std::string& path);
 
 std::optional<std::string> try_read_file(const std::string& path);
 std::string read_file(const std::string& path);
+/// To the nanosecond. The start of the epoch for a file that is missing.
+std::chrono::system_clock::time_point modification_time(const std::string& path);
+/// The first four bytes of a file, which tell a script from a program.
+std::string magic_of(const std::string& file);
 
 std::string_view parent_of(std::string_view path);
 std::string_view name_of(std::string_view path);
+/// ".o" and "a" for "x/a.o". The dot that starts a name is part of its stem.
+std::string_view extension_of(std::string_view path);
+std::string_view stem_of(std::string_view path);
 std::string join_path(std::string_view folder, std::string_view name);
+
+/// Stands for the folder in which a tool runs, so that a file there can be named from anywhere.
+inline constexpr std::string_view kWorkingFolder = "/proc/self/cwd/";
+std::string without_working_folder(std::string_view path);
 
 /// Creates `folder` and its parents. The umask applies to `mode`.
 void make_folders(const std::string& folder, mode_t mode = 0777);
@@ -49,6 +70,8 @@ void make_folders(const std::string& folder, mode_t mode = 0777);
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);
+  /// Gives up that promise, for a tool that must see the final name. The old file is removed.
+  static AtomicFile in_place(std::string path);
   AtomicFile(AtomicFile&& other) noexcept
       : path_(std::move(other.path_)), temporary_(std::exchange(other.temporary_, {})) {}
   ~AtomicFile();
@@ -73,7 +96,7 @@ void write_file(const std::string& path, std::string_view contents, mode_t mode 
 /// A private folder that is removed with all that it holds.
 class TemporaryFolder {
  public:
-  explicit TemporaryFolder(const std::string& parent);
+  explicit TemporaryFolder(const std::string& parent, std::string_view stem = "kiln-");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
@@ -83,5 +106,12 @@ class TemporaryFolder {
  private:
   std::string path_;
 };
+
+/// Starts the name of a TemporaryFolder that `remove_abandoned_temporaries` is to find.
+inline constexpr std::string_view kTemporaryFolderStem = ".tmp-folder-";
+
+/// Removes those of `paths` that are kiln's temporary files, and so old that their maker must have been
+/// killed.
+void remove_abandoned_temporaries(const std::vector<std::string>& paths);
 
 }  // namespace kiln

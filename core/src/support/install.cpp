@@ -1,7 +1,6 @@
 #include "support/install.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "support/file.h"
 #include "support/shared_library.h"
@@ -13,7 +12,7 @@ std::vector<std::string> search_path(const Environment& environment, std::string
                                      std::string_view own_folder) {
   std::vector<std::string> folders;
   for (const std::string_view folder : split(environment[variable], ":"))
-    folders.push_back(std::filesystem::absolute(folder));
+    folders.push_back(absolute_path(std::string(folder)));
   // This code is in bin/kiln or in lib/libkiln.so.
   static const std::string prefix(parent_of(parent_of(own_binary())));
   folders.push_back(join_path(prefix, own_folder));
@@ -22,10 +21,9 @@ std::vector<std::string> search_path(const Environment& environment, std::string
 
 std::vector<std::string> files_in(const std::string& folder, std::string_view pattern) {
   std::vector<std::string> files;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    const std::string name = lower(entry.path().filename().string());
-    if (name[0] != '.' && matches(pattern, name)) files.push_back(entry.path());
+  for (std::string& file : entries_in(folder)) {
+    const std::string name = lower(name_of(file));
+    if (name[0] != '.' && matches(pattern, name)) files.push_back(std::move(file));
   }
   std::sort(files.begin(), files.end());
   return files;

@@ -2,17 +2,17 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <system_error>
+#include <future>
 #include <thread>
 
 #include "support/file.h"
+#include "support/spawn.h"
 #include "support/text.h"
 #include "support/waiting.h"
 
@@ -26,10 +26,9 @@ class Capture {
  public:
   /// Returns the end for the child to write to.
   Fd connect() {
-    std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_io_error("create", "a pipe");
-    pipe_ = Fd(ends[0]);
-    return Fd(ends[1]);
+    auto [reading, writing] = make_pipe();
+    pipe_ = std::move(reading);
+    return std::move(writing);
   }
 
   int fd() const { return pipe_.get(); }
@@ -69,43 +68,28 @@ class Capture {
   bool shortened_ = false;
 };
 
-pid_t spawn(const Command& command, const Environment& environment, const Fd& out, const Fd& err) {
+std::vector<std::string> variables_of(const Environment& environment,
+                                      const std::map<std::string, std::string>& changes) {
   std::vector<std::string> variables;
-  const bool moves = !command.folder.empty();
   for (const auto& [name, value] : environment.variables) {
-    if (!moves || name != "PWD") variables.push_back(name + "=" + value);
+    if (changes.count(name) == 0) variables.push_back(name + "=" + value);
   }
-  if (moves) variables.push_back("PWD=" + command.folder);  // Compilers put it in debug information.
-
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (command.input >= 0) ::posix_spawn_file_actions_adddup2(&actions, command.input, STDIN_FILENO);
-  if (moves) ::posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  ::posix_spawnattr_setsigmask(&attributes, &signals);
-  ::sigfillset(&signals);
-  ::posix_spawnattr_setsigdefault(&attributes, &signals);
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, command.argv.at(0).c_str(), &actions, &attributes,
-                                  null_terminated(command.argv).data(), null_terminated(variables).data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    throw Error(ErrorKind::toolchain,
-                "cannot run " + command.argv[0] + ": " + std::generic_category().message(error), {},
-                command.argv);
+  for (const auto& [name, value] : changes) {
+    if (!value.empty()) variables.push_back(name + "=" + value);
   }
-  return pid;
+  return variables;
+}
+
+pid_t start(const Command& command, const Environment& environment, const Fd& out, const Fd& err) {
+  std::map<std::string, std::string> changes = command.variables;
+  if (!command.folder.empty()) changes["PWD"] = command.folder;  // Compilers put it in debug information.
+  const Fd nothing = Fd::open("/dev/null", O_RDONLY);
+  return spawn({command.argv.at(0),
+                command.argv,
+                variables_of(environment, changes),
+                command.folder,
+                {command.input >= 0 ? command.input : nothing.get(), out.get(), err.get()},
+                true});
 }
 
 /// Leaves the child unreaped, so that its group's id cannot be reused before the group is ended.
@@ -146,14 +130,6 @@ void reap(pid_t pid, ProcessResult& result) {
 
 }  // namespace
 
-std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 ProcessResult run_process(const Command& command, const Environment& environment,
                           const Cancellation& cancellation) {
   throw_if_cancelled(cancellation);
@@ -163,14 +139,14 @@ ProcessResult run_process(const Command& command, const Environment& environment
     throw Error(ErrorKind::configuration,
                 "this program ignores SIGCHLD, so kiln cannot learn how a tool ends; set it to SIG_DFL");
   }
-  const Clock::time_point start = Clock::now();
+  const Clock::time_point started = Clock::now();
   std::array<Capture, 2> streams;
-  const pid_t pid = spawn(command, environment, streams[0].connect(), streams[1].connect());
+  const pid_t pid = start(command, environment, streams[0].connect(), streams[1].connect());
 
   ProcessResult result;
   std::chrono::microseconds nap(50);
   while (!has_exited(pid)) {
-    result.timed_out = Clock::now() - start > command.time_limit;
+    result.timed_out = Clock::now() - started > command.time_limit;
     if (result.timed_out || cancellation.requested()) {
       end_group(pid);
       break;
@@ -187,10 +163,32 @@ ProcessResult run_process(const Command& command, const Environment& environment
   for (int reads = 0; reads < kLastReads && pump(streams, {});) ++reads;
   reap(pid, result);
   throw_if_cancelled(cancellation);
-  result.time = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start);
+  result.time = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - started);
   result.out = std::move(streams[0]).text();
   result.err = std::move(streams[1]).text();
   return result;
+}
+
+ProcessResult run_in_foreground(const std::string& program, const std::vector<std::string>& argv,
+                                const Environment& environment, const Cancellation& cancellation) {
+  const pid_t pid = spawn({program, argv, variables_of(environment, {})});
+  // It is reaped only afterwards, so the signal cannot reach another process with its id.
+  const std::future<void> exited = std::async(std::launch::async, [pid] {
+    siginfo_t info{};
+    TEMP_FAILURE_RETRY(::waitid(P_PID, static_cast<id_t>(pid), &info, WEXITED | WNOWAIT));
+  });
+  while (exited.wait_for(kPollInterval) != std::future_status::ready) {
+    if (cancellation.requested()) ::kill(pid, SIGTERM);
+  }
+  ProcessResult result;
+  reap(pid, result);
+  throw_if_cancelled(cancellation);
+  return result;
+}
+
+void exec_program(const std::string& program, const std::vector<std::string>& argv) {
+  ::execv(program.c_str(), null_terminated(argv).data());
+  throw_io_error("run", program);
 }
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct Command {
   std::string folder;             ///< Empty for kiln's own.
   std::chrono::milliseconds time_limit = std::chrono::minutes(1);
   int input = -1;  ///< A descriptor for it to read, in place of no input.
+  /// Changes to the environment. An empty value removes the variable.
+  std::map<std::string, std::string> variables;
 };
 
 struct ProcessResult {
@@ -30,12 +33,16 @@ struct ProcessResult {
   bool succeeded() const { return exit_status == 0 && !timed_out; }
 };
 
-/// `texts` as exec takes them. They outlive the result.
-std::vector<char*> null_terminated(const std::vector<std::string>& texts);
-
 /// Runs a command in a process group of its own, with no shell and no input. The whole group is ended
 /// at the time limit or on cancellation. Throws Error if it is cancelled or cannot start.
 ProcessResult run_process(const Command& command, const Environment& environment,
                           const Cancellation& cancellation);
+
+/// Runs `program` on kiln's own streams and in its process group, as a shell would. Nothing is captured.
+ProcessResult run_in_foreground(const std::string& program, const std::vector<std::string>& argv,
+                                const Environment& environment, const Cancellation& cancellation);
+
+/// Replaces this process. Throws Error if that fails.
+[[noreturn]] void exec_program(const std::string& program, const std::vector<std::string>& argv);
 
 }  // namespace kiln

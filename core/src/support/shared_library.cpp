@@ -1,30 +1,28 @@
 #include "support/shared_library.h"
 
-#define BOOST_DLL_USE_STD_FS
 #include <dlfcn.h>
 #include <link.h>
 
 #include <boost/dll/shared_library.hpp>
-#include <filesystem>
 
 #include "kiln/error.h"
+#include "support/filesystem.h"
 
 namespace kiln {
 namespace {
 
-std::filesystem::path loaded_as() {
+std::string loaded_as() {
   static const char marker = 0;
   Dl_info symbol{};
   void* module = nullptr;
   ::dladdr1(&marker, &symbol, &module, RTLD_DL_LINKMAP);
   // The loader leaves the main program unnamed.
   const std::string name = static_cast<const link_map*>(module)->l_name;
-  std::error_code ignored;
-  return std::filesystem::absolute(name.empty() ? "/proc/self/exe" : name, ignored);
+  return absolute_path(name.empty() ? "/proc/self/exe" : name);
 }
 
 /// Taken at load time: the name may be relative, and the host may change its working folder.
-const std::filesystem::path kLoadedAs = loaded_as();
+const std::string kLoadedAs = loaded_as();
 
 }  // namespace
 
@@ -49,7 +47,7 @@ void* SharedLibrary::find(const std::string& name) const {
 }
 
 std::string own_binary() {
-  return std::filesystem::weakly_canonical(kLoadedAs);
+  return real_path(kLoadedAs);
 }
 
 }  // namespace kiln

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cstdio>
 #include <cstring>
@@ -26,11 +28,7 @@ bool is_identifier(std::string_view text) {
 }
 
 std::string lower(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return result;
+  return boost::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 std::string_view trim(std::string_view text) {
@@ -50,23 +48,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 void replace_all(std::string& text, std::string_view old, std::string_view replacement) {
-  for (std::size_t at = 0; (at = search(text, old, at)) != npos; at += replacement.size())
-    text.replace(at, old.size(), replacement);
-}
-
-bool matches(std::string_view pattern, std::string_view text) {
-  std::size_t star = pattern.find('*');
-  if (star == npos) return pattern == text;
-  if (!starts_with(text, pattern.substr(0, star))) return false;
-  text.remove_prefix(star);
-  pattern.remove_prefix(star + 1);
-  while ((star = pattern.find('*')) != npos) {
-    const std::size_t found = search(text, pattern.substr(0, star));
-    if (found == npos) return false;
-    text.remove_prefix(found + star);
-    pattern.remove_prefix(star + 1);
-  }
-  return ends_with(text, pattern);
+  boost::replace_all(text, old, replacement);
 }
 
 std::string count_of(std::size_t count, std::string_view noun) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sdk/gnu_table.h"
+
 namespace kiln {
 
 inline constexpr std::size_t npos = std::string_view::npos;
@@ -49,8 +51,7 @@ std::string join(const Texts& texts, std::string_view separator) {
 
 void replace_all(std::string& text, std::string_view old, std::string_view replacement);
 
-/// Whether all of `text` matches `pattern`, in which '*' stands for any text.
-bool matches(std::string_view pattern, std::string_view text);
+using gnu::matches;
 
 /// "1 job", "2 jobs".
 std::string count_of(std::size_t count, std::string_view noun);

@@ -6,7 +6,6 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -193,10 +192,12 @@ std::string likely_cause(std::string_view text) {
 }  // namespace
 
 std::string read_yaml_text(const std::string& file) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(file, error);
-  if (error) throw Error(ErrorKind::configuration, "cannot read " + file + ": " + error.message());
-  if (size > kMaxFileSize) {
+  if (!is_file(file)) {
+    throw Error(
+        ErrorKind::configuration,
+        "cannot read " + file + ": " + (exists(file) ? "it is not a file" : "No such file or directory"));
+  }
+  if (size_of_file(file) > kMaxFileSize) {
     throw Error(ErrorKind::configuration, Location{std::make_shared<const std::string>(file)},
                 "the file is past the limit of " + format_size(kMaxFileSize));
   }

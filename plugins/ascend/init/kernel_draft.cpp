@@ -7,6 +7,7 @@
 #include "ascend/init/combinations.h"
 #include "ascend/init/tiling_files.h"
 #include "util/text.h"
+#include "kiln/gnu_options.h"
 
 namespace kiln::cann {
 namespace {
@@ -142,8 +143,7 @@ class Drafter {
         plain.push_back(option);
         continue;
       }
-      if (!plain.empty() && (plain.back() == "-mllvm" || plain.back() == "-include" || plain.back() == "-I" ||
-                             plain.back() == "-D")) {
+      if (!plain.empty() && parse_gnu_options({plain.begin(), plain.end()}).back().lacks_value) {
         others += " " + plain.back();
         plain.pop_back();
       }

@@ -1,6 +1,5 @@
 #include "kiln/binary_registry.h"
 
-#include <filesystem>
 #include <map>
 #include <mutex>
 
@@ -29,7 +28,7 @@ Contents read(BinarySource source) {
   if (!source.bytes.empty()) {
     source.file.clear();
   } else {
-    source.file = std::filesystem::absolute(source.file).lexically_normal();
+    source.file = normal_path(absolute_path(source.file));
     source.bytes = read_file(source.file);
     if (source.bytes.empty()) throw Error(ErrorKind::io, "cannot load " + source.file + ": it is empty");
   }
@@ -108,8 +107,8 @@ struct BinaryRegistry::State {
     std::vector<std::string> places = device->runtime->search_folders();
     for (const std::string& folder : places) {
       wanted.file = join_path(folder, wanted.name);
-      std::error_code ignored;
-      if (std::filesystem::is_regular_file(wanted.file, ignored)) return read(std::move(wanted));
+
+      if (is_file(wanted.file)) return read(std::move(wanted));
     }
     wanted.bytes = provider ? provider(wanted.name).value_or("") : "";
     if (!wanted.bytes.empty()) return read(std::move(wanted));

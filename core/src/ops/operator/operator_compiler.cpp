@@ -1,7 +1,6 @@
 #include "kiln/operator_compiler.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <mutex>
 
 #include "engine/json.h"
@@ -282,13 +281,7 @@ struct OperatorCompiler::State {
     const EventSink sink = engine.sink_for({});
     Selection selection = engine.select(project_for(call, folder.path()), request, {});
     RunContext context(services_for(options), call.op.cancellation, "");
-    const Report report = build(selection, context, request, sink);
-    if (report.cancelled) throw Error(ErrorKind::cancelled, "cancelled");
-    for (const Report::Failure& failure : report.failures) throw failure.error;
-    for (const std::string& notice : report.notices) warn(notice);
-    // The binary is the last file but for its sidecar.
-    const std::vector<std::string>& files = report.binaries.at(0).files;
-    return read(files.at(files.size() - (ends_with(files.back(), ".json") ? 2 : 1)), call, false);
+    return read(build_one(selection, context, sink).file, call, false);
   }
 
   const BinaryRegistry& loader() {
@@ -333,11 +326,8 @@ void OperatorCompiler::add_project(const Project& project) const {
 }
 
 void OperatorCompiler::add_prebuilt(const std::string& folder) const {
-  if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
-    throw Error(ErrorKind::configuration, "there is no folder " + folder);
-  state_->change([&](Setup& setup) {
-    setup.prebuilt.insert(setup.prebuilt.begin(), std::filesystem::absolute(folder));
-  });
+  if (!is_folder(folder)) throw Error(ErrorKind::configuration, "there is no folder " + folder);
+  state_->change([&](Setup& setup) { setup.prebuilt.insert(setup.prebuilt.begin(), absolute_path(folder)); });
 }
 
 void OperatorCompiler::set_option(const std::string& name, const std::string& value) const {

@@ -1,7 +1,6 @@
 #include "ops/operator/options.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "project/kernel_keys.h"
 #include "support/file.h"
@@ -11,8 +10,6 @@
 
 namespace kiln {
 namespace {
-
-namespace fs = std::filesystem;
 
 const std::vector<std::string_view>& role_names() {
   static const std::vector<std::string_view> names = {"jit",         "deterministic", "mode",
@@ -26,7 +23,7 @@ Value load_table(const Platform& platform) {
   for (const std::string& folder :
        search_path(platform.engine->environment(), "KILN_PROFILE_PATH", "share/kiln")) {
     const std::string file = join_path(folder, "operators/" + name.text() + ".yaml");
-    if (std::error_code ignored; !fs::exists(file, ignored)) continue;
+    if (!exists(file)) continue;
     Value table = load_yaml(file);
     check_format(table, 1);
     table.expect_keys({"format", "prefix", "options", "modes"});
@@ -58,12 +55,11 @@ std::string checked(const Value& option, const Value& given) {
     }
     return given.text();
   }
-  std::error_code ignored;
-  const fs::file_status status = fs::status(given.text(), ignored);
-  if (type == file && !fs::is_regular_file(status)) given.fail("there is no file " + given.text());
-  if (type == folder && fs::exists(status) && !fs::is_directory(status))
+
+  if (type == file && !is_file(given.text())) given.fail("there is no file " + given.text());
+  if (type == folder && exists(given.text()) && !is_folder(given.text()))
     given.fail(given.text() + " is no folder");
-  return fs::absolute(given.text());
+  return absolute_path(given.text());
 }
 
 /// As overlay_kernel, but every list adds up: two options may each ask for a debugging aid.

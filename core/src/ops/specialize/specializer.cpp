@@ -1,7 +1,6 @@
 #include "kiln/specializer.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <mutex>
 
@@ -18,8 +17,6 @@
 namespace kiln {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// A foreign build's manifest, or else one binary of a project.
 struct Resource {
   std::shared_ptr<const KernelManifest> manifest;
@@ -31,9 +28,8 @@ struct Resource {
 /// The JSON files below a folder, by stem.
 std::map<std::string, std::string> sidecars_in(const std::string& folder) {
   std::map<std::string, std::string> files;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder, ignored)) {
-    if (entry.path().extension() == ".json") files.emplace(entry.path().stem(), entry.path());
+  for (const std::string& file : entries_below(folder)) {
+    if (extension_of(file) == ".json") files.emplace(stem_of(file), file);
   }
   return files;
 }
@@ -144,16 +140,12 @@ struct Specializer::State {
     if (engine.targets().resolve(manifest.soc()).soc.name != platform.soc.name)
       manifest.soc().fail("it is for " + manifest.soc().text() + ", not for " + platform.soc.name);
     const Target& target = engine.targets().open(platform.soc, {});
-    Scope scope{request.entry, platform.soc.name, {}, std::chrono::minutes(5)};
-    scope.roots.bind(Root::project, manifest.folder());
-    scope.roots.bind(Root::toolkit, target.toolchain->toolkit());
-    scope.roots.bind(Root::work, join_path(folder, "work"));
     Selection selection{folder};
     Unit& unit = selection.units.emplace_back(Unit{"manifest"});
+    Scope scope = make_scope(request.entry, target, unit, roots_for(target, manifest.folder()),
+                             {std::chrono::minutes(5)});
+    scope.roots.bind(Root::work, join_path(folder, "work"));
     unit.absolute = [roots = scope.roots](const Path& path) { return roots.absolute(path); };
-    scope.retry_policy = [&target, &unit] {
-      return target.profile->retry_policy(unit, RetryPolicy::Mode::by_rule);
-    };
     const KernelManifest::Place place{
         scope.roots[Root::work], [roots = scope.roots](Args words) {
           return type_paths(std::move(words), [&](std::string_view name) { return roots.locate(name); });
@@ -165,21 +157,18 @@ struct Specializer::State {
 
   void specialize(const SpecializeRequest& request, const std::string& output) {
     const EventSink sink = engine.sink_for(request.on_event);
-    Specialization checked = validate(request, output, sink);
+    const Value& switches = engine.targets().catalog().naming().at("super_kernel_switch");
+    Specialization checked = validate(request, output, switches.texts().front(), sink);
     const Resource resource = find(request.resource_id, sink);
     const Scratch::Folder folder(scratch, identity_of(request), request.cancellation);
     Selection selection = resource.manifest ? select_manifest(*resource.manifest, checked, folder.path())
                                             : select_binary(resource, checked, folder.path());
-    RunContext context(engine.local_services(), request.cancellation, "");
-    const Report report = build(selection, context, {}, sink);
-    if (report.cancelled) throw Error(ErrorKind::cancelled, "cancelled");
-    for (const Report::Failure& failure : report.failures)
-      throw from_recipe(failure.error, failure.step.stage);
-    for (const std::string& notice : report.notices) {
-      if (sink) sink({Event::Kind::warning, "", notice});
+    RunContext context(engine.local_services(), request.cancellation);
+    try {
+      write_file(output, build_one(selection, context, sink).bytes);
+    } catch (const BuildError& error) {
+      throw from_recipe(error, error.stage);
     }
-    // A recipe publishes its binary after any files that it keeps for debugging.
-    write_file(output, read_file(report.binaries.at(0).files.back()));
   }
 
   const Platform platform;
@@ -215,7 +204,7 @@ std::vector<std::string> Specializer::add_project(const Project& project, const 
 
 std::vector<std::string> Specializer::add_manifest(const std::string& file) const {
   std::vector<std::pair<std::string, Resource>> resources;
-  for (const auto& manifest : state_->packages->read_manifests(fs::absolute(file)))
+  for (const auto& manifest : state_->packages->read_manifests(absolute_path(file)))
     resources.emplace_back(manifest->id(), Resource{manifest});
   return state_->add(resources);
 }
@@ -229,7 +218,7 @@ void Specializer::specialize(const SpecializeRequest& request, const std::string
     throw SpecializeError(SpecializeError::failure, error);
   } catch (const std::bad_alloc&) {
     throw SpecializeError(SpecializeError::out_of_memory, Error(ErrorKind::io, "out of memory"));
-  } catch (const fs::filesystem_error& error) {
+  } catch (const std::runtime_error& error) {
     throw SpecializeError(SpecializeError::failure, Error(ErrorKind::io, error.what()));
   }
 }

@@ -1,15 +1,13 @@
 #include "ops/specialize/validation.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "gnu/flags.h"
+#include "support/file.h"
 #include "support/text.h"
 
 namespace kiln {
 namespace {
-
-constexpr std::string_view kEnableSuperKernel = "--enable-super-kernel";
 
 /// Counts the request's text against the two limits.
 class TextBudget {
@@ -25,58 +23,39 @@ class TextBudget {
   std::size_t spent_ = 0;
 };
 
-/// Why the tool that receives `word` must not; null if it may. The back end's own flags often start with -o.
-const char* objection_to(std::string_view word, bool for_back_end) {
-  if (starts_with(word, "@") || word == "--config" || starts_with(word, "--config="))
-    return "reads options from a file";
-  const bool short_form = for_back_end ? word == "-o" || starts_with(word, "-o=") : starts_with(word, "-o");
-  bool redirects = short_form || word == "--o" || starts_with(word, "--o=");
-  // GCC and the GNU linker take a long option's abbreviations too.
-  const std::string_view name = word.substr(0, word.find('='));
-  redirects = redirects || (name.size() >= 4 && starts_with("--output", name));
-  for (const char* pattern : {"-MF*", "-MJ*", "-MD", "-MMD", "-dependency-file", "--dependency-file*"})
-    redirects = redirects || matches(pattern, word);
-  return redirects ? "names an output, which kiln does itself" : nullptr;
-}
-
-const char* objection_to(std::string_view option, std::string_view previous) {
-  if (std::any_of(option.begin(), option.end(), [](unsigned char c) { return c < 0x20 || c == 0x7f; }))
-    return "holds a control character";
-  if (starts_with(option, "-mllvm=")) return objection_to(option.substr(option.find('=') + 1), true);
-  if (matches("-X*=*", option)) return objection_to(option.substr(option.find('=') + 1), false);
-  if (!starts_with(option, "-W") || option.substr(std::min<std::size_t>(3, option.size()), 1) != ",")
-    return objection_to(option, previous == "-mllvm");
-  bool for_back_end = false;
-  for (const std::string_view word : split(option.substr(4), ",")) {
-    if (const char* objection = objection_to(word, for_back_end)) return objection;
-    for_back_end = word == "-mllvm";
-  }
-  return nullptr;
+/// Why the tools must not be given `option`; null if they may.
+const char* objection_to(const gnu::Option& option) {
+  if (option.has(gnu::kReadsOptions)) return "reads options from a file";
+  if (option.has(gnu::kNamesOutput | gnu::kWritesDepfile) || option.name == "-MJ")
+    return "names an output, which kiln does itself";
+  // It would take the next word of kiln's own.
+  return option.has(gnu::kLacksValue) ? "needs a value" : nullptr;
 }
 
 void check_options(const std::vector<std::string>& options, const std::string& list, TextBudget& budget) {
-  constexpr std::size_t kMostShown = 80;
-  std::string_view awaits_value;
-  for (const std::string& option : options) {
-    const std::string what = list + "[" + std::to_string(&option - options.data()) + "]";
-    budget.spend(option, SpecializeError::invalid_option, what);
-    if (const char* objection = objection_to(option, awaits_value))
-      refuse(SpecializeError::invalid_option,
-             what + ", " + shell_quote(option.substr(0, kMostShown)) + ", " + objection + "; remove it");
-    awaits_value = awaits_value.empty() && takes_value(option) ? std::string_view(option) : "";
-  }
-  // It would take the next word of kiln's own.
-  if (!awaits_value.empty())
+  const auto name = [&](std::size_t index) { return list + "[" + std::to_string(index) + "]"; };
+  const auto object = [&](std::size_t index, const std::string& objection) {
+    constexpr std::size_t kMostShown = 80;
     refuse(SpecializeError::invalid_option,
-           "the last of " + list + ", '" + options.back() + "', needs a value");
+           name(index) + ", " + shell_quote(options[index].substr(0, kMostShown)) + ", " + objection);
+  };
+  for (std::size_t i = 0; i < options.size(); ++i) {
+    budget.spend(options[i], SpecializeError::invalid_option, name(i));
+    if (std::any_of(options[i].begin(), options[i].end(),
+                    [](unsigned char c) { return c < 0x20 || c == 0x7f; }))
+      object(i, "holds a control character; remove it");
+  }
+  const Args words(options.begin(), options.end());
+  for (const gnu::Option& option : gnu::parse(words)) {
+    const std::size_t at = option.first + (option.has(gnu::kForwarded) ? option.size - 1 : 0);
+    if (const char* objection = objection_to(option)) object(at, std::string(objection) + "; remove it");
+  }
 }
 
 void check_output(const std::string& output) {
-  std::error_code ignored;
-  const std::filesystem::path path = std::filesystem::absolute(output, ignored);
-  if (!std::filesystem::is_directory(path.parent_path(), ignored))
+  if (!is_folder(std::string(parent_of(absolute_path(output)))))
     refuse(SpecializeError::invalid_input, "cannot write " + output + ": its folder does not exist");
-  if (std::filesystem::is_directory(path, ignored))
+  if (is_folder(output))
     refuse(SpecializeError::invalid_input, "cannot write " + output + ": it is a folder");
 }
 
@@ -93,7 +72,8 @@ void check_counts(std::size_t arguments, std::size_t options, std::size_t super_
     refuse(SpecializeError::invalid_input, "there are more than " + count_of(kMostOptions, "option"));
 }
 
-Specialization validate(const SpecializeRequest& request, const std::string& output, const EventSink& sink) {
+Specialization validate(const SpecializeRequest& request, const std::string& output,
+                        const std::string& super_kernel_switch, const EventSink& sink) {
   TextBudget budget;
   budget.spend(request.resource_id, SpecializeError::invalid_input, "the resource id");
   budget.spend(request.entry, SpecializeError::invalid_input, "the kernel entry");
@@ -109,18 +89,18 @@ Specialization validate(const SpecializeRequest& request, const std::string& out
   check_options(basic, "options", budget);
   check_options(super, "super_kernel_options", budget);
 
-  const std::string flag(kEnableSuperKernel);
-  if (std::count(basic.begin(), basic.end(), flag) != 0)
-    refuse(SpecializeError::invalid_option, flag + " belongs among the super-kernel options");
-  const auto enabled = std::count(super.begin(), super.end(), flag);
-  if (enabled > 1) refuse(SpecializeError::invalid_option, flag + " is given more than once");
+  if (std::count(basic.begin(), basic.end(), super_kernel_switch) != 0)
+    refuse(SpecializeError::invalid_option, super_kernel_switch + " belongs among the super-kernel options");
+  const auto enabled = std::count(super.begin(), super.end(), super_kernel_switch);
+  if (enabled > 1) refuse(SpecializeError::invalid_option, super_kernel_switch + " is given more than once");
   if (enabled == 0 && !super.empty() && sink)
     sink({Event::Kind::warning, "",
-          "the super-kernel options are dropped, as " + flag + " is not among them"});
+          "the super-kernel options are dropped, as " + super_kernel_switch + " is not among them"});
 
   Specialization result{request.entry, 0, request.arguments, {basic.begin(), basic.end()}, enabled == 1};
   for (const std::string& option : super) {
-    if (result.super_kernel && option != flag) result.super_kernel_options.emplace_back(option);
+    if (result.super_kernel && option != super_kernel_switch)
+      result.super_kernel_options.emplace_back(option);
   }
   return result;
 }

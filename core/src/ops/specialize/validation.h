@@ -19,6 +19,7 @@ inline constexpr std::size_t kMostArguments = 4096;
 void check_counts(std::size_t arguments, std::size_t options, std::size_t super_kernel_options);
 
 /// Checks a request in the vendor's order, and throws SpecializeError. The options come back as literals.
-Specialization validate(const SpecializeRequest& request, const std::string& output, const EventSink& sink);
+Specialization validate(const SpecializeRequest& request, const std::string& output,
+                        const std::string& super_kernel_switch, const EventSink& sink);
 
 }  // namespace kiln

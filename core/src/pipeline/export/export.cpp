@@ -5,7 +5,6 @@
 #include "pipeline/export/split_recipe.h"
 #include "pipeline/input_list.h"
 #include "support/text.h"
-#include "support/waiting.h"
 
 namespace kiln {
 namespace {
@@ -27,20 +26,11 @@ const SplitRecipe& split(BinaryToBuild& binary, Part part) {
 }
 
 /// Runs all that comes before the exported jobs, and returns what it read.
-Report::Inputs run_early_steps(const std::vector<BinaryToBuild*>& binaries, RunContext& context,
+Report::Inputs run_early_steps(std::deque<BinaryToBuild>& binaries, RunContext& context,
                                const EventSink& sink) {
-  Progress progress(sink);
-  Executor executor(context, progress, false);
-  std::deque<RecipeSteps> recipes;
-  for (BinaryToBuild* binary : binaries)
-    recipes.emplace_back(*binary, executor, progress, RecipeSteps::Depth::build).start([](Executor::Chain&) {
-    });
-  executor.run();
-  throw_if_cancelled(context.cancellation);
-  for (const Report::Failure& failure : progress.take_failures()) throw failure.error;
-  InputList inputs(context);
-  for (const RecipeSteps& recipe : recipes) inputs.add(recipe);
-  return inputs.take();
+  const auto run = run_recipes(binaries, context, sink);
+  run->throw_if_failed();
+  return list_inputs(*run);
 }
 
 bool has_fallbacks(const RetryPolicy& policy) {
@@ -90,23 +80,21 @@ void add_binary(const BinaryToBuild& binary, const SplitRecipe& recipe, Exported
 }  // namespace
 
 ExportedBuild export_jobs(Selection& selection, RunContext& context, const EventSink& sink) {
-  std::vector<BinaryToBuild*> binaries;
   std::vector<const SplitRecipe*> recipes;
-  for (BinaryToBuild& binary : selection.binaries) {
-    binaries.push_back(&binary);
-    recipes.push_back(&split(binary, Part::prepare));
-  }
+  for (BinaryToBuild& binary : selection.binaries) recipes.push_back(&split(binary, Part::prepare));
   ExportedBuild exported;
-  exported.inputs = run_early_steps(binaries, context, sink);
-  for (std::size_t i = 0; i < recipes.size(); ++i) add_binary(*binaries[i], *recipes[i], exported);
+  exported.inputs = run_early_steps(selection.binaries, context, sink);
+  for (std::size_t i = 0; i < recipes.size(); ++i) add_binary(selection.binaries[i], *recipes[i], exported);
   return exported;
 }
 
 std::string retry_exported_job(Selection& selection, RunContext& context, const std::string& output) {
-  for (BinaryToBuild& binary : selection.binaries) {
-    if (!starts_with(output, exported_folder(binary) + "/")) continue;
+  for (BinaryToBuild& candidate : selection.binaries) {
+    if (!starts_with(output, exported_folder(candidate) + "/")) continue;
+    std::deque<BinaryToBuild> only;
+    BinaryToBuild& binary = only.emplace_back(std::move(candidate));
     const SplitRecipe& recipe = split(binary, Part::list);
-    run_early_steps({&binary}, context, {});
+    run_early_steps(only, context, {});
     for (const auto& [stage, job] : recipe.exported_jobs()) {
       Step step;
       step.prepare(binary.scope, stage, job);
@@ -115,6 +103,7 @@ std::string retry_exported_job(Selection& selection, RunContext& context, const 
       for (AtomicFile& file : run.outputs) file.commit();
       return run.result.notice.empty() ? "" : step.label + ": " + run.result.notice;
     }
+    break;
   }
   throw Error(ErrorKind::configuration,
               "no exported job makes " + output + "; export again with 'kiln plan'");

@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "run/slots.h"
 #include "run/slurm/allocation.h"
 #include "support/text.h"
 #include "support/waiting.h"

@@ -1,0 +1,103 @@
+#include "support/filesystem.h"
+
+#include <boost/filesystem/directory.hpp>
+#include <boost/filesystem/operations.hpp>
+
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+namespace fs = boost::filesystem;
+
+fs::file_status status_of(const std::string& path) {
+  boost::system::error_code ignored;
+  return fs::status(path, ignored);
+}
+
+template <typename Iterator>
+std::vector<std::string> entries(const std::string& folder) {
+  std::vector<std::string> paths;
+  boost::system::error_code error;
+  for (Iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
+    paths.push_back(entry->path().string());
+  return paths;
+}
+
+}  // namespace
+
+bool exists(const std::string& path) {
+  return fs::exists(status_of(path));
+}
+
+bool is_file(const std::string& path) {
+  return fs::is_regular_file(status_of(path));
+}
+
+bool is_folder(const std::string& path) {
+  return fs::is_directory(status_of(path));
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  boost::system::error_code ignored;
+  return fs::equivalent(a, b, ignored);
+}
+
+bool is_link(const std::string& path) {
+  boost::system::error_code ignored;
+  return fs::is_symlink(path, ignored);
+}
+
+std::uint64_t size_of_file(const std::string& path) {
+  boost::system::error_code error;
+  const std::uint64_t size = fs::file_size(path, error);
+  return error ? 0 : size;
+}
+
+std::string working_folder() {
+  return fs::current_path().string();
+}
+
+std::string absolute_path(const std::string& path) {
+  return fs::path(path).is_absolute() ? path : (fs::current_path() / path).string();
+}
+
+/// Boost 1.74's own takes "a/./.." for "a/..", and bundles are stored under these paths.
+std::string normal_path(const std::string& path) {
+  const bool is_absolute = starts_with(path, "/");
+  std::vector<std::string_view> kept;
+  for (const std::string_view part : split(path, "/")) {
+    if (part == ".." && !kept.empty() && kept.back() != "..") {
+      kept.pop_back();
+    } else if (part != "." && (part != ".." || !is_absolute)) {
+      kept.push_back(part);
+    }
+  }
+  return is_absolute ? "/" + join(kept, "/") : kept.empty() && !path.empty() ? "." : join(kept, "/");
+}
+
+std::string real_path(const std::string& path) {
+  boost::system::error_code error;
+  const fs::path real = fs::weakly_canonical(absolute_path(path), error);
+  return normal_path(error ? absolute_path(path) : real.string());
+}
+
+std::string link_target(const std::string& path) {
+  boost::system::error_code ignored;
+  return fs::read_symlink(path, ignored).string();
+}
+
+std::vector<std::string> entries_in(const std::string& folder) {
+  return entries<fs::directory_iterator>(folder);
+}
+
+std::vector<std::string> entries_below(const std::string& folder) {
+  return entries<fs::recursive_directory_iterator>(folder);
+}
+
+void remove_tree(const std::string& path) {
+  boost::system::error_code ignored;
+  fs::remove_all(path, ignored);
+}
+
+}  // namespace kiln
