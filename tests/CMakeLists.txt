@@ -14,6 +14,8 @@ function(kiln_add_unit_test name)
 endfunction()
 
 kiln_add_unit_test(core_test SOURCES unit/compatibility_test.cpp unit/core_test.cpp LIBRARIES kiln_core)
+kiln_add_unit_test(exec_test SOURCES unit/lost_blob_test.cpp unit/prefix_test.cpp unit/run_test.cpp LIBRARIES kiln_core)
+set_tests_properties(exec_test PROPERTIES TIMEOUT 120)
 kiln_add_unit_test(scan_test
   SOURCES unit/scan_discovery_test.cpp unit/scan_expression_test.cpp
   LIBRARIES kiln_cann_scan)
