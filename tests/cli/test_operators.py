@@ -195,3 +195,32 @@ def test_bad_operands_are_refused_with_their_place(ws, toolkit, keys, words):
 def test_operands_must_fit_the_entry(ws, toolkit):
     add_custom(ws, inputs=[{"name": name, "dtype": "int8"} for name in "abcdef"])
     assert "takes 5 parameters" in build(ws, status=1).stderr
+
+
+@pytest.mark.parametrize("initial, written", [
+    (0, [("float16", 0), ("float32", 0)]),
+    ([-1, 0.5], [("float16", -1), ("float32", 0.5)]),
+    ({"dtype": "uint64", "value": 2**64 - 1}, [("uint64", 2**64 - 1)] * 2)])
+def test_an_outputs_initial_value_is_in_the_sidecar(ws, toolkit, initial, written):
+    add_custom(ws, inputs=[{"name": "x", "dtype": "int8"}, {"name": "y", "param": "optional"}],
+               outputs={"name": "z", "dtype": ["float16", "float32"], "init_value": initial})
+    build(ws)
+    found = sorted(sidecars(ws.out / "ascend910b").values(), key=lambda fields: str(fields["supportInfo"]["outputs"]))
+    assert [fields["parameters"] for fields in found] == [
+        [None, None, {"dtype": dtype, "init_value": value}, None] for dtype, value in written]
+
+
+@pytest.mark.parametrize("side, fields, words", [
+    ("inputs", {"dtype": "int8", "init_value": 0}, "only an output"),
+    ("outputs", {"param": "optional", "init_value": 0}, "needs a 'dtype'"),
+    ("outputs", {"dtype": "int8", "init_value": "zero"}, "write a decimal number"),
+    ("outputs", {"dtype": "float", "init_value": "inf"}, "write a decimal number"),
+    ("outputs", {"dtype": "int8", "init_value": 128}, "does not fit the dtype int8"),
+    ("outputs", {"dtype": "uint8", "init_value": -1}, "does not fit the dtype uint8"),
+    ("outputs", {"dtype": "int8", "init_value": 0.5}, "does not fit the dtype int8"),
+    ("outputs", {"dtype": "int8", "init_value": {"value": 0}}, "'dtype' is required"),
+    ("outputs", {"dtype": ["int8"] * 2, "init_value": [0] * 3}, "3 entries")])
+def test_a_bad_initial_value_is_refused_with_its_place(ws, toolkit, side, fields, words):
+    add_custom(ws, **{side: {"name": "z", **fields}})
+    message = build(ws, status=2).stderr
+    assert "kiln.yaml:" in message and words in message

@@ -74,7 +74,19 @@ void add_super_kernel_part(json& sidecar, const Binary& binary, const Descriptio
   sidecar["sub_operator_call_dcci_disable_on_kernel"] = false;
 }
 
+/// The runtime finds an operand's entry by its place among all that the operator declares.
+void add_init_values(json& parameters, const Operands& operands) {
+  for (std::size_t index = 0; index < operands.outputs.size(); ++index) {
+    const std::optional<tensor::InitValue>& initial = operands.outputs[index].init_value;
+    if (!initial) continue;
+    parameters[operands.inputs.size() + index] = {
+        {"dtype", initial->dtype->name},
+        {"init_value", std::visit([](auto number) { return json(number); }, initial->number)}};
+  }
+}
+
 void add_operands(json& sidecar, const Binary& binary, const Description& description) {
+  add_init_values(sidecar["parameters"], binary.operands);
   if (any_is(binary.operands.all(), Operand::Param::dynamic))
     sidecar["dynamicParamMode"] = "folded_with_desc";
   if (binary.packaged()) {

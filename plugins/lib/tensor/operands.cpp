@@ -1,6 +1,8 @@
 #include "tensor/operands.h"
 
 #include <algorithm>
+#include <boost/lexical_cast/try_lexical_convert.hpp>
+#include <cmath>
 #include <set>
 #include <sstream>
 
@@ -42,12 +44,41 @@ const Format& find_format(const Value& word, const TensorTypes& types) {
   fail_unknown(word, "format", types.formats);
 }
 
-/// The length that all lists of several dtypes or formats share.
+/// An item of `init_value` is a number of the output's own dtype, or `{dtype, value}`.
+decltype(InitValue::number) read_init_number(const Value& item) {
+  const bool is_map = item.type() == Value::Type::map;
+  if (is_map) {
+    item.expect_keys({"dtype", "value"});
+    item.at("dtype").text();
+  }
+  const Value& number = is_map ? item.at("value") : item;
+  using boost::conversion::try_lexical_convert;
+  if (std::int64_t whole = 0; try_lexical_convert(number.text(), whole)) return whole;
+  if (std::uint64_t large = 0; number.text()[0] != '-' && try_lexical_convert(number.text(), large))
+    return large;
+  if (double real = 0; try_lexical_convert(number.text(), real) && std::isfinite(real)) return real;
+  number.fail("'" + number.text() + "' is no initial value; write a decimal number, such as 0, -1 or 0.5");
+}
+
+InitValue read_init_value(const Value& item, const DataType& own, const TensorTypes& types) {
+  const InitValue initial{item.type() == Value::Type::map ? &find_dtype(item["dtype"], types) : &own,
+                          read_init_number(item)};
+  const DataType& dtype = *initial.dtype;
+  const bool is_signed = boost::starts_with(dtype.name, "int");
+  if (!is_signed && !boost::starts_with(dtype.name, "uint")) return initial;
+  const long double number = std::visit([](auto n) -> long double { return n; }, initial.number);
+  const long double end = std::ldexp(1.0L, static_cast<int>(dtype.bits) - (is_signed ? 1 : 0));
+  if (number != std::trunc(number) || number >= end || number < (is_signed ? -end : 0))
+    item.fail("this initial value does not fit the dtype " + dtype.name);
+  return initial;
+}
+
+/// The length that all lists of several dtypes, formats or initial values share.
 std::size_t count_positions(const Value& inputs, const Value& outputs) {
   const Value* longest = nullptr;
   for (const Value* list : {&inputs, &outputs}) {
     for (const Value& operand : list->items()) {
-      for (const Value* choices : {&operand["dtype"], &operand["format"]}) {
+      for (const Value* choices : {&operand["dtype"], &operand["format"], &operand["init_value"]}) {
         if (choices->items().size() <= 1) continue;
         if (longest == nullptr) longest = choices;
         if (choices->items().size() != longest->items().size()) {
@@ -73,6 +104,8 @@ std::vector<Operand> read_position(const Value& list, std::size_t position, cons
     if (!fields["dtype"]) continue;
     operand.dtype = &find_dtype(pick(fields["dtype"]), types);
     operand.format = &find_format(fields["format"] ? pick(fields["format"]) : plain_format, types);
+    if (!fields["init_value"].items().empty())
+      operand.init_value = read_init_value(pick(fields["init_value"]), *operand.dtype, types);
   }
   return operands;
 }
@@ -126,7 +159,11 @@ bool any_is(const std::vector<Operand>& operands, Operand::Param param) {
 void check_operands(const Value& list) {
   std::set<std::string> names;
   for (const Value& operand : list.items()) {
-    operand.expect_keys({"name", "dtype", "format", "param"});
+    operand.expect_keys({"name", "dtype", "format", "param", "init_value"});
+    const Value& initial = operand["init_value"];
+    if (initial && !same_key(list.key(), "outputs")) initial.fail("only an output can have an 'init_value'");
+    if (initial && !operand["dtype"]) initial.fail("an output with an 'init_value' needs a 'dtype'");
+    for (const Value& item : initial.items()) read_init_number(item);
     const Value& name = operand.at("name");
     if (!names.insert(boost::to_upper_copy(util::read_identifier(name))).second) {
       name.fail("there is already an operand named '" + name.text() + "'");

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "kiln/job.h"
@@ -32,6 +34,12 @@ struct TensorTypes {
   std::vector<Format> formats;
 };
 
+/// What an output is filled with before the launch.
+struct InitValue {
+  const DataType* dtype = nullptr;
+  std::variant<std::uint64_t, std::int64_t, double> number;
+};
+
 /// An input or output of one binary. The pointers lead into a TensorTypes.
 struct Operand {
   enum class Param { required, optional, dynamic };
@@ -40,6 +48,7 @@ struct Operand {
   Param param = Param::required;
   const DataType* dtype = nullptr;  ///< Null if it is absent.
   const Format* format = nullptr;
+  std::optional<InitValue> init_value;
 };
 
 /// One combination of dtypes and formats.
