@@ -5,7 +5,8 @@ abstract: true
 extends: ascend-wide
 values:
   npu_arch: 3510
-  since_release: 9
+  since_release: "8.5"
+  feature_releases: {sanitizer: "9.1", cpu_debug: "9.0"}
   cores: {cube: dav-c310-cube, vec: dav-c310-vec}
   accepted_kernel_types: [AIV_ONLY, AIC_ONLY, MIX_AIV_1_0, MIX_AIC_1_0, MIX_AIC_1_1, MIX_AIC_1_2]
   other_kernel_types: warn
@@ -15,6 +16,8 @@ values:
     skip_constructors: true
     staging_call: "copy_gm_to_ubuf_align_v2(buffer, source, 0, 1, blocks * 32, 0, 0, false, 0, 0, 0)"
   dump_cores: 108
+  simt_dump_bytes: 301989888  # 2048 bytes for each of 2048 threads on 72 vector cores.
+  relayed_dump: true
   jit_default: false
   # The notation is explained in ascend-v220.yaml.
   opcodes:
@@ -31,8 +34,10 @@ flags:
   compile:
     - add: [-D__DAV_C310__, -mllvm --cce-aicore-jump-expand=true]
     - {add: [-mllvm -cce-block-local-relocate=false], when: {debug: oom}}
-    - {add: [-D__ASCENDC_ENABLE_VEC_TAIL_TILING_COPY__], when: {kernel_type: MIX_AIC_1_2}}
+    - {add: [-D__ASCENDC_ENABLE_VEC_TAIL_TILING_COPY__], when: {kernel_type: MIX_AIC_1_2}, unless: {dump: relayed}}
     - {add: [-DRAW_AIC_ONLY_DUMP_TENSOR], when: {kernel_type: AIC_ONLY}, unless: {binary: untyped}}
+    - {add: [-DRAW_AIC_ONLY_DUMP_TENSOR], when: {dump: relayed}}
+    - {add: [-DHIGH_PERFORMANCE_], requires: [-DHIGH_PERFORMANCE=1]}
   options:
     - replace: {-mllvm -cce-aicore-dcci-before-kernel-end=false: --cce-no-dcache-flush}
       unless: {binary: relocatable}

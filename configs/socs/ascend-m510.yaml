@@ -4,7 +4,8 @@ abstract: true
 extends: ascend-wide
 values:
   npu_arch: 5102
-  since_release: 9
+  since_release: "8.5"
+  feature_releases: {workspace_offset: "9.0"}
   cores: {cube: dav-510r2}
   other_kernel_types: ignore
   unknown_kernel_types: ignore
@@ -16,5 +17,7 @@ values:
 flags:
   compile:
     - add: [-mllvm --cce-aicore-jump-expand=true]
+    - {add: [-D__NPU_ARCH__=5102, -mllvm -cce-aicore-dcci-before-kernel-end=false], unless: {since: 9.1}}
+    - {add: [-DHIGH_PERFORMANCE_], requires: [-DHIGH_PERFORMANCE=1]}
   options:
     - replace: {-mllvm -cce-aicore-dcci-before-kernel-end=false: --cce-no-dcache-flush}

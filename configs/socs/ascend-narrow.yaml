@@ -7,4 +7,4 @@ flags:
   compile:
     - add: [-mllvm -cce-aicore-mask-opt=false, --cce-mask-opt]
     - {add: [-mllvm -cce-aicore-jump-expand=false], unless: {sanitizer: true}}
-    - {add: [--cce-long-call=true], when: {release: 9, kernel_type: none}}
+    - {add: [--cce-long-call=true], when: {since: 8.5, kernel_type: none}}

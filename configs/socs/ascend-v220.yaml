@@ -9,6 +9,7 @@ values:
   accepted_kernel_types: [AIV_ONLY, AIC_ONLY, MIX_AIV_1_0, MIX_AIC_1_0, MIX_AIC_1_1, MIX_AIC_1_2]
   other_kernel_types: warn
   super_kernel: true
+  not_in_super_kernels: [MoeInitRoutingV2, MoeInitRoutingV3, MoeInitRoutingQuant]
   ffts: true
   run_config: true
   intercore_sync: true
@@ -27,7 +28,7 @@ values:
 flags:
   compile:
     - {add: [--cce-enable-sanitizer, -gline-tables-only], when: {sanitizer: true}}
-    - {replace: {-gline-tables-only: -g}, when: {release: 8}}
+    - {replace: {-gline-tables-only: -g}, unless: {since: 9.1}}
 toolchains:
   ccec:
     values:

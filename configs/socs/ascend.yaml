@@ -2,6 +2,7 @@
 format: 1
 name: ascend
 abstract: true
+extends: ascend-releases
 toolchain: bisheng
 values:
   super_kernel: false
@@ -15,13 +16,15 @@ values:
   intercore_sync: false
   sanitizer: false
   dump_cores: 75
+  simt_dump_bytes: 0
+  relayed_dump: false
   jit_default: true
   runtime: acl
   packages: opp
   compile_options: acl
   devices_without_handles: [Ascend910_96]
   vector_kernel_types: [AIV_ONLY, VECTORCORE]
-  since_release: 8
+  since_release: "8.1"
   accepted_kernel_types: []
   other_kernel_types: refuse
   unknown_kernel_types: refuse
@@ -41,6 +44,9 @@ values:
   toolkit_sources: [bisheng_compiler, ccec_compiler, tikcpp/tikcfw, x86_64-linux/ascendc/, x86_64-linux/asc/,
                     aarch64-linux/ascendc/, aarch64-linux/asc/, tikicpulib,
                     gnu/bits, include/c++, kernel_tiling/kernel_tiling.h]
+  # Searched last, if the toolkit has them. The vendor's operator repositories include from here.
+  optional_include_folders: [pkg_inc/op_common]
+  init_value_dtypes: [float16, float32, int8, int16, int32, int64, uint8, uint16, uint32, uint64]
   # The number, the macro, the C++ type and the width in bits.
   dtypes:
     float32: 0 DT_FLOAT float 32

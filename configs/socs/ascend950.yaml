@@ -20,6 +20,6 @@ toolchains:
           add: [-mllvm -cce-aicore-function-stack-size=16000, -mllvm -cce-aicore-addr-transform,
                 -mllvm --cce-aicore-or-combine=false, -mllvm -instcombine-code-sinking=false,
                 -Xclang -fcce-vf-vl=256]
-        - {add: [--cce-long-scbz=true, --cce-simd-vf-fusion=false], when: {release: 9}}
-        - {set: [--cce-aicore-arch=dav-c310], when: {release: 8}}
+        - {add: [--cce-long-scbz=true, --cce-simd-vf-fusion=false], when: {since: 9.0}}
+        - {set: [--cce-aicore-arch=dav-c310], when: {release: 8.1}}
         - {add: [--cce-ignore-always-inline=false], when: {debug_level: 2}}

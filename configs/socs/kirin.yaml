@@ -2,7 +2,7 @@ format: 1
 name: kirin
 abstract: true
 extends: ascend-narrow
-values: {since_release: 9, other_kernel_types: ignore, unknown_kernel_types: ignore, jit_default: false}
+values: {since_release: "8.5", other_kernel_types: ignore, unknown_kernel_types: ignore, jit_default: false}
 flags:
   compile:
     - &kirin

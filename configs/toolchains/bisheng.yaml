@@ -19,10 +19,10 @@ flags:
     - add: [-O2, -x cce, -std=c++17, "--cce-aicore-arch=${arch}", --cce-aicore-only,
             --cce-disable-kernel-global-attr-check]
     - {add: [--cce-auto-sync, -mllvm -api-deps-filter], unless: {option: --cce-auto-sync=off}}
-    - when: {release: 8}
+    - when: {release: 8.1}
       add: ["-I${host}/tikcpp", "-I${toolkit}/include", "-I${host}/tikcpp/tikcfw", "-I${host}/tikcpp/tikcfw/impl",
             "-I${host}/tikcpp/tikcfw/interface"]
-    - when: {release: 9}
+    - when: {since: 8.5}
       add: ["-I${host}/asc/impl/adv_api", "-I${host}/asc/impl/basic_api", "-I${host}/asc/impl/c_api",
             "-I${host}/asc/impl/basic_api/reg_compute", "-I${host}/asc/impl/simt_api", "-I${host}/asc/impl/utils",
             "-I${host}/asc", "-I${host}/asc/include", "-I${host}/asc/include/adv_api",
@@ -31,29 +31,35 @@ flags:
             "-I${host}/asc/include/utils", "-I${toolkit}/include", "-I${toolkit}/include/ascendc",
             "-I${host}/ascendc/act", "-I${host}/tikcpp", "-I${host}/tikcpp/tikcfw", "-I${host}/tikcpp/tikcfw/impl",
             "-I${host}/tikcpp/tikcfw/interface"]
+    - when: {release: 8.5}
+      drop: ["-I${host}/asc", "-I${host}/asc/*/c_api", "-I${host}/asc/*/reg_compute", "-I${host}/asc/*/simt_api"]
     - {add: [-D__CHECK_FEATURE_AT_PRECOMPILE, -DASCENDC_TPL_PRE, -include stdio.h], when: {step: discover}}
     - {add: [-DASCENDC_TPL_KERNEL], unless: {step: discover}}
     - {add: [-D__GET_CODE_CHANNEL__, -DASCENDC_DUMP=0, -UASCENDC_ACC_DUMP], when: {step: probe}}
     - {add: [-D__NO_KFC_SERVER__], when: {step: probe, core: vec}}
-    - {add: [-DONE_CORE_DUMP_SIZE=1024], when: {step: compile, release: 9}}
-    - {add: [-DONE_CORE_DUMP_SIZE=1048576], when: {step: compile, release: 8}}
-    - {add: [-DASCENDC_DUMP=0], when: {step: compile, release: 8}, unless: {option: -DASCENDC_DUMP*}}
+    - {add: [-DONE_CORE_DUMP_SIZE=1024], when: {step: compile, since: 9.1}}
+    - {add: ["-DONE_CORE_DUMP_SIZE=${dump_bytes}"], when: {step: compile}, unless: {since: 9.1}}
+    - {add: [-DASCENDC_DUMP=0], when: {step: compile, dump: none}}
+    - {add: [-DASCENDC_DUMP_ASSERT_ONLY], when: {step: compile, dump: on_failure}}
+    - {add: [-DASCENDC_RECOGNIZE_SIMT_VF], when: {step: compile, dump: simt}}
     - {add: [-DL2_CACHE_HINT], when: {step: compile}, unless: {sanitizer: true, option: -DASCENDC_DEBUG}}
     - {add: [-DHIGH_PERFORMANCE=1], when: {binary: packaged}, unless: {option: -DHIGH_P*}}
     - {add: [-DCONST_TILING], when: {step: compile, binary: [static, specialized]}}
     - {add: [-D__MIX_CORE_MACRO__=1], when: {kernel_type: [MIX_AIC_1_1, MIX_AIC_1_2]}}
     - {add: [-D__MIX_CORE_AIC_RATION__=1], when: {kernel_type: MIX_AIC_1_1}}
     - add: [-D__ASCENDC_ENABLE_SUPER_KERNEL__, -D__SUPER_KERNEL_DYNAMIC_BLOCK_NUM__]
-      when: {step: compile, binary: relocatable}
+      when: {step: compile, binary: relocatable, since: 8.5}
+    - {add: [-D__ASCENDC_SUPER_KERNEL_DISABLE_TPIPE_BAR_ALL], when: {step: compile, binary: relocatable, release: 8.1}}
     - {add: [-mllvm -cce-aicore-long-call, -mllvm -cce-aicore-jump-expand=true], when: {sanitizer: true}}
     - {add: [-DASCENDC_OOM=1], when: {debug: oom}}
     - {drop: [-O*], add: [-O0], when: {step: compile, debug: ccec_O0}}
   options:
     - {drop: [-DASCENDC_DUMP, -DASCENDC_DUMP=*], when: {step: probe}}
+    - {drop: [-DASCENDC_DUMP, -DASCENDC_DUMP=*], when: {dump: none}}
     - {set: [-g], when: {step: compile, debug: [ccec_g, coverage]}}
   merge:
     - add: [-m aicorelinux, -r, -Ttext=0, -static]
-    - &keep_relocations {set: [-q], when: {release: 9}}
+    - &keep_relocations {set: [-q], when: {since: 8.5}}
     - &for_coverage {set: [-q], when: {debug: coverage}}
     - {add: [-x], unless: {debug: [ccec_g, coverage], option: [-g, -g2, -g3, -ggdb*, -gdwarf*]}}
   link:

@@ -2,11 +2,14 @@
 format: 1
 parallel_jobs_variables: [TILINGKEY_PARALLEL_JOB]
 conditions:
-  release: [8, 9]
+  # 8 and 9 are the generations of socs/ascend-releases.yaml. `since` holds for a release and all later ones.
+  release: [8.1, 8.5, 9.0, 9.1, 8, 9]
+  since: [8.1, 8.5, 9.0, 9.1]
   step: [discover, probe, compile]
   core: [cube, vec]
   kernel_type: []
   binary: [dynamic, static, specialized, untyped, relocatable, packaged, globals]
+  dump: [none, on_failure, simt, relayed]
   sanitizer: [true, false]
   debug: [ccec_g, ccec_O0, oom, dump_cce, coverage]
   debug_level: [0, 1, 2, 3, 4]

@@ -1,5 +1,6 @@
 #include "bisheng/device_wrapper.h"
 
+#include <algorithm>
 #include <map>
 
 namespace kiln::cann {
@@ -35,26 +36,47 @@ std::vector<WrapperKey> wrapper_keys(const Binary& binary, const Variants& varia
   return keys;
 }
 
+bool syncs_automatically(const Args& line) {
+  const auto has = [&](std::string_view flag) {
+    return std::any_of(line.begin(), line.end(), [&](const Arg& arg) { return arg.text == flag; });
+  };
+  return has("--cce-auto-sync") && !has("--cce-auto-sync=off");
+}
+
+bool has_fixed_workspace_offset(const Binary& binary, const Dump& dump) {
+  return binary.target.chip.has("workspace_offset") &&
+         !binary.target.release_needed_for("workspace_offset") && !binary.relocatable &&
+         !dump.moves_workspace;
+}
+
 }  // namespace
 
-void fit_to_device(WrapperSpec& spec, const Binary& binary, const Variants& variants) {
+void fit_to_device(WrapperSpec& spec, const Binary& binary, const Variants& variants, const Dump& dump,
+                   const Args& line) {
   constexpr std::uint32_t kSuperKernelAlignment = 512;
   const Chip& chip = binary.target.chip;
   const Settings& settings = binary.settings;
   spec.keys = wrapper_keys(binary, variants);
   spec.ffts_address = chip.has("ffts") && variants.whole_type(chip).mixed;
   spec.hccl_contexts = settings.hccl_groups.size();
-  spec.fixed_workspace_offset = chip.has("workspace_offset") && !binary.relocatable;
+  spec.fixed_workspace_offset = has_fixed_workspace_offset(binary, dump);
   spec.overflow_status = chip.has("overflow_status");
   spec.write_back_overflow = spec.overflow_status && binary.packaged();
-  spec.system_run_config = chip.has("run_config") && !binary.relocatable;
+  // Only the cache hint reads the run configuration, and debug builds go without both.
+  spec.system_run_config =
+      chip.has("run_config") && !binary.relocatable && macro_value(line, "L2_CACHE_HINT");
   spec.oom_checks = settings.debugs("oom");
   spec.alignment = settings.func_align.value_or(binary.relocatable ? kSuperKernelAlignment : 0);
-  if (binary.target.toolkit.release() >= 9) spec.relocatable_attribute = "__sk__";
+  if (syncs_automatically(line)) spec.relocatable_attribute = binary.target.release["auto_sync_mark"].text();
+  spec.dump = dump.buffer;
+  const KernelType& whole = variants.whole_type(chip);
+  spec.dump.serves_both_cores =
+      chip.split_cores() && whole.mixed && (variants.typed || whole.cores.size() > 1);
+  spec.short_list_record = binary.target.release.has("short_list_record");
   spec.extended_metadata = chip.has("binary_metadata");
   spec.deterministic = settings.deterministic;
-  spec.input_placeholders = binary.packaged();
-  spec.output_placeholders = binary.packaged() && any_is(binary.operands.outputs, Operand::Param::optional);
+  spec.input_placeholders = binary.packaged() && !binary.operands.inputs.empty();
+  spec.output_placeholders = binary.packaged() && !binary.operands.outputs.empty();
 }
 
 std::vector<std::string> launch_parameter_names(const WrapperSpec& spec, const Binary& binary,

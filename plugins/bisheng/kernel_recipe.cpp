@@ -1,7 +1,5 @@
 #include "bisheng/kernel_recipe.h"
 
-#include <algorithm>
-
 #include "bisheng/device_wrapper.h"
 #include "cann/elf_file.h"
 #include "cann/generate/tiling_header.h"
@@ -35,13 +33,18 @@ std::string probed_type(const OpcodeRules& rules, const std::vector<std::string>
 KernelRecipe::KernelRecipe(Binary binary) : CannRecipe(std::move(binary)) {}
 
 void KernelRecipe::discover(Steps& steps) {
+  scan(steps, [this](Steps& later) { settle(later); });
+}
+
+void KernelRecipe::scan(Steps& steps, std::function<void(Steps&)> next) {
   std::vector<Core> cores = {Core::cube};
   if (chip_.split_cores()) cores.push_back(Core::vec);
-  source_.discover(steps, cores, [this](Steps& later) { settle(later); });
+  source_.discover(steps, cores, std::move(next));
 }
 
 void KernelRecipe::settle(Steps& steps) {
   variants_ = settle_types(chip_, source_.found().default_kernel_types, source_.keys(), steps);
+  dump_ = plan_dump(binary_, source_, commands_, variants_, steps);
   if (variants_.typed) return;
   commands_.qualify("untyped");
   if (!chip_.split_cores()) return;
@@ -77,23 +80,20 @@ void KernelRecipe::assume_type(const std::string& name) {
   for (Variant& variant : variants_.all) variant.type = &type;
 }
 
-const Args& KernelRecipe::line_for(const KernelType& type, Core core) {
-  Args& line = lines_[{&type, core}];
-  if (line.empty()) line = source_.line({"compile", core, type.name});
+Args& KernelRecipe::line_for(const Variant& variant, Core core) {
+  Args& line = lines_[{variant.type, variant.relays_dump, core}];
+  if (line.empty()) line = source_.line({"compile", core, variant.type->name, variant.relays_dump});
   return line;
 }
 
 void KernelRecipe::generate(Steps& steps) {
   wrapper_ = source_.wrapper(binary_.relocatable ? WrapperKind::relocatable : WrapperKind::device);
-  fit_to_device(wrapper_, binary_, variants_);
+  const KernelType& first = *variants_.all.front().type;
+  fit_to_device(wrapper_, binary_, variants_, dump_,
+                source_.line({"compile", first.cores.front(), first.name}));
   if (const auto index = workspace_parameter_index(wrapper_); index && wrapper_.fixed_workspace_offset) {
     commands_.define("-DWORKSPACE_PARAM_OFFSET=" + std::to_string(*index));
   }
-  // Only the cache hint reads the run configuration, and debug builds go without both.
-  const KernelType& first = *variants_.all.front().type;
-  const Args& line = line_for(first, first.cores.front());
-  wrapper_.system_run_config &=
-      std::any_of(line.begin(), line.end(), [](const Arg& arg) { return arg.text == "-DL2_CACHE_HINT"; });
   source_.write(steps, wrapper_file(), generate_wrapper(wrapper_));
 }
 
@@ -108,9 +108,9 @@ void KernelRecipe::compile(Steps& steps) {
       const std::string label = "key " + key + (names_core ? ", " + to_string(core) : "");
       const Path object = work_file(binary_.name + variant.type->suffix(core) + "_" + key + ".o");
       compile_and_dump(steps, binary_, object, [&](const Path& output) {
-        Args line = line_for(*variant.type, core);
+        Args line = line_for(variant, core);
         line.push_back(source_.name_wrapper(symbol_name(binary_, variant, core)));
-        if (renames_entry) line.push_back(source_.rename_entry(variant.key.value));
+        if (renames_entry) source_.rename_entry(line, variant.key.value);
         Job job = source_.job(label, std::move(line), wrapper_file(), variant.key.value, output);
         if (output == object) job.prefix = prefix;
         return job;
@@ -162,11 +162,15 @@ void KernelRecipe::describe(Steps& steps) {
     description.kernel_name = variants_.all.front().type->mixed ? binary_.name : description.symbols.front();
   }
   for (const WrapperParameter& parameter : wrapper_.parameters) {
+    description.takes_tiling |= parameter.role == Role::tiling;
     if (parameter.role == Role::tiling) continue;
     ++description.entry_parameters;
     if (parameter.role != Role::absent && parameter.role != Role::value) ++description.address_parameters;
   }
   description.marked_deterministic = source_.found().deterministic;
+  description.uses_hard_sync = source_.found().uses_hard_sync;
+  description.dump = dump_.buffer;
+  description.file_suffix = file_suffix_;
   description.least_tiling_size = source_.static_tiling_size();
   if (binary_.relocatable)
     description.launch_parameters = launch_parameter_names(wrapper_, binary_, source_.found().entry);

@@ -14,7 +14,8 @@ namespace {
 /// Gives the flag lists each macro as ${macro.NAME}, and each of the preset's variables as ${NAME} and as the
 /// conditions `variable: NAME` and `variable: NAME=VALUE`.
 Facts facts_of(const Target& target, const Unit& unit, const Value& preset) {
-  Facts facts{{{"jit_type", unit.settings.at("kernel_type").text()}}};
+  Facts facts = target.release_facts();
+  facts.conditions.emplace("jit_type", unit.settings.at("kernel_type").text());
   for (const Arg& option : unit.options) {
     const std::size_t equals = option.text.find('=');
     if (!boost::starts_with(option.text, "-D") || equals == std::string::npos) continue;
@@ -52,6 +53,7 @@ Path compiler_of(const Toolkit& toolkit, const Value& preset) {
 class ModuleRecipe final : public Recipe {
  public:
   ModuleRecipe(const Target& target, const Unit& unit) : name_(unit.name) {
+    target.require("asc", "compiling a single-source file at run time", unit.where);
     const Value& chosen = unit.settings["preset"];
     const Value preset = chosen ? target.chip.values.at("jit_presets").at(chosen.text()) : Value();
     const Facts facts = facts_of(target, unit, preset);

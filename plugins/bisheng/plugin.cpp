@@ -1,5 +1,6 @@
 // The toolchain `bisheng`: Ascend C kernels, single-source files and AI CPU sources.
 
+#include "bisheng/deterministic_modes.h"
 #include "bisheng/kernel_recipe.h"
 #include "bisheng/module_recipe.h"
 #include "bisheng/specialized_recipe.h"
@@ -14,8 +15,10 @@ class SingleSourceRecipe : public CannRecipe {
  public:
   explicit SingleSourceRecipe(Binary binary) : CannRecipe(std::move(binary)) {
     if (binary_.packaged()) binary_.refuse("a package holds only Ascend C kernels");
-    binary_.refuse_variants(is_aicpu() ? "an AI CPU source" : "a single-source file");
+    const std::string what = is_aicpu() ? "an AI CPU source" : "a single-source file";
+    binary_.refuse_variants(what);
     if (is_aicpu() && binary_.settings.sanitizer) binary_.refuse("there is no sanitizer for AI CPU sources");
+    binary_.target.require(is_aicpu() ? "aicpu" : "asc", what, binary_.unit.where);
     check_sanitizer(binary_);
   }
 
@@ -31,6 +34,11 @@ class SingleSourceRecipe : public CannRecipe {
 
   Path compiler_ = binary_.target.toolkit.program("bisheng");
 };
+
+template <typename T>
+std::unique_ptr<KernelRecipe> make_recipe(Binary binary) {
+  return std::make_unique<T>(std::move(binary));
+}
 
 class Bisheng : public CannToolchain {
  public:
@@ -51,11 +59,11 @@ class Bisheng : public CannToolchain {
                                 " has no super kernels, so it gets no relocatable binary");
     }
     for (Binary& binary : combinations_of(kernel)) {
-      recipes.push_back(std::make_unique<KernelRecipe>(binary));
+      recipes.push_back(modes_.recipe_for(binary, make_recipe<KernelRecipe>));
       if (!wants_twins || !target_.chip.has("super_kernel")) continue;
       binary.name += "_relocatable";
       binary.relocatable = true;
-      recipes.push_back(std::make_unique<KernelRecipe>(binary));
+      recipes.push_back(modes_.recipe_for(binary, make_recipe<KernelRecipe>));
     }
     return recipes;
   }
@@ -70,7 +78,7 @@ class Bisheng : public CannToolchain {
     if (kernel.settings.language != Language::ascendc || kernel.is_static()) return nullptr;
     for (Binary& binary : combinations_of(kernel)) {
       binary.specialization = &request;
-      if (binary.name == name) return std::make_unique<SpecializedRecipe>(binary);
+      if (binary.name == name) return modes_.recipe_for(binary, make_recipe<SpecializedRecipe>);
     }
     return nullptr;
   }
@@ -82,6 +90,9 @@ class Bisheng : public CannToolchain {
     if (layout.empty()) return {};
     return index_package(output_folder, boost::to_lower_copy(target_.chip.name));
   }
+
+ private:
+  mutable DeterministicModes modes_;
 };
 
 }  // namespace

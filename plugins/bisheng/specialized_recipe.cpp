@@ -9,13 +9,12 @@
 namespace kiln::cann {
 namespace {
 
-// The capabilities are 0: no early start, and the caches are flushed around the part.
 constexpr std::string_view kBinding = R"(extern "C" __global__ __aicore__ void ${kernel}();
-extern "C" __sk__ __aicore__ void ${part}();
-extern "C" __sk__ __aicore__ void ${part}_split1();
-extern "C" __sk__ __aicore__ void ${part}_split2();
-extern "C" __sk__ __aicore__ void ${part}_split3();
-SK_BIND(${kernel}, 0, ${part}, ${part}_split1, ${part}_split2, ${part}_split3);
+extern "C" ${attributes} void ${part}();
+extern "C" ${attributes} void ${part}_split1();
+extern "C" ${attributes} void ${part}_split2();
+extern "C" ${attributes} void ${part}_split3();
+SK_BIND(${kernel}, ${capabilities}, ${part}, ${part}_split1, ${part}_split2, ${part}_split3);
 )";
 
 bool is_constant(const std::string& argument) {
@@ -29,6 +28,8 @@ SpecializedRecipe::SpecializedRecipe(Binary binary) : KernelRecipe(std::move(bin
     throw Error(ErrorKind::configuration,
                 "give " + request_.entry + " the bytes of its tiling data, and of no other argument");
   }
+  if (request_.super_kernel && chip_.has("super_kernel"))
+    binary_.target.require("super_kernel_binding", "specializing for a super kernel", binary_.unit.where);
 }
 
 void SpecializedRecipe::check_position() const {
@@ -52,16 +53,12 @@ void SpecializedRecipe::generate(Steps& steps) {
 }
 
 void SpecializedRecipe::compile(Steps& steps) {
-  const KernelType& type = *variants_.all.front().type;
-  for (const Core core : type.cores) {
-    line_for(type, core);
-    append(lines_.at({&type, core}), request_.options);
-  }
+  const Variant& variant = variants_.all.front();
+  for (const Core core : variant.type->cores) append(line_for(variant, core), request_.options);
   KernelRecipe::compile(steps);
   if (!request_.super_kernel) return;
-  if (chip_.has("super_kernel") && binary_.target.toolkit.release() >= 9) return compile_super_kernel(steps);
-  steps.warn((chip_.has("super_kernel") ? "CANN 8" : chip_.name) +
-             " has no super kernels, so only the basic kernel is built");
+  if (chip_.has("super_kernel")) return compile_super_kernel(steps);
+  steps.warn(chip_.name + " has no super kernels, so only the basic kernel is built");
 }
 
 void SpecializedRecipe::compile_super_kernel(Steps& steps) {
@@ -69,25 +66,33 @@ void SpecializedRecipe::compile_super_kernel(Steps& steps) {
   Binary twin = binary_;
   twin.relocatable = true;
   WrapperSpec spec = source_.wrapper(WrapperKind::relocatable);
-  fit_to_device(spec, twin, variants_);
+  commands_.qualify("relocatable");
+  const auto line_of_part = [&](Core core) {
+    Args line = source_.line({"compile", core, variant.type->name, variant.relays_dump});
+    append(line, request_.super_kernel_options);
+    return line;
+  };
+  fit_to_device(spec, twin, variants_, dump_, line_of_part(variant.type->cores.front()));
   spec.ffts_address = wrapper_.ffts_address;
   const Path wrapper = work_file("kiln_part.cpp");
   source_.write(steps, wrapper, generate_wrapper(spec));
 
-  commands_.qualify("relocatable");
   std::string bindings = "#include \"kernel_operator.h\"\n";
   for (const Core core : variant.type->cores) {
     const std::string kernel = symbol_name(binary_, variant, core);
     const std::string part = kernel + "_static_sk";
-    Args line = source_.line({"compile", core, variant.type->name});
-    append(line, request_.super_kernel_options);
+    Args line = line_of_part(core);
+    line.push_back(source_.name_wrapper(part));
     // The user's entry gets a name of its own too, or the linker would keep one of the two builds of it.
-    append(line, {source_.name_wrapper(part), source_.rename_entry(variant.key.value).text + "_sk"});
+    source_.rename_entry(line, variant.key.value, "_sk");
     const Path object = work_file(part + ".o");
     steps.run(source_.job("super kernel, " + to_string(core), line, wrapper, variant.key.value, object));
     objects_.push_back({object, core});
     add_copies(steps, object, part, core);
-    bindings += fill(kBinding, {{"kernel", kernel}, {"part", part}});
+    bindings += fill(kBinding, {{"kernel", kernel},
+                                {"part", part},
+                                {"attributes", symbol_attributes(spec)},
+                                {"capabilities", binary_.target.release["binding_capabilities"].text()}});
   }
 
   const Path source = work_file("kiln_bind.cpp");

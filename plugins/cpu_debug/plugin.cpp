@@ -11,7 +11,7 @@ Path host_program(const Environment& environment, const std::string& name) {
 }
 
 Path find_compiler(const Target& target) {
-  if (target.toolkit.release() >= 9) return target.toolkit.program("bisheng");
+  if (target.release.has("cpu_mode_in_bisheng")) return target.toolkit.program("bisheng");
   const std::string& chosen = target.environment["CXX"];
   return host_program(target.environment, chosen.empty() ? "c++" : chosen);
 }
@@ -39,7 +39,8 @@ class CpuRecipe : public CannRecipe {
     const auto prefix = source_.shared_prefix(WrapperKind::cpu);
     for (const TilingKey& key : source_.keys()) {
       Args line = shared;
-      append(line, {source_.name_wrapper(symbol(key)), source_.rename_entry(key.value)});
+      line.push_back(source_.name_wrapper(symbol(key)));
+      source_.rename_entry(line, key.value);
       Job job = source_.job(label(key), std::move(line), wrapper_, key.value, work_file(symbol(key) + ".o"));
       job.prefix = prefix;
       steps.run(std::move(job));
@@ -62,8 +63,7 @@ class CpuRecipe : public CannRecipe {
 
   void link(Steps& steps) override {
     const Target& target = binary_.target;
-    const std::string& needed =
-        target.chip.values.at("closed_library").at(std::to_string(target.toolkit.release())).text();
+    const std::string& needed = target.release["closed_library"].text();
     if (!target.toolkit.file(needed)) {
       steps.then({merged_}, [this, needed](Steps& later, const auto&) {
         later.warn("compiled but not linked, because the toolkit lacks " + needed + "; " + binary_.name +
@@ -97,6 +97,7 @@ class CpuDebug : public CannToolchain {
     if (!target_.chip.values["simulator"]) {
       throw Error(ErrorKind::configuration, "the toolkit has no CPU debug mode for " + profile.soc());
     }
+    target_.require("cpu_debug", "CPU debug mode for " + profile.soc(), {});
   }
 
   std::string summary() const override { return CannToolchain::summary() + ", with " + compiler_.name; }

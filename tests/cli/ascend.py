@@ -8,7 +8,11 @@ CUBE_WORD, VECTOR_WORD, SYNC_WORD = "cfbf3360", "2587be6b", "0696f541"
 
 
 def declare(word):
-    """The statement for TYPE, KEY=TYPE, KEY or KEY+KEY."""
+    """The statement for TYPE, KEY=TYPE, KEY, KEY+KEY, MARK:VALUE or simt."""
+    if word == "simt":
+        return "int cce_simt_entry;"
+    if ":" in word:
+        return "STANDIN_FEATURE({}, {});".format(*word.split(":"))
     if "=" in word:
         return "KERNEL_TASK_TYPE({}, KERNEL_TYPE_{});".format(*word.split("="))
     if "+" in word:

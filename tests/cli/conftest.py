@@ -15,7 +15,7 @@ def ws(tmp_path):
 
 @pytest.fixture
 def toolkit(ws, request):
-    """A stand-in CANN 9.1 that kiln finds in `ws`. Parametrize indirectly with "8.1" for that release."""
+    """A stand-in CANN 9.1 that kiln finds in `ws`. Parametrize indirectly with "8.1", "8.5" or "9.0" for those."""
     kit = Toolkit(ws.root / "cann", getattr(request, "param", "9.1"))
     ws.env["ASCEND_HOME_PATH"] = str(kit.root)
     return kit

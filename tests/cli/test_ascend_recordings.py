@@ -11,7 +11,7 @@ from standin import Toolkit
 
 @pytest.fixture(scope="module")
 def toolkits(tmp_path_factory):
-    return {release: Toolkit(tmp_path_factory.mktemp("cann"), release) for release in ("8.1", "9.1")}
+    return {release: Toolkit(tmp_path_factory.mktemp("cann"), release) for release in ("8.1", "8.5", "9.0", "9.1")}
 
 
 @pytest.fixture
@@ -54,4 +54,4 @@ def test_sidecar(ws, toolkit, case):
                 **json.loads(case.lines["fields"][0])}
     if case.lines["kernel"]:
         expected.update(kernelList=[json.loads(line) for line in case.lines["kernel"]], compileInfo={})
-    assert sidecar(ws, case.soc) == expected
+    assert sidecar(ws, case.soc) == {name: value for name, value in expected.items() if value is not None}

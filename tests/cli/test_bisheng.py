@@ -286,3 +286,18 @@ def test_other_languages_are_one_compile(ws, toolkit, file, flags, absent):
     [argv] = toolkit.compiles()
     assert meaning(argv) >= flags and absent not in argv and not toolkit.links()
     assert " T hello" in ws.run("nm", ws.out / "ascend910b/Hello.o").stdout
+
+
+@pytest.mark.parametrize("toolchain", ["bisheng", "cpu-debug"])
+def test_an_entry_may_have_the_name_of_a_c_library_function(ws, toolkit, toolchain):
+    ws.write("div.cpp", '#include <stdlib.h>\n#include "kernel_operator.h"\n'
+                        "namespace helpers { inline int div(int n) { return n / 2; } }\n"
+                        "template <int N = 8> __global__ __aicore__ void div(GM_ADDR x, GM_ADDR y, GM_ADDR z) {\n"
+                        "  *(__gm__ uint64_t*)z = helpers::div(N) + TILING_KEY_IS(1) + 2 * TILING_KEY_IS(2);\n}\n")
+    ws.project({"name": "Quotient", "source": "div.cpp", "kernel_type": "AIV_ONLY", "toolchain": toolchain,
+                "debug": "ccec_O0"})
+    build(ws)
+    result = ctypes.c_uint64()
+    for key in (1, 2):
+        Binary(next(ws.out.glob("*/Quotient.*o"))).launch(f"Quotient_{key}", 0, 0, ctypes.byref(result))
+        assert result.value == 4 + key

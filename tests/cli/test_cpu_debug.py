@@ -18,7 +18,7 @@ extern "C" __global__ __aicore__ void add_custom({SIGNATURE}) {{
 """
 
 
-@pytest.mark.parametrize("toolkit", ["8.1", "9.1"], indirect=True)
+@pytest.mark.parametrize("toolkit", ["8.1", "8.5", "9.0", "9.1"], indirect=True)
 def test_each_key_is_a_function_of_a_shared_library(ws, toolkit):
     add_custom(ws, text=SOURCE)
     build(ws, "--toolchain", "cpu-debug")
@@ -26,7 +26,7 @@ def test_each_key_is_a_function_of_a_shared_library(ws, toolkit):
     for key, expected in ((1, 70), (2, 140)):
         library[f"AddCustom_{key}"](None, None, ctypes.byref(result), None, struct.pack("<Q", 7))
         assert result.value == expected
-    assert bool(toolkit.calls()) == (toolkit.release == "9.1")
+    assert bool(toolkit.calls()) == (toolkit.release in ("9.0", "9.1"))
 
 
 @pytest.mark.parametrize("toolkit", ["8.1"], indirect=True)

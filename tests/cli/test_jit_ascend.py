@@ -85,3 +85,9 @@ def test_a_symbol_that_only_the_loader_misses_is_a_link_error(ws, toolkit):
 def test_refusals_name_their_cause(ws, toolkit, arguments, cause):
     assert cause in client(ws, *CATLASS, "soc=910B1", *arguments, "get").stderr
     assert not toolkit.compiles()
+
+
+@pytest.mark.parametrize("toolkit", ["8.1"], indirect=True)
+def test_cann_8_1_cannot_compile_at_run_time(ws, toolkit):
+    result = client(ws, "source=k.cpp", "soc=910B1", "get")
+    assert "needs CANN 9.1, 9.0 or 8.5" in result.stdout + result.stderr and not toolkit.calls()

@@ -11,8 +11,9 @@ U64 = ctypes.c_uint64
 class Trace(ctypes.Structure):
     """What a launch asked of the toolkit's library. Mirrors StandinTrace in include/cce_builtins.h."""
     _fields_ = [("system_workspace", U64), ("user_workspace_calls", U64), ("cleared_workspace", U64),
-                ("ffts_address", U64), ("hccl_contexts", U64 * 2), ("overflow_status", U64),
-                ("staged_bytes", U64), ("staged_at", U64), ("range_count", U64), ("_ranges", U64 * 2 * 16)]
+                ("ffts_address", U64), ("hccl_contexts", U64 * 2), ("dump_end", U64), ("dump_is_mixed", U64),
+                ("printed_before", U64), ("relay_calls", U64), ("overflow_status", U64), ("staged_bytes", U64),
+                ("staged_at", U64), ("range_count", U64), ("_ranges", U64 * 2 * 16)]
 
     @property
     def ranges(self):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 HOST = f"{platform.machine()}-linux"
-RELEASES = {"8.1": "8.1.RC1", "9.1": "9.1.0"}
+RELEASES = {"8.1": "8.1.RC1", "8.5": "8.5.0", "9.0": "9.0.0", "9.1": "9.1.0"}
 PROGRAMS = ("bisheng", "ccec", "ld.lld", "llvm-objcopy")
 SANITIZED_ARCHS = ("dav-c220-cube", "dav-c220-vec", "dav-m200", "dav-m200-vec")
 SIMULATED_CHIPS = ("Ascend910A", "Ascend910B1", "Ascend910_9391", "Ascend310P1", "Ascend310B1", "Ascend950PR_9599")
@@ -33,7 +33,7 @@ class Toolkit:
         self.release = release
         self.host = self.root / HOST
         self.bin = self.host / "ccec_compiler/bin"
-        self.headers = self.host / ("asc/include" if release == "9.1" else "tikcpp/tikcfw")
+        self.headers = self.host / ("asc/include" if release != "8.1" else "tikcpp/tikcfw")
         self._settings = {"release": RELEASES[release], "tools": host_tools(), "faults": [], "words": {}}
         self._lay_out_programs()
         self._lay_out_headers()
@@ -114,11 +114,12 @@ class Toolkit:
             self._write(self.bin / name, script).chmod(0o755)
         self._link("compiler/ccec_compiler", "ccec_compiler")
         self._link("tools/ccec_compiler", "ccec_compiler")
-        if self.release == "9.1":
+        if self.release != "8.1":
             self._link("tools/bisheng_compiler", "ccec_compiler")
             self._link("bin", "ccec_compiler/bin")
         self._write(self.host / "ascend_toolkit_install.info", f"version={release}\n")
-        self._write("compiler/version.info", f"Version=7.7.0.1.238\nversion_dir={release}\n")
+        number, folder = ("7.7.0.1.238", release) if self.release == "8.1" else (release, "cann")
+        self._write("compiler/version.info", f"Version={number}\nversion_dir={folder}\n")
 
     def _lay_out_headers(self):
         common = self.host / "include"
@@ -131,10 +132,10 @@ class Toolkit:
                              "template_argument.h": common / "ascendc/host_api/tiling",
                              "stub_def.h": self.root / "tools/tikicpulib/lib/include"}.items():
             self._write(folder / name, (HERE / "include" / name).read_text())
-        self._write(common / "standin_release.h", f"#define STANDIN_RELEASE {self.release[0]}\n")
-        self._write(common / "version" / ("asc_devkit_version.h" if self.release == "9.1" else "cann_version.h"))
+        self._write(common / "standin_release.h", f"#define STANDIN_RELEASE {self.release.replace('.', '')}\n")
+        self._write(common / "version" / ("asc_devkit_version.h" if self.release != "8.1" else "cann_version.h"))
         folders = ["tikcpp/tikcfw/impl", "tikcpp/tikcfw/interface"]
-        if self.release == "9.1":
+        if self.release != "8.1":
             apis = ("adv_api", "basic_api/reg_compute", "c_api", "simt_api", "utils")
             folders += [f"asc/{side}/{api}" for side in ("impl", "include") for api in apis]
             folders += ["asc/include/aicpu_api", "ascendc/act"]
@@ -148,7 +149,7 @@ class Toolkit:
         for name in ("c_sec", "runtime", "ascendcl", "register", "error_manager", "profapi", "ge_common_base",
                      "unified_dlog", "mmpa", "ascend_dump"):
             self._write(self.host / f"lib64/lib{name}.so", EMPTY_ARCHIVE)
-        family, per_chip = ("cpudebug", "cpudebug") if self.release == "9.1" else ("tikicpulib", "tikcpp_debug")
+        family, per_chip = ("cpudebug", "cpudebug") if self.release != "8.1" else ("tikicpulib", "tikcpp_debug")
         for name in (f"{family}_stubreg", f"{family}_cceprint", f"{family}_npuchk", "ascendc_acl_stub"):
             self._write(f"tools/tikicpulib/lib/lib{name}.so", EMPTY_ARCHIVE)
         for chip in SIMULATED_CHIPS:

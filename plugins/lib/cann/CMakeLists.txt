@@ -17,6 +17,7 @@ add_library(kiln_cann STATIC
   kernel_source.cpp
   opcodes.cpp
   package.cpp
+  release.cpp
   settings.cpp
   sidecar.cpp
   toolkit.cpp

@@ -1,5 +1,6 @@
 #include "cann/binary.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -9,16 +10,18 @@
 namespace kiln::cann {
 namespace {
 
+std::string needs(const std::string& what, const std::string& releases, const Toolkit& toolkit) {
+  return what + " needs " + releases + ", but the toolkit is " + toolkit.summary();
+}
+
 void check_kernel(const Binary& kernel) {
   const Settings& settings = kernel.settings;
   const Chip& chip = kernel.target.chip;
   if (!util::is_c_identifier(kernel.name)) {
     kernel.refuse("its name starts its symbols, so it must consist of letters, digits and '_'");
   }
-  if (chip.values.at("since_release").number() > static_cast<unsigned>(kernel.target.toolkit.release())) {
-    kernel.refuse("Ascend C for " + chip.name + " needs CANN " + chip.values["since_release"].text() +
-                  ", but the toolkit is " + kernel.target.toolkit.summary());
-  }
+  if (const auto releases = kernel.target.release.missing(chip.values.at("since_release")))
+    kernel.refuse(needs("Ascend C for " + chip.name, *releases, kernel.target.toolkit));
   if (settings.kernel_type) chip.type(settings.kernel_type);
   for (const DeclaredKey& key : settings.keys) {
     if (key.kernel_type) chip.type(key.kernel_type);
@@ -39,6 +42,19 @@ void check_package(const Binary& binary) {
   }
 }
 
+/// The runtime passes over such a value, and the kernel would then add to whatever the output held.
+void warn_of_unusable_init_values(Binary& binary) {
+  const std::vector<std::string> usable = binary.target.chip.values["init_value_dtypes"].texts();
+  for (const Operand& output : binary.operands.outputs) {
+    if (!output.init_value) continue;
+    const std::string& dtype = output.init_value->dtype->name;
+    if (std::find(usable.begin(), usable.end(), dtype) != usable.end()) continue;
+    binary.warnings.push_back(
+        "the runtime ignores an initial value of dtype " + dtype + ", so '" + output.name +
+        "' will not be filled; give one of the same width, as in {dtype: int16, value: 0}");
+  }
+}
+
 /// Stays the same when other combinations come and go. It has the 32 digits that the vendor's tools expect.
 std::string hash_of(const Binary& binary) {
   constexpr std::size_t kDigits = 32;
@@ -47,11 +63,22 @@ std::string hash_of(const Binary& binary) {
 
 }  // namespace
 
+void Target::require(std::string_view feature, const std::string& what, const Location& where) const {
+  if (const auto releases = release_needed_for(feature))
+    throw Error(ErrorKind::configuration, where, needs(what, *releases, toolkit));
+}
+
+Facts Target::release_facts() const {
+  Facts facts{{{"release", release.name()}, {"release", release["generation"].text()}}};
+  for (const std::string& name : release.names_so_far()) facts.conditions.emplace("since", name);
+  return facts;
+}
+
 Binary::Binary(const Target& target, const Unit& unit)
     : target(target), unit(unit), settings(unit, target.environment), name(unit.name) {}
 
-std::string Binary::output_name(const std::string& extension) const {
-  return (packaged() ? settings.op_file + "/" : "") + name + extension;
+std::string Binary::output_name(const std::string& suffix) const {
+  return (packaged() ? settings.op_file + "/" : "") + name + suffix;
 }
 
 Path Binary::existing_file(const Value& value) const {
@@ -87,6 +114,7 @@ std::vector<Binary> combinations_of(const Binary& kernel) {
     Binary& binary = binaries.emplace_back(kernel);
     binary.operands = std::move(operands);
     binary.has_siblings = combinations.size() > 1;
+    warn_of_unusable_init_values(binary);
     if (binary.packaged()) {
       check_package(binary);
       binary.name = binary.settings.op_type;
@@ -101,6 +129,11 @@ std::vector<Binary> combinations_of(const Binary& kernel) {
         std::to_string(binaries.size()) + " of " + std::to_string(combinations.size()));
   }
   return binaries;
+}
+
+std::string CannToolchain::summary() const {
+  const std::string& note = target_.release.note();
+  return target_.toolkit.summary() + (note.empty() ? "" : "; " + note);
 }
 
 CannRecipe::CannRecipe(Binary binary) : binary_(std::move(binary)) {

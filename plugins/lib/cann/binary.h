@@ -7,8 +7,8 @@
 
 #include "cann/build_log.h"
 #include "cann/chip.h"
+#include "cann/release.h"
 #include "cann/settings.h"
-#include "cann/toolkit.h"
 #include "kiln/toolchain.h"
 #include "tensor/operands.h"
 
@@ -24,13 +24,25 @@ struct Target {
         environment(environment),
         chip(profile),
         tensor_types(profile.values()),
-        toolkit(Toolkit::find(environment)) {}
+        toolkit(Toolkit::find(environment)),
+        release(profile.values(), toolkit) {}
+
+  /// If the toolkit's release is too old for `feature` of the profile's `feature_releases`, the ones that
+  /// have it.
+  std::optional<std::string> release_needed_for(std::string_view feature) const {
+    return release.missing(chip.values["feature_releases"][feature]);
+  }
+  /// Throws a configuration Error at `where` in that case. `what` is for the message.
+  void require(std::string_view feature, const std::string& what, const Location& where) const;
+  /// The conditions `release` and `since` of the profile's flag lists.
+  Facts release_facts() const;
 
   const Profile& profile;
   const Environment& environment;
   Chip chip;
   tensor::TensorTypes tensor_types;
   Toolkit toolkit;
+  Release release;
 };
 
 /// One binary to build: a kernel, with one combination of operand types.
@@ -41,8 +53,8 @@ struct Binary {
   bool is_static() const { return settings.static_shape.has_value(); }
   /// Whether it goes into an operator package.
   bool packaged() const { return !unit.layout.empty(); }
-  /// The name of one of its files in the SoC's folder.
-  std::string output_name(const std::string& extension) const;
+  /// The name in the SoC's folder of one of its files, which ends in `suffix`.
+  std::string output_name(const std::string& suffix) const;
   /// The same for an intermediate file that the user wants to keep.
   std::string kept_name(const Path& file) const { return "kernel_meta/" + name + "/" + file.name; }
   /// The file that a key of the kernel names. Throws at `value` if it is not there.
@@ -61,6 +73,8 @@ struct Binary {
   const Specialization* specialization = nullptr;
   bool has_siblings = false;  ///< The kernel has other combinations.
   bool relocatable = false;   ///< This is the twin from which super kernels are made.
+  /// In a package, it is listed only for calls that do not ask for deterministic results.
+  bool only_nondeterministic = false;
   std::vector<std::string> warnings;
 };
 
@@ -74,7 +88,7 @@ class CannToolchain : public Toolchain {
   CannToolchain(const Profile& profile, const Environment& environment) : target_(profile, environment) {}
 
   std::string toolkit() const override { return target_.toolkit.root(); }
-  std::string summary() const override { return target_.toolkit.summary(); }
+  std::string summary() const override;
   std::vector<Finding> examine() const override;
 
  protected:

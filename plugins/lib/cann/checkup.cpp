@@ -51,7 +51,9 @@ void find_mixed_environment(const Toolkit& toolkit, const Environment& environme
 
 void find_mixed_parts(const Toolkit& toolkit, std::vector<Finding>& findings) {
   const std::string compiler = toolkit.compiler_version();
-  if (compiler.empty() || compiler == toolkit.version()) return;
+  // The parts of one release may end differently, as in 8.5.0 and 8.5.0-beta.1.
+  const auto stem = [](const std::string& version) { return version.substr(0, version.find('-')); };
+  if (boost::starts_with(stem(toolkit.version()), stem(compiler))) return;
   findings.push_back({Level::warning,
                       "mixed installs: " + toolkit.root() + " is CANN " + toolkit.version() +
                           ", but its compiler/version.info says " + compiler,
@@ -59,7 +61,7 @@ void find_mixed_parts(const Toolkit& toolkit, std::vector<Finding>& findings) {
 }
 
 void find_missing_stubs(const Target& target, std::vector<Finding>& findings) {
-  if (!target.chip.has("sanitizer")) return;
+  if (!target.chip.has("sanitizer") || target.release_needed_for("sanitizer")) return;
   std::vector<std::string> missing;
   for (const std::string& name : target.chip.values["sanitizer_stubs"].texts()) {
     if (!target.toolkit.file(name)) missing.push_back(name);
@@ -76,6 +78,11 @@ std::vector<Finding> CannToolchain::examine() const {
   std::vector<Finding> findings;
   find_mixed_environment(target_.toolkit, target_.environment, findings);
   find_mixed_parts(target_.toolkit, findings);
+  if (const std::string& note = target_.release.note(); !note.empty()) {
+    findings.push_back({Level::warning,
+                        "the toolkit's version is '" + target_.toolkit.version() + "'; " + note,
+                        "if a trial fails, look for a newer kiln, or change the flags with a profile"});
+  }
   find_missing_stubs(target_, findings);
   return findings;
 }

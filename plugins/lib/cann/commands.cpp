@@ -4,29 +4,25 @@
 #include <filesystem>
 
 namespace kiln::cann {
-namespace {
-
-bool user_defines(const Args& options, std::string_view macro) {
-  bool follows_flag = false;
-  for (const Arg& option : options) {
-    std::string_view text = option.text;
-    const bool is_joined = text.substr(0, 2) == "-D";
-    if (is_joined) text.remove_prefix(2);
-    if ((is_joined || follows_flag) && text.substr(0, text.find('=')) == macro) return true;
-    follows_flag = option.text == "-D";
+std::optional<std::string> macro_value(const Args& line, std::string_view macro) {
+  std::optional<std::string> value;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    std::string flag = line[i].text;
+    if ((flag == "-D" || flag == "-U") && i + 1 < line.size()) flag += line[++i].text;
+    const std::size_t equals = flag.find('=');
+    if (flag.substr(0, equals) == "-U" + std::string(macro)) value.reset();
+    if (flag.substr(0, equals) == "-D" + std::string(macro))
+      value = equals == std::string::npos ? "1" : flag.substr(equals + 1);
   }
-  return false;
+  return value;
 }
 
-}  // namespace
-
-Commands::Commands(const Binary& binary) : binary_(binary) {
+Commands::Commands(const Binary& binary) : binary_(binary), facts_(binary.target.release_facts()) {
   const Settings& settings = binary.settings;
   facts_.variables = {{"host", binary.target.toolkit.host_folder()}};
-  facts_.conditions = {{"release", std::to_string(binary.target.toolkit.release())},
-                       {"sanitizer", settings.sanitizer ? "true" : "false"},
-                       {"debug_level", std::to_string(settings.debug_level)}};
-  for (const std::string& word : settings.debug) facts_.conditions.emplace("debug", word);
+  assume("sanitizer", settings.sanitizer ? "true" : "false");
+  assume("debug_level", std::to_string(settings.debug_level));
+  for (const std::string& word : settings.debug) assume("debug", word);
   qualify(binary.is_static() ? "static" : "dynamic");
   if (binary.specialization) qualify("specialized");
   if (binary.packaged()) qualify("packaged");
@@ -34,7 +30,7 @@ Commands::Commands(const Binary& binary) : binary_(binary) {
 }
 
 void Commands::define(const std::string& flag) {
-  if (!user_defines(binary_.unit.options, flag.substr(2, flag.find('=') - 2))) macros_.emplace_back(flag);
+  if (!macro_value(binary_.unit.options, flag.substr(2, flag.find('=') - 2))) macros_.emplace_back(flag);
 }
 
 Args Commands::flags(std::string_view list) const {
@@ -48,6 +44,7 @@ Args Commands::compiler_line(std::string_view list, const Occasion& occasion) co
   facts.variables.emplace("arch", binary_.target.chip.archs.at(occasion.core));
   facts.conditions.insert(
       {{"step", occasion.step}, {"core", to_string(occasion.core)}, {"kernel_type", occasion.kernel_type}});
+  if (occasion.relays_dump) facts.conditions.emplace("dump", "relayed");
   Args line;
   binary_.target.profile.edit(list, binary_.unit, facts, line);
   Args options = binary_.unit.options;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,12 +18,19 @@ class Commands {
     std::string step = "compile";
     Core core = Core::cube;
     std::string kernel_type = "none";
+    bool relays_dump = false;
   };
 
   explicit Commands(const Binary& binary);
 
-  /// Adds a value to the condition `binary`.
-  void qualify(const std::string& word) { facts_.conditions.emplace("binary", word); }
+  /// Adds a value to a condition of the flag lists.
+  void assume(const std::string& condition, const std::string& word) {
+    facts_.conditions.emplace(condition, word);
+  }
+  /// The same for the condition `binary`.
+  void qualify(const std::string& word) { assume("binary", word); }
+  /// Gives the flag lists ${name}.
+  void set_variable(const std::string& name, std::string text) { facts_.variables[name] = std::move(text); }
   /// Adds a flag such as -DNAME=1 to each compiler line, unless the user defines that macro.
   void define(const std::string& flag);
 
@@ -37,6 +45,9 @@ class Commands {
   Facts facts_;
   Args macros_;
 };
+
+/// What `line` leaves `macro` defined as, if anything.
+std::optional<std::string> macro_value(const Args& line, std::string_view macro);
 
 /// A job that runs `line` on `source`, to an object unless `output` ends in .i or .s.
 Job compiler_job(std::string variant, Path compiler, Args line, const Path& source, const Path& output);

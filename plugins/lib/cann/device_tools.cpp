@@ -9,6 +9,8 @@ void check_sanitizer(const Binary& binary) {
     binary.refuse("this toolchain has no sanitizer for " + binary.target.chip.name +
                   "; switch it off, or ask for it under per_soc");
   }
+  if (binary.settings.sanitizer)
+    binary.target.require("sanitizer", "the sanitizer for " + binary.target.chip.name, binary.unit.where);
 }
 
 void compile_and_dump(Steps& steps, const Binary& binary, const Path& object,

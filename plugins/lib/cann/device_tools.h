@@ -7,7 +7,7 @@
 
 namespace kiln::cann {
 
-/// Throws if the binary asks for the sanitizer on a chip that has none.
+/// Throws if the binary asks for the sanitizer on a chip or a release that has none.
 void check_sanitizer(const Binary& binary);
 
 /// Runs a compile. Under dump_cce it also keeps the object, its preprocessed source and, where the chip's

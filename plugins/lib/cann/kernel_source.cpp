@@ -16,13 +16,14 @@ Path tiling_header_file() {
   return work_file("kiln_tiling.h");
 }
 
+constexpr std::uint64_t kFirstApiVersion = 20250330;
+
 std::string api_version_of(const std::string& library, const std::string& file_name) {
-  constexpr std::uint64_t kFirstVersion = 20250330;
   for (const ElfFile::Section& section : ElfFile(library, "the tiling library " + file_name).sections) {
     if (section.name == ".ascendc.api.version")
-      return std::to_string(section.first_word().value_or(kFirstVersion));
+      return std::to_string(section.first_word().value_or(kFirstApiVersion));
   }
-  return std::to_string(kFirstVersion);
+  return std::to_string(kFirstApiVersion);
 }
 
 TilingAccess tiling_access(const Chip& chip) {
@@ -64,15 +65,26 @@ KernelSource::KernelSource(const Binary& binary, Commands& commands, Path compil
   const Path& source = binary.unit.source;
   prefix_.push_back(
       Arg::include_folder({source.root, std::filesystem::path(source.name).parent_path().string()}));
-  if (const auto header = binary.target.toolkit.version_header())
+  for (const std::string& name : binary.target.release["version_headers"].texts()) {
+    const std::optional<Path> header = binary.target.toolkit.file(name);
+    if (!header) continue;
     append(prefix_, {"-include", Arg::input(*header)});
+    break;
+  }
+  for (const std::string& name : binary.target.chip.values["optional_include_folders"].texts()) {
+    if (const auto folder = binary.target.toolkit.file(name)) suffix_.push_back(Arg::include_folder(*folder));
+  }
   for (const std::string& macro : binary.operands.macros()) commands.define(macro);
   commands.define(binary.settings.deterministic ? "-DDETERMINISTIC_MODE=1" : "-DDETERMINISTIC_MODE=0");
 }
 
 void KernelSource::discover(Steps& steps, std::vector<Core> cores, std::function<void(Steps&)> next) {
   for (const std::string& warning : binary_.warnings) steps.warn(warning);
-  if (!binary_.settings.tiling_library) return scan(steps, cores, std::move(next));
+  if (!binary_.settings.tiling_library) {
+    if (binary_.target.release.has("needs_api_version"))
+      commands_.define("-DASCENDC_API_VERSION=" + std::to_string(kFirstApiVersion));
+    return scan(steps, cores, std::move(next));
+  }
 
   const Path library = binary_.unit.locate(binary_.settings.tiling_library);
   const Path version = work_file("api_version.txt");
@@ -167,9 +179,9 @@ void KernelSource::keep_only_key(const Value& wanted) {
   keys_ = {*key};
 }
 
-/// CANN 9 itself measures what REGISTER_TILING_* names, which need not be visible where the wrapper stands.
+/// Newer toolkits measure what REGISTER_TILING_* names, which need not be visible where the wrapper stands.
 void KernelSource::find_unmeasured_structs() {
-  const bool toolkit_measures = binary_.target.toolkit.release() >= 9;
+  const bool toolkit_measures = binary_.target.release.has("measures_tiling_structs");
   std::set<std::string> declared;
   for (const DeclaredKey& key : binary_.settings.keys) declared.insert(key.tiling_struct);
   std::set<std::string> names;
@@ -248,6 +260,7 @@ WrapperSpec KernelSource::wrapper(WrapperKind kind) const {
   spec.source_name = std::filesystem::path(binary_.unit.source.name).filename().string();
   spec.entry = binary_.unit.entry;
   spec.parameters = parameters();
+  spec.entry_keeps_its_name = found_.entry.has_library_name;
   spec.static_shape = binary_.is_static();
   spec.measured_structs = unmeasured_structs_;
   return spec;
@@ -256,6 +269,7 @@ WrapperSpec KernelSource::wrapper(WrapperKind kind) const {
 Args KernelSource::line(const Commands::Occasion& occasion) const {
   Args args = prefix_;
   append(args, commands_.compiler_line("compile", occasion));
+  append(args, suffix_);
   return args;
 }
 
@@ -280,8 +294,10 @@ Arg KernelSource::name_wrapper(const std::string& symbol) const {
   return "-D" + wrapper_entry_name(binary_.unit.entry) + "=" + symbol;
 }
 
-Arg KernelSource::rename_entry(std::uint64_t key) const {
-  return "-D" + binary_.unit.entry + "=" + binary_.unit.entry + "_" + std::to_string(key) + "_tilingkey";
+void KernelSource::rename_entry(Args& line, std::uint64_t key, const std::string& suffix) const {
+  if (found_.entry.has_library_name) return;
+  const std::string& entry = binary_.unit.entry;
+  line.emplace_back("-D" + entry + "=" + entry + "_" + std::to_string(key) + "_tilingkey" + suffix);
 }
 
 void KernelSource::write(Steps& steps, const Path& file, std::string text) const {

@@ -35,9 +35,10 @@ class KernelSource {
   Args line(const Commands::Occasion& occasion) const;
   /// Compiles `wrapper` for `key`. `line` comes from line(), and may have grown.
   Job job(std::string variant, Args line, const Path& wrapper, std::uint64_t key, const Path& output) const;
-  /// The flags that name the wrapper's entry `symbol` and, so that keys do not clash, rename the user's.
+  /// The flag that names the wrapper's entry `symbol`.
   Arg name_wrapper(const std::string& symbol) const;
-  Arg rename_entry(std::uint64_t key) const;
+  /// Adds the flag that renames the user's entry, so that keys do not clash.
+  void rename_entry(Args& line, std::uint64_t key, const std::string& suffix = {}) const;
   /// What the keys' compiles have in common.
   std::shared_ptr<const Prefix> shared_prefix(WrapperKind kind) const;
 
@@ -57,6 +58,7 @@ class KernelSource {
   Commands& commands_;
   Path compiler_;
   Args prefix_;  ///< Starts each line.
+  Args suffix_;  ///< Ends it.
   Discovery found_;
   std::vector<TilingKey> keys_;
   std::string default_struct_;

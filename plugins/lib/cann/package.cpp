@@ -6,6 +6,7 @@
 #include <set>
 
 #include "util/sha256.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -145,6 +146,10 @@ std::string support_info(const Binary& binary, std::optional<bool> deterministic
                {"deterministic", !deterministic   ? "ignore"
                                  : *deterministic ? "true"
                                                   : "false"}});
+  // Only if this lists oom does the runtime pass the sizes that the wrapper then reads.
+  std::set<std::string> debug = binary.settings.debug;
+  debug.erase("coverage");
+  if (!debug.empty()) info["op_debug_config"] = boost::join(debug, ",");
   for (const bool mode : {false, true}) {
     if (deterministic.value_or(mode) != mode) continue;
     // p=1 is the mode high_performance, and p=0 the default.
@@ -166,7 +171,7 @@ std::map<std::string, std::string> index_package(const std::string& output_folde
       const json sidecar = json::parse(std::ifstream(file));
       if (!sidecar.contains("supportInfo")) continue;
       const std::string name = sidecar.at("binFileName");
-      const bool relocatable = sidecar.contains("sub_operator_op_type");
+      const bool relocatable = sidecar.contains("sub_operator_params");
       json& summary = indexes[relocatable ? "relocatable_kernel_info_config" : "binary_info_config"];
       add_to_summary(summary[name.substr(0, name.find('_'))], sidecar, stem);
       if (!relocatable) indexes[op_file]["binList"].push_back(operator_entry(sidecar, stem));

@@ -5,6 +5,7 @@
 #include "cann/elf_file.h"
 #include "cann/generate/tiling_header.h"
 #include "cann/package.h"
+#include "util/bytes.h"
 #include "util/sha256.h"
 #include "util/text.h"
 
@@ -34,7 +35,8 @@ void add_cores(json& sidecar, const Chip& chip, const KernelType& whole) {
 
 void add_kernel_list(json& sidecar, const Binary& binary, const Description& description) {
   const Chip& chip = binary.target.chip;
-  const bool describes_each_key = description.variants.typed && !sidecar.contains("core_type");
+  const bool describes_each_key =
+      description.variants.typed && description.variants.whole_type(chip).unit.empty();
   if (describes_each_key) sidecar["taskRation"] = "tilingKey";
   for (const Variant& variant : description.variants.all) {
     json entry = {{"kernelName", binary.name + "_" + std::to_string(variant.key.value)}};
@@ -72,6 +74,8 @@ void add_super_kernel_part(json& sidecar, const Binary& binary, const Descriptio
   sidecar["sub_operator_call_dcci_before_kernel_start"] = true;
   sidecar["sub_operator_call_dcci_after_kernel_end"] = true;
   sidecar["sub_operator_call_dcci_disable_on_kernel"] = false;
+  sidecar["sub_op_with_sync_all"] = description.uses_hard_sync;
+  sidecar["feature_list"] = json::object();
 }
 
 /// The runtime finds an operand's entry by its place among all that the operator declares.
@@ -90,10 +94,10 @@ void add_operands(json& sidecar, const Binary& binary, const Description& descri
   if (any_is(binary.operands.all(), Operand::Param::dynamic))
     sidecar["dynamicParamMode"] = "folded_with_desc";
   if (binary.packaged()) {
-    sidecar["filePath"] = boost::to_lower_copy(binary.target.chip.name) + "/" + binary.output_name(".json");
-    sidecar["optionalInputMode"] = "gen_placeholder";
-    if (any_is(binary.operands.outputs, Operand::Param::optional))
-      sidecar["optionalOutputMode"] = "gen_placeholder";
+    sidecar["filePath"] = boost::to_lower_copy(binary.target.chip.name) + "/" +
+                          binary.output_name(description.file_suffix + ".json");
+    if (!binary.operands.inputs.empty()) sidecar["optionalInputMode"] = "gen_placeholder";
+    if (!binary.operands.outputs.empty()) sidecar["optionalOutputMode"] = "gen_placeholder";
   }
   if (!binary.packaged() && !binary.has_siblings) return;
 
@@ -102,16 +106,33 @@ void add_operands(json& sidecar, const Binary& binary, const Description& descri
     const auto own = is_deterministic(binary, description, variant);
     if (own) mode = mode.value_or(true) && *own;
   }
+  if (binary.only_nondeterministic) mode = mode.value_or(false);
   json& support = sidecar["supportInfo"] = json::parse(support_info(binary, mode));
   for (const char* name : {"dynamicParamMode", "optionalInputMode", "optionalOutputMode"}) {
     if (sidecar.contains(name)) support[name] = sidecar[name];
   }
 }
 
+void add_dump_buffer(json& sidecar, const DumpBuffer& dump) {
+  if (dump.bytes == 0) return;
+  std::vector<std::string> options;
+  if (dump.prints) options.emplace_back("printf");
+  if (dump.asserts) options.emplace_back("assert");
+  if (dump.has_time_stamps) options.emplace_back("timestamp");
+  sidecar["debugOptions"] = boost::join(options, ",");
+  sidecar["debugBufSize"] = dump.bytes;
+}
+
+bool is_kept_out_of_super_kernels(const Binary& binary) {
+  const Value::Range types = binary.target.chip.values["not_in_super_kernels"].items();
+  return std::any_of(types.begin(), types.end(),
+                     [&](const Value& type) { return type.text() == binary.settings.op_type; });
+}
+
 /// All but what must be read from the binary.
 json outline(const Binary& binary, const Description& description) {
   const std::optional<tensor::StaticShape>& shape = binary.settings.static_shape;
-  json sidecar = {{"binFileName", binary.name},
+  json sidecar = {{"binFileName", binary.name + description.file_suffix},
                   {"binFileSuffix", ".o"},
                   {"kernelName", description.kernel_name.empty() ? binary.name : description.kernel_name},
                   {"blockDim", shape ? shape->block_dim : -1},
@@ -124,11 +145,13 @@ json outline(const Binary& binary, const Description& description) {
   add_cores(sidecar, binary.target.chip, description.variants.whole_type(binary.target.chip));
   if (!description.is_ascendc) return sidecar;
 
-  sidecar["workspace"] = {{"num", 1}, {"size", {shape ? shape->workspace_size : -1}}, {"type", {0}}};
-  if (binary.target.toolkit.release() >= 9) {
-    sidecar["supportSuperKernel"] = 1;
+  const std::int64_t workspace = shape ? shape->workspace_size : -1;
+  if (workspace != 0 || !binary.target.release.has("omits_empty_workspace"))
+    sidecar["workspace"] = {{"num", 1}, {"size", {workspace}}, {"type", {0}}};
+  if (!is_kept_out_of_super_kernels(binary)) sidecar["supportSuperKernel"] = 1;
+  if (!binary.packaged())
     sidecar["platformInfo"]["deterministicLevel"] = binary.settings.deterministic ? 1 : 0;
-  }
+  add_dump_buffer(sidecar, description.dump);
   if (description.marked_deterministic) sidecar["deterministic"] = word_for(binary.settings.deterministic);
   if (description.kernel_name.empty()) add_kernel_list(sidecar, binary, description);
   if (binary.relocatable) add_super_kernel_part(sidecar, binary, description);
@@ -145,6 +168,27 @@ std::uint64_t largest_tiling_struct(const ElfFile& elf) {
   return size;
 }
 
+/// The compiler notes among a symbol's metadata which kinds of vector code it has.
+bool has_simt_code(const ElfFile& elf) {
+  constexpr std::uint16_t kVectorCodeRecord = 12;
+  constexpr std::uint32_t kSimt = 3;
+  constexpr std::uint32_t kSimdAndSimt = 4;
+  struct Head {
+    std::uint16_t type;
+    std::uint16_t length;
+  };
+  for (const ElfFile::Section& section : elf.sections) {
+    if (!boost::starts_with(section.name, ".ascend.meta.")) continue;
+    std::size_t at = 0;
+    while (const auto head = util::read_at<Head>(section.bytes, at)) {
+      const auto kind = util::read_at<std::uint32_t>(section.bytes, at + sizeof(Head));
+      if (head->type == kVectorCodeRecord && (kind == kSimt || kind == kSimdAndSimt)) return true;
+      at += sizeof(Head) + head->length;
+    }
+  }
+  return false;
+}
+
 /// `request` has all that the result depends on, beside the two files.
 std::string complete(const json& request, const std::string& image, const std::string& measured) {
   json sidecar = request["sidecar"];
@@ -159,11 +203,14 @@ std::string complete(const json& request, const std::string& image, const std::s
     constexpr std::uint64_t kWord = 8;
     std::uint64_t size =
         std::max(request["tiling"].get<std::uint64_t>(), largest_tiling_struct({measured, name}));
+    const bool is_unknown = size == 0 && request["takes_tiling"];
     // The oom checks find the size of each buffer behind the tiling data.
     if (request.contains("buffers"))
       size = ((size + kWord - 1) / kWord + request["buffers"].get<std::uint64_t>()) * kWord;
-    sidecar["opParaSize"] = size + kWord;
+    // For 0, the runtime gives the tiling function its largest buffer.
+    sidecar["opParaSize"] = is_unknown ? 0 : size + kWord;
   }
+  if (request["checks_simt"] && has_simt_code(elf)) sidecar["supportSuperKernel"] = 0;
   sidecar["sha256"] = util::sha256(image);
   return sidecar.dump(2) + "\n";
 }
@@ -172,7 +219,15 @@ std::string complete(const json& request, const std::string& image, const std::s
 
 void publish_with_sidecar(Steps& steps, const Binary& binary, const Description& description,
                           const Path& file, const Path& measured) {
-  json request = {{"sidecar", outline(binary, description)}, {"symbols", description.symbols}};
+  const Target& target = binary.target;
+  json request = {
+      {"sidecar", outline(binary, description)},
+      {"symbols", description.symbols},
+      {"takes_tiling", description.takes_tiling},
+      {"checks_simt", binary.is_static() && target.release.has("keeps_simt_out_of_super_kernels")}};
+  for (const Value& field : target.chip.values["sidecar_field_releases"].fields()) {
+    if (target.release.missing(field)) request["sidecar"].erase(field.key());
+  }
   if (description.is_ascendc) request["tiling"] = description.least_tiling_size;
   if (binary.settings.debugs("oom")) request["buffers"] = description.address_parameters;
   Task task{"sidecar", {file}, request.dump(), work_file("sidecar.json")};
@@ -182,8 +237,8 @@ void publish_with_sidecar(Steps& steps, const Binary& binary, const Description&
   };
   const Path sidecar = task.output;
   steps.run(std::move(task));
-  steps.publish(file, binary.output_name(".o"));
-  steps.publish(sidecar, binary.output_name(".json"));
+  steps.publish(file, binary.output_name(description.file_suffix + ".o"));
+  steps.publish(sidecar, binary.output_name(description.file_suffix + ".json"));
 }
 
 }  // namespace kiln::cann

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "cann/generate/dump_buffer.h"
 #include "cann/variants.h"
 
 namespace kiln::cann {
@@ -19,7 +20,11 @@ struct Description {
   std::size_t entry_parameters = 0;   ///< But for the tiling.
   std::size_t address_parameters =
       0;  ///< Those of them that the launch passes a tensor or the workspace for.
+  bool takes_tiling = false;
   std::size_t least_tiling_size = 0;
+  bool uses_hard_sync = false;
+  DumpBuffer dump;
+  std::string file_suffix;  ///< Follows the binary's name in those of its files, but not in its symbols.
   /// The names of a relocatable binary's launch parameters.
   std::vector<std::string> launch_parameters;
 };

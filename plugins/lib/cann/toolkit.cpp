@@ -2,9 +2,10 @@
 
 #include <sys/utsname.h>
 
-#include <cstdlib>
+#include <boost/algorithm/string/trim.hpp>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "util/text.h"
 
@@ -35,8 +36,10 @@ bool is_toolkit(const fs::path& root) {
 /// The value of a `name=value` line.
 std::string read_field(const fs::path& file, const std::string& name) {
   std::ifstream lines(file);
-  for (std::string line; lines >> line;) {
-    if (boost::starts_with(line, name + "=")) return line.substr(name.size() + 1);
+  for (std::string line; std::getline(lines, line);) {
+    const std::vector<std::string> sides = util::split(util::without_prefix(line, "\xef\xbb\xbf"), '=');
+    if (sides.size() == 2 && same_key(sides[0], name))
+      return boost::trim_copy_if(sides[1], boost::is_any_of("\""));
   }
   return {};
 }
@@ -51,6 +54,13 @@ std::optional<fs::path> install_of(const fs::path& program) {
 }
 
 }  // namespace
+
+std::optional<Version> read_version(const std::string& text) {
+  Version version;
+  char dot = 0;
+  if (std::istringstream(text) >> version.first >> dot >> version.second && dot == '.') return version;
+  return std::nullopt;
+}
 
 Toolkit Toolkit::find(const Environment& environment) {
   for (const std::string variable : {"ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME"}) {
@@ -91,13 +101,13 @@ Toolkit::Toolkit(const std::string& root, std::string reason)
       host_folder_(host_name_.empty() ? root_ : root_ + "/" + host_name_),
       version_(read_field(host_folder_ + "/ascend_toolkit_install.info", "version")) {
   if (version_.empty()) version_ = compiler_version();
-  // Late releases of CANN 8 already have the layout of 9.
-  const bool has_new_layout = is_there(host_folder_ + "/asc");
-  if (!has_new_layout && std::strtol(version_.c_str(), nullptr, 10) < 9) release_ = 8;
 }
 
 std::string Toolkit::compiler_version() const {
-  return read_field(root_ + "/compiler/version.info", "version_dir");
+  // Before 8.5, Version is an internal number. Since then, version_dir is just "cann".
+  const std::string file = root_ + "/compiler/version.info";
+  const std::string folder = read_field(file, "version_dir");
+  return read_version(folder) ? folder : read_field(file, "Version");
 }
 
 std::string Toolkit::summary() const {
@@ -110,6 +120,10 @@ std::optional<Path> Toolkit::file(const std::string& name) const {
   return Path{Root::toolkit, name};
 }
 
+bool Toolkit::has_host_folder(const std::string& name) const {
+  return is_there(host_folder_ + "/" + name);
+}
+
 Path Toolkit::program(const std::string& name) const {
   const std::string usual = (fs::path(host_name_) / "ccec_compiler/bin/").string();
   for (const std::string folder : {usual.c_str(), "tools/bisheng_compiler/bin/", "tools/ccec_compiler/bin/",
@@ -119,10 +133,6 @@ Path Toolkit::program(const std::string& name) const {
   throw Error(ErrorKind::toolchain, summary() + " has no " + usual + name +
                                         "; kiln takes every tool from one install, so repair it or point "
                                         "ASCEND_HOME_PATH at another");
-}
-
-std::optional<Path> Toolkit::version_header() const {
-  return file(release_ == 8 ? "include/version/cann_version.h" : "include/version/asc_devkit_version.h");
 }
 
 }  // namespace kiln::cann

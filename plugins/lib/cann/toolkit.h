@@ -2,12 +2,18 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
+#include <utility>
 
 #include "kiln/environment.h"
 #include "kiln/job.h"
 
 namespace kiln::cann {
+
+/// The major and minor number of a release.
+using Version = std::pair<unsigned, unsigned>;
+
+/// From text such as "8.1.RC1"; nothing if it does not start with two numbers.
+std::optional<Version> read_version(const std::string& text);
 
 /// One CANN install. Every tool and header of a build comes from it.
 class Toolkit {
@@ -24,17 +30,14 @@ class Toolkit {
   const std::string& version() const { return version_; }
   /// The version that the compiler's own record gives; empty if there is none.
   std::string compiler_version() const;
-  /// Which layout and flags it has: 8 or 9.
-  int release() const { return release_; }
   /// Its version, where it is, and why it was chosen.
   std::string summary() const;
 
   /// The file at `name` below the root, if it is there.
   std::optional<Path> file(const std::string& name) const;
+  bool has_host_folder(const std::string& name) const;
   /// A program of the device compiler, such as "ld.lld". Throws if the install lacks it.
   Path program(const std::string& name) const;
-  /// The header that every Ascend C compile includes first, if the install has it.
-  std::optional<Path> version_header() const;
 
  private:
   Toolkit(const std::string& root, std::string reason);
@@ -44,7 +47,6 @@ class Toolkit {
   std::string host_name_;
   std::string host_folder_;
   std::string version_;
-  int release_ = 9;
 };
 
 }  // namespace kiln::cann

@@ -12,6 +12,7 @@ namespace kiln::cann {
 struct Variant {
   TilingKey key;
   const KernelType* type = nullptr;
+  bool relays_dump = false;  ///< It only has cube code, and was made mixed so that it can print.
 };
 
 /// The keys of one binary.

@@ -18,6 +18,7 @@ enum event_t { EVENT_ID0 };
 // Mirrored by Trace in binary.py.
 struct StandinTrace {
   uint64_t system_workspace, user_workspace_calls, cleared_workspace, ffts_address, hccl_contexts[2];
+  uint64_t dump_end, dump_is_mixed, printed_before, relay_calls;
   uint64_t overflow_status, staged_bytes, staged_at, range_count, ranges[16][2];
 };
 extern "C" {

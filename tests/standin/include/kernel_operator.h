@@ -39,11 +39,17 @@ extern uint64_t g_tilingKey;
 #define STANDIN_PASTE(a, b) a##b
 #define STANDIN_JOIN(a, b) STANDIN_PASTE(a, b)
 
+#if STANDIN_RELEASE < 91
+#undef __sk__
+#endif
+
+#if STANDIN_RELEASE >= 90
 // The capabilities, then the addresses of the kernel and of its four parts.
 #define SK_BIND(kernel, capabilities, a, b, c, d)                                                 \
   __attribute__((used, section(".standin.sk_bind"))) static void* STANDIN_JOIN(standin_bind_,     \
                                                                                __COUNTER__)[] = { \
       (void*)capabilities, (void*)kernel, (void*)a, (void*)b, (void*)c, (void*)d}
+#endif
 
 #ifdef __CHECK_FEATURE_AT_PRECOMPILE
 #define STANDIN_FEATURE(name, value) auto __enable_feature_for_compile_##name = value
@@ -54,7 +60,7 @@ extern uint64_t g_tilingKey;
 #define STANDIN_FEATURE(name, value)
 #define TILING_KEY_LIST(a, b) (TILING_KEY_VAR == (a) || TILING_KEY_VAR == (b))
 #define REGISTER_NONE_TILING
-#if STANDIN_RELEASE >= 9 && !defined(ASCENDC_CPU_DEBUG)
+#if STANDIN_RELEASE >= 85 && !defined(ASCENDC_CPU_DEBUG)
 #define STANDIN_TILING(keys, type)                                                             \
   __attribute__((used, section(".ascendc_tiling." #type))) static const uint64_t STANDIN_JOIN( \
       standin_size_, __COUNTER__) = sizeof(type)
@@ -73,6 +79,30 @@ extern uint64_t g_tilingKey;
 #define ENABLE_DETERMINISTIC() STANDIN_FEATURE(deterministic, 1)
 #define REGISTER_TILING_DEFAULT(type) STANDIN_TILING(default, type)
 #define REGISTER_TILING_FOR_TILINGKEY(keys, type) STANDIN_TILING(keys, type)
+
+// Before 9.1, dumping is on unless it is switched off, and goes to a buffer that the wrapper must set up.
+#if STANDIN_RELEASE < 91 && !defined(ASCENDC_CPU_DEBUG)
+#ifndef ASCENDC_DUMP
+#define ASCENDC_DUMP 1
+#elif ASCENDC_DUMP == 0
+#undef ASCENDC_DUMP
+#endif
+#define STANDIN_DUMP_MARKS(name, bytes) \
+  STANDIN_FEATURE(name, 1);             \
+  STANDIN_FEATURE(name##BufSize, bytes)
+#else
+#define STANDIN_DUMP_MARKS(name, bytes)
+#endif
+#define PRINTF(...)                      \
+  do {                                   \
+    STANDIN_DUMP_MARKS(printf, 1048576); \
+    AscendC::StandinPrint();             \
+  } while (0)
+#define ascendc_assert(condition)             \
+  do {                                        \
+    STANDIN_DUMP_MARKS(assert, 1024);         \
+    if (!(condition)) AscendC::StandinFail(); \
+  } while (0)
 
 struct OpSystemRunCfg {
   uint64_t l2Cacheoffset;
@@ -102,6 +132,38 @@ static inline void SetSysWorkspaceForce(GM_ADDR workspace) {
 static inline GM_ADDR GetUserWorkspace(GM_ADDR) {
   ++standin_trace.user_workspace_calls;
   return (GM_ADDR)(standin_trace.system_workspace + RESERVED_WORKSPACE);
+}
+#if STANDIN_RELEASE < 91
+static inline void InitDump(bool mixed, uint32_t) {
+  standin_trace.dump_end = standin_trace.system_workspace;
+  standin_trace.dump_is_mixed = mixed;
+}
+static inline void EnableL1Dump() {}
+static inline void DumpL1TensorTransferByUB() {
+  ++standin_trace.relay_calls;
+}
+static inline void FinalizeL1TensorDump() {
+  ++standin_trace.relay_calls;
+}
+namespace Simt {
+static inline void SetSimtDumpWorkspace(GM_ADDR) {}
+}  // namespace Simt
+#endif
+static inline void StandinPrint() {
+#ifdef ASCENDC_DUMP
+  standin_trace.printed_before = standin_trace.dump_end;
+#endif
+}
+#ifdef ASCENDC_DUMP_ASSERT_ONLY
+static inline void StoreArgsOfInitDump(bool mixed) {
+  standin_trace.dump_is_mixed = mixed;
+}
+#endif
+static inline void StandinFail() {
+#ifdef ASCENDC_DUMP_ASSERT_ONLY
+  InitDump(standin_trace.dump_is_mixed, 0);
+#endif
+  StandinPrint();
 }
 template <int index>
 static inline void SetHcclContext(GM_ADDR context) {

@@ -4,7 +4,7 @@
 
 #include "standin_release.h"
 
-#if STANDIN_RELEASE >= 9
+#if STANDIN_RELEASE >= 85
 namespace AscendC::tiling {
 #endif
 
@@ -17,7 +17,7 @@ struct SoftMaxTiling {
   uint32_t srcM = 0, srcK = 0, srcSize = 0;
 };
 
-#if STANDIN_RELEASE >= 9
+#if STANDIN_RELEASE >= 85
 }
 using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::TCubeTiling;

@@ -23,6 +23,37 @@ constexpr const char* kClearMatmulWorkspace =
 #endif
 )";
 
+// The toolkit's headers switch dumping on only for the chips that can do it.
+constexpr std::string_view kSetWorkspaceBehindDump =
+    R"(#if defined(ASCENDC_DUMP) || defined(ASCENDC_TIME_STAMP_ON)
+  kiln_workspace += ${bytes}UL;
+  AscendC::SetSysWorkspaceForce(kiln_workspace);
+  AscendC::${set_up};
+${for_simt}#else
+  AscendC::SetSysWorkspaceForce(kiln_workspace);
+#endif
+)";
+
+// A cube core cannot reach the dump buffer from L1, so a vector core does nothing but copy for it.
+constexpr std::string_view kStartRelay = R"(#ifdef RAW_AIC_ONLY_DUMP_TENSOR
+  if ASCEND_IS_AIV {
+#ifdef ASCENDC_DUMP
+    AscendC::EnableL1Dump();
+    AscendC::SetSysWorkspaceForce(kiln_workspace + ${bytes}UL);
+    AscendC::InitDump(true, ONE_CORE_DUMP_SIZE);
+    AscendC::DumpL1TensorTransferByUB();
+#endif
+    return;
+  }
+#endif
+)";
+
+constexpr const char* kEndRelay = R"(#if defined(RAW_AIC_ONLY_DUMP_TENSOR) && defined(ASCENDC_DUMP)
+  pipe_barrier(PIPE_ALL);
+  AscendC::FinalizeL1TensorDump();
+#endif
+)";
+
 // The runtime appends a 64-bit size for each context, operand and workspace to the tiling data.
 constexpr std::string_view kOomRanges = R"(#ifdef KILN_TILING_STRUCT
   __gm__ uint64_t* kiln_sizes = (__gm__ uint64_t*)(kiln_tiling + (sizeof(KILN_TILING_STRUCT) + 7) / 8 * 8);
@@ -81,8 +112,10 @@ std::string oom_checks(const WrapperSpec& spec) {
   for (std::size_t index = 0; index < spec.parameters.size(); ++index) {
     const WrapperParameter& parameter = spec.parameters[index];
     if (parameter.role == Role::operand || parameter.role == Role::workspace) {
+      const bool has_moved = parameter.role == Role::workspace && spec.dump.bytes != 0;
       ranges += fill("  AscendC::OOMCheckAddrRange((GM_ADDR)${name}, kiln_sizes[${slot}]);\n",
-                     {{"name", name_of(spec, index)}, {"slot", std::to_string(slot++)}});
+                     {{"name", has_moved ? "kiln_dump_buffer" : name_of(spec, index)},
+                      {"slot", std::to_string(slot++)}});
     } else if (parameter.role == Role::operand_list) {
       ++slot;
       if (parameter.element_bits == 0) continue;
@@ -94,12 +127,28 @@ std::string oom_checks(const WrapperSpec& spec) {
   return start + fill(kOomRanges, {{"ranges", ranges}, {"no_ranges", kNoOomRanges}});
 }
 
+std::string set_workspace_behind_dump(const DumpBuffer& dump) {
+  const std::string mixed = dump.serves_both_cores ? "true" : "false";
+  return "  [[maybe_unused]] GM_ADDR const kiln_dump_buffer = kiln_workspace;\n" +
+         fill(kSetWorkspaceBehindDump,
+              {{"bytes", std::to_string(dump.bytes)},
+               {"set_up", dump.is_set_up_on_failure ? "StoreArgsOfInitDump(" + mixed + ")"
+                                                    : "InitDump(" + mixed + ", ONE_CORE_DUMP_SIZE)"},
+               {"for_simt",
+                dump.serves_simt ? "  AscendC::Simt::SetSimtDumpWorkspace(kiln_workspace);\n" : ""}});
+}
+
 std::string set_up(const WrapperSpec& spec) {
   // A part of a super kernel finds the cores already set up.
   const bool whole = spec.kind == WrapperKind::device;
   const bool has_workspace = passes(spec, Role::workspace);
   std::string text;
-  if (has_workspace) text += "  AscendC::SetSysWorkspaceForce(kiln_workspace);\n";
+  if (spec.dump.is_relayed) text += fill(kStartRelay, {{"bytes", std::to_string(spec.dump.bytes)}});
+  if (whole && spec.dump.bytes != 0) {
+    text += set_workspace_behind_dump(spec.dump);
+  } else if (has_workspace) {
+    text += "  AscendC::SetSysWorkspaceForce(kiln_workspace);\n";
+  }
   for (std::size_t index = 0; index < spec.hccl_contexts; ++index) {
     text += "  AscendC::SetHcclContext<" + std::to_string(index) + ">(" + context_name(index) + ");\n";
   }
@@ -131,9 +180,10 @@ std::string call(const WrapperSpec& spec) {
 }
 
 std::string finish(const WrapperSpec& spec) {
-  if (!spec.overflow_status) return "";
-  return spec.write_back_overflow ? "  AscendC::WriteBackOverflow(kiln_overflow_status);\n"
-                                  : "  (void)kiln_overflow_status;\n";
+  std::string text = spec.dump.is_relayed ? kEndRelay : "";
+  if (!spec.overflow_status) return text;
+  return text + (spec.write_back_overflow ? "  AscendC::WriteBackOverflow(kiln_overflow_status);\n"
+                                          : "  (void)kiln_overflow_status;\n");
 }
 
 }  // namespace

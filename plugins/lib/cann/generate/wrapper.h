@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cann/generate/dump_buffer.h"
 #include "cann/generate/parameters.h"
 
 namespace kiln::cann {
@@ -64,6 +65,8 @@ struct WrapperSpec {
   std::vector<WrapperKey> keys;
   /// The launch passes no tiling and the entry gets null.
   bool static_shape = false;
+  /// No macro can give each key's entry a name of its own, so it is inlined.
+  bool entry_keeps_its_name = false;
 
   /// The launch passes `ffts_addr` first: the chip has it, and the operator as a whole is mixed.
   bool ffts_address = false;
@@ -78,18 +81,20 @@ struct WrapperSpec {
   bool system_run_config = false;
   /// Registers the operands' bounds, for a compile with `-DASCENDC_OOM=1`.
   bool oom_checks = false;
+  DumpBuffer dump;
   /// Of the entry symbols, in bytes. 0 leaves it to the compiler.
   std::uint32_t alignment = 0;
-  /// Marks a relocatable entry, such as `__sk__`.
+  /// Marks a relocatable entry, such as `__sk__`. May be empty.
   std::string relocatable_attribute;
 
   /// Each gets its size recorded in a section `.ascendc_tiling.<name>`, and must be visible at file scope.
-  /// CANN 9 does this itself for what `REGISTER_TILING_*` names, as does the tiling header for host-side
-  /// structs.
+  /// From 8.5 on, CANN does this itself for what `REGISTER_TILING_*` names, as does the tiling header for
+  /// host-side structs.
   std::vector<std::string> measured_structs;
 
   /// Adds records 13 to 15 to each symbol's section, and the section `.ascend.meta`, from the fields below.
   bool extended_metadata = false;
+  bool short_list_record = false;  ///< The record on tensor lists has two bytes, not four.
   bool deterministic = false;
   bool input_placeholders = false;
   bool output_placeholders = false;
@@ -98,6 +103,9 @@ struct WrapperSpec {
 /// The source that is compiled once for each key and core, with `-DTILING_KEY_VAR=<key>UL`, the tiling header
 /// and `-D<wrapper_entry_name>=<symbol>`. Throws if a name cannot be written in C++.
 std::string generate_wrapper(const WrapperSpec& spec);
+
+/// What stands between `extern "C"` and `void` in the declaration of an entry symbol.
+std::string symbol_attributes(const WrapperSpec& spec);
 
 /// `auto_gen_<entry>_kernel`.
 std::string wrapper_entry_name(const std::string& entry);

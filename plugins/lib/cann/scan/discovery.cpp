@@ -17,11 +17,6 @@ using Keys = std::vector<TilingKey>;
   throw Error(ErrorKind::source, where, message);
 }
 
-/// The file that was preprocessed, which the first line marker names.
-Location main_file(const Tokens& tokens) {
-  return {tokens.files()[tokens.files().size() > 1 ? 1 : 0]};
-}
-
 std::map<std::uint64_t, const TilingKey*> by_value(const Keys& keys) {
   std::map<std::uint64_t, const TilingKey*> index;
   for (const TilingKey& key : keys) index.emplace(key.value, &key);
@@ -32,7 +27,7 @@ Entry entry_of(const std::deque<Pass>& passes, const std::string& name) {
   for (const Pass& pass : passes) {
     if (auto entry = find_entry(pass, name)) return std::move(*entry);
   }
-  fail(passes.empty() ? Location{} : main_file(passes.front().tokens),
+  fail(passes.empty() ? Location{} : passes.front().main_file(),
        "the source has no function '" + name + "'; set 'entry' to the name of the kernel's entry");
 }
 
@@ -121,7 +116,7 @@ void assign_structs(const std::vector<StructRule>& rules, Discovery& found) {
 Pass::Pass(std::string_view text, const std::vector<std::string>& skipped_paths) : tokens(text, "<source>") {
   for (const auto& file : tokens.files()) {
     const auto is_part = [&](const std::string& part) { return file->find(part) != std::string::npos; };
-    skipped_files.push_back(file != main_file(tokens).file &&
+    skipped_files.push_back(file != main_file().file &&
                             std::any_of(skipped_paths.begin(), skipped_paths.end(), is_part));
   }
 }

@@ -4,8 +4,8 @@
 //
 // Preprocess with -E (keeping line markers), -D__CHECK_FEATURE_AT_PRECOMPILE and -DASCENDC_TPL_PRE, and
 // with neither TILING_KEY_VAR nor ASCENDC_TPL_KERNEL defined, nor the tiling header included.
-// CANN 8.1 and 9.1 leave the same marks, and CPU debug mode needs no further flag. The real compile needs
-// -DASCENDC_TPL_KERNEL in place of those two, in CPU debug mode too.
+// Every release leaves the same marks for keys and types, and CPU debug mode needs no further flag. The real
+// compile needs -DASCENDC_TPL_KERNEL in place of those two, in CPU debug mode too.
 
 #include <cstdint>
 #include <map>
@@ -51,6 +51,18 @@ struct Entry {
   bool is_template = false;
   bool is_extern_c = false;
   Location where;
+  /// The C++ library takes a function of this name from the C library, and undefines any macro of it first.
+  bool has_library_name = false;
+};
+
+/// What the macros for printf, DumpTensor and assert leave before CANN 9.1, in any file.
+struct DumpMarks {
+  bool prints = false;
+  bool asserts = false;
+  bool has_simt_code = false;
+  /// The bytes that each core needs for either.
+  std::optional<std::uint64_t> printf_bytes;
+  std::optional<std::uint64_t> assert_bytes;
 };
 
 struct Discovery {
@@ -63,6 +75,7 @@ struct Discovery {
   bool deterministic = false;         ///< ENABLE_DETERMINISTIC().
   bool uses_kfc_server = false;       ///< AscendC::KfcServer is named, so an untyped kernel is mixed.
   bool uses_hard_sync = false;        ///< SyncAll is called without arguments.
+  DumpMarks dump;
   Entry entry;
 };
 

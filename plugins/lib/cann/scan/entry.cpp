@@ -1,6 +1,7 @@
 #include "cann/scan/entry.h"
 
 #include <algorithm>
+#include <array>
 
 namespace kiln::cann {
 namespace {
@@ -37,25 +38,49 @@ std::vector<EntryParameter> parameters(const Tokens& tokens, TokenRange list) {
   return result;
 }
 
+/// A namespace or linkage block that is open.
+struct Block {
+  bool has_c_linkage = false;
+  bool is_in_namespace = false;
+};
+
+/// How surely a function is the kernel, as the C library or a helper may have its name too. The greater, the
+/// surer.
+using Likeness = std::array<bool, 4>;
+
+/// `head` comes before the function's name. In CPU debug mode nothing is left of __global__.
+Likeness likeness_of(const Pass& pass, TokenRange head, const Block& block, bool is_defined) {
+  return {contains(head, "__global__") || contains(head, "cce_kernel"), is_defined, !block.is_in_namespace,
+          pass.tokens.location(*head.last).file == pass.main_file().file};
+}
+
+bool is_library_name(const Pass& pass, std::string_view name) {
+  return std::any_of(pass.tokens.begin(), pass.tokens.end(), [&](const Token& token) {
+    const Token* at = &token;
+    return at->is("using") && at[1].is("::") && at[2].is(name) && !pass.is_own(token);
+  });
+}
+
 }  // namespace
 
 std::optional<Entry> find_entry(const Pass& pass, std::string_view name) {
   const Token* end = pass.tokens.end();
   std::optional<Entry> entry;
-  std::vector<bool> c_linkage{false};  // For each namespace or linkage block that is open.
+  Likeness best{};
+  std::vector<Block> blocks(1);
   const Token* start = pass.tokens.begin();
   for (const Token* at = start; at < end; ++at) {
     const TokenRange head{start, at};
     if (!pass.is_own(*at) || at->is(";")) {
       start = at + 1;
     } else if (at->is("}")) {
-      if (c_linkage.size() > 1) c_linkage.pop_back();
+      if (blocks.size() > 1) blocks.pop_back();
       start = at + 1;
     } else if (at->is("{")) {
       if (contains(head, "namespace")) {
-        c_linkage.push_back(c_linkage.back());
+        blocks.push_back({blocks.back().has_c_linkage, true});
       } else if (!head.empty() && at[-1].kind == Token::Kind::string) {
-        c_linkage.push_back(at[-1].is("\"C\""));
+        blocks.push_back({at[-1].is("\"C\""), blocks.back().is_in_namespace});
       } else {
         at = std::min(closing_bracket(at, end), end - 1);
       }
@@ -64,13 +89,22 @@ std::optional<Entry> find_entry(const Pass& pass, std::string_view name) {
       const Token* close = closing_bracket(at + 1, end);
       if (close == end)
         pass.tokens.fail(*at, "the parameter list of '" + std::string(name) + "' is not closed");
-      const bool is_extern_c = c_linkage.back() || contains(head, "\"C\"") || (entry && entry->is_extern_c);
-      entry = {parameters(pass.tokens, {at + 2, close}), contains(head, "template"), is_extern_c,
-               pass.tokens.location(*at)};
-      if (!close[1].is(";")) break;
+      const Token* last = std::find_if(close, end, [](const Token& token) {
+        return token.is_any({";", "{"});
+      });
+      const Likeness likeness = likeness_of(pass, head, blocks.back(), last->is("{"));
+      if (!entry || likeness > best) {
+        Entry found{parameters(pass.tokens, {at + 2, close}), contains(head, "template"),
+                    blocks.back().has_c_linkage || contains(head, "\"C\""), pass.tokens.location(*at)};
+        // A definition takes the linkage of its declaration.
+        found.is_extern_c |= entry && entry->is_extern_c && !found.is_template;
+        entry = std::move(found);
+        best = likeness;
+      }
       at = close;
     }
   }
+  if (entry) entry->has_library_name = is_library_name(pass, name);
   return entry;
 }
 

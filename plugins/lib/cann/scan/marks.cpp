@@ -17,6 +17,7 @@ class MarkReader {
 
   void read() {
     for (const Token* at = pass_.tokens.begin(); at != end_;) {
+      if (at->is_identifier()) read_dump_mark(at);
       at = at->is_identifier() && pass_.is_own(*at) ? read_mark(at) : at + 1;
     }
   }
@@ -24,6 +25,21 @@ class MarkReader {
  private:
   [[noreturn]] void fail(const Token& token, const std::string& message) const {
     pass_.tokens.fail(token, message);
+  }
+
+  /// The toolkit's own functions may print too, so these count wherever they stand.
+  void read_dump_mark(const Token* at) {
+    DumpMarks& dump = marks_.found.dump;
+    std::string_view word = at->text;
+    if (word == "cce_simt_entry") dump.has_simt_code = true;
+    if (!remove_prefix(word, kFeaturePrefix) || !at[1].is("=") || at[2].kind != Token::Kind::number) return;
+    const auto bytes = [&] {
+      return pass_.constants.evaluate({at + 2, at + 3}, "the size of a buffer").bits;
+    };
+    if (word == "printf" && at[2].is("1")) dump.prints = true;
+    if (word == "assert" && at[2].is("1")) dump.asserts = true;
+    if (word == "printfBufSize" && !dump.printf_bytes) dump.printf_bytes = bytes();
+    if (word == "assertBufSize" && !dump.assert_bytes) dump.assert_bytes = bytes();
   }
 
   /// Gives the token at which to go on.

@@ -15,6 +15,8 @@ struct Pass {
 
   /// Whether `token` comes from the operator and not from the toolkit or the standard library.
   bool is_own(const Token& token) const { return !skipped_files[token.file]; }
+  /// The file that was preprocessed, which the first line marker names.
+  Location main_file() const { return {tokens.files()[tokens.files().size() > 1 ? 1 : 0]}; }
 
   Tokens tokens;
   Constants constants{tokens};
