@@ -116,7 +116,7 @@ class DeterministicModes::PackagedRecipe final : public CannRecipe {
       first_->rename_files("_deterministic");
       second_ = make(false);
     }
-    if (keeps_first_) first_->settle(steps);
+    if (keeps_first_) first_->find_types(steps);
     if (SecondBuild apart(steps); second_) second_->discover(apart);
   }
 

@@ -15,7 +15,7 @@ namespace kiln::cann {
 /// in both modes. The key `deterministic` overrides that.
 class DeterministicModes {
  public:
-  /// Gives the recipe of a binary whose mode is settled.
+  /// Gives the recipe of a binary whose mode is chosen.
   using Make = std::function<std::unique_ptr<KernelRecipe>(Binary)>;
 
   /// This must outlive the recipe.

@@ -33,7 +33,7 @@ std::string probed_type(const OpcodeRules& rules, const std::vector<std::string>
 KernelRecipe::KernelRecipe(Binary binary) : CannRecipe(std::move(binary)) {}
 
 void KernelRecipe::discover(Steps& steps) {
-  scan(steps, [this](Steps& later) { settle(later); });
+  scan(steps, [this](Steps& later) { find_types(later); });
 }
 
 void KernelRecipe::scan(Steps& steps, std::function<void(Steps&)> next) {
@@ -42,8 +42,8 @@ void KernelRecipe::scan(Steps& steps, std::function<void(Steps&)> next) {
   source_.discover(steps, cores, std::move(next));
 }
 
-void KernelRecipe::settle(Steps& steps) {
-  variants_ = settle_types(chip_, source_.found().default_kernel_types, source_.keys(), steps);
+void KernelRecipe::find_types(Steps& steps) {
+  variants_ = assign_types(chip_, source_.found().default_kernel_types, source_.keys(), steps);
   dump_ = plan_dump(binary_, source_, commands_, variants_, steps);
   if (variants_.typed) return;
   commands_.qualify("untyped");
@@ -68,11 +68,11 @@ void KernelRecipe::probe(Steps& steps) {
   }
   const OpcodeRules rules(chip_.values["opcodes"]);
   const bool hard_sync = source_.found().uses_hard_sync;
-  const Path verdict = work_file("kernel_type.txt");
+  const Path answer = work_file("kernel_type.txt");
   steps.run(
-      Task{"core type", objects, std::to_string(hard_sync) + rules.text(), verdict,
+      Task{"core type", objects, std::to_string(hard_sync) + rules.text(), answer,
            [rules, hard_sync](const auto& contents) { return probed_type(rules, contents, hard_sync); }});
-  steps.then({verdict}, [this](Steps&, const auto& contents) { assume_type(contents[0]); });
+  steps.then({answer}, [this](Steps&, const auto& contents) { assume_type(contents[0]); });
 }
 
 void KernelRecipe::assume_type(const std::string& name) {

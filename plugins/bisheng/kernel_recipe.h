@@ -22,9 +22,10 @@ class KernelRecipe : public CannRecipe {
   void link(Steps& steps) override;
   void describe(Steps& steps) override;
 
-  /// The two halves of `discover`: reading the source, after which `next` is called, and settling the types.
+  /// The two halves of `discover`: reading the source, after which `next` is called, and giving each key its
+  /// type.
   void scan(Steps& steps, std::function<void(Steps&)> next);
-  void settle(Steps& steps);
+  void find_types(Steps& steps);
   const KernelSource& source() const { return source_; }
   /// Appends `suffix` to the names of the files that it publishes.
   void rename_files(std::string suffix) { file_suffix_ = std::move(suffix); }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "util/text.h"
+#include "kiln/gnu_options.h"
 
 namespace kiln::cann {
 namespace {
@@ -16,10 +16,10 @@ namespace {
 Facts facts_of(const Target& target, const Unit& unit, const Value& preset) {
   Facts facts = target.release_facts();
   facts.conditions.emplace("jit_type", unit.settings.at("kernel_type").text());
-  for (const Arg& option : unit.options) {
-    const std::size_t equals = option.text.find('=');
-    if (!boost::starts_with(option.text, "-D") || equals == std::string::npos) continue;
-    facts.variables["macro." + option.text.substr(2, equals - 2)] = option.text.substr(equals + 1);
+  for (const GnuOption& option : parse_gnu_options(unit.options)) {
+    const std::size_t equals = option.value.find('=');
+    if (option.name != "-D" || equals == std::string::npos) continue;
+    facts.variables["macro." + option.value.substr(0, equals)] = option.value.substr(equals + 1);
   }
   for (const std::string& name : preset["variables"].texts()) {
     if (target.environment.variables.count(name) == 0) continue;

@@ -20,10 +20,11 @@ class SingleSourceRecipe : public CannRecipe {
     if (is_aicpu() && binary_.settings.sanitizer) binary_.refuse("there is no sanitizer for AI CPU sources");
     binary_.target.require(is_aicpu() ? "aicpu" : "asc", what, binary_.unit.where);
     check_sanitizer(binary_);
+    refuse_link_options(binary_, commands_);
   }
 
   void compile(Steps& steps) override {
-    const Args line = Commands(binary_).compiler_line(is_aicpu() ? "aicpu" : "asc", {});
+    const Args line = commands_.compiler_line(is_aicpu() ? "aicpu" : "asc", {});
     const Path object = work_file(binary_.name + ".o");
     steps.run(compiler_job("", compiler_, line, binary_.unit.source, object));
     steps.publish(object, object.name);
@@ -32,6 +33,7 @@ class SingleSourceRecipe : public CannRecipe {
  private:
   bool is_aicpu() const { return binary_.settings.language == Language::aicpu; }
 
+  Commands commands_{binary_};
   Path compiler_ = binary_.target.toolkit.program("bisheng");
 };
 

@@ -47,11 +47,11 @@ class CceRecipe : public CannRecipe {
   /// Global variables need segments of their own, so the flags depend on the object.
   void link(Steps& steps) override {
     result_ = linker_.add_sanitizer_stubs(steps, result_);
-    const Path verdict = work_file("globals.txt");
-    steps.run(Task{"find globals", {result_}, {}, verdict, [](const auto& contents) {
+    const Path answer = work_file("globals.txt");
+    steps.run(Task{"find globals", {result_}, {}, answer, [](const auto& contents) {
                      return ElfFile(contents[0], "the kernel's object").has_global_variables ? "yes" : "no";
                    }});
-    steps.then({verdict}, [this](Steps& later, const auto& contents) {
+    steps.then({answer}, [this](Steps& later, const auto& contents) {
       if (contents[0] == "yes") commands_.qualify("globals");
       publish(later, linker_.link(later, result_));
     });

@@ -19,7 +19,11 @@ Path find_compiler(const Target& target) {
 /// Makes a shared library with the symbol <name>_<key> for each key.
 class CpuRecipe : public CannRecipe {
  public:
-  CpuRecipe(Binary binary, Path compiler) : CannRecipe(std::move(binary)), compiler_(std::move(compiler)) {}
+  CpuRecipe(Binary binary, Path compiler) : CannRecipe(std::move(binary)), compiler_(std::move(compiler)) {
+    for (const GnuOption& option : commands_.user_options()) {
+      if (option.affects_link) append(link_options_, option.words);
+    }
+  }
 
   void discover(Steps& steps) override {
     source_.discover(steps, {Core::cube}, [](Steps&) {});
@@ -67,12 +71,14 @@ class CpuRecipe : public CannRecipe {
     if (!target.toolkit.file(needed)) {
       steps.then({merged_}, [this, needed](Steps& later, const auto&) {
         later.warn("compiled but not linked, because the toolkit lacks " + needed + "; " + binary_.name +
-                   ".o holds all keys");
+                   ".o holds all keys" +
+                   (link_options_.empty() ? "" : ", and no linker has seen its options"));
       });
       return steps.publish(merged_, binary_.name + ".o");
     }
     const Path library = work_file(binary_.name + ".so");
     Args args = {Arg::input(merged_), "-o", Arg::output(library)};
+    append(args, link_options_);
     append(args, commands_.flags("link"));
     steps.run(Job{"", compiler_, std::move(args), Dependencies::linker});
     steps.publish(library, library.name);
@@ -86,6 +92,7 @@ class CpuRecipe : public CannRecipe {
   Path objcopy_ = host_program(binary_.target.environment, "objcopy");
   Path wrapper_ = work_file("kiln_entry.cpp");
   Path merged_ = work_file("kiln-merged.o");
+  Args link_options_;
   Commands commands_{binary_};
   KernelSource source_{binary_, commands_, compiler_};
 };

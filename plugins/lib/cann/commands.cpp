@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "util/text.h"
+
 namespace kiln::cann {
 std::optional<std::string> macro_value(const Args& line, std::string_view macro) {
   std::optional<std::string> value;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    std::string flag = line[i].text;
-    if ((flag == "-D" || flag == "-U") && i + 1 < line.size()) flag += line[++i].text;
-    const std::size_t equals = flag.find('=');
-    if (flag.substr(0, equals) == "-U" + std::string(macro)) value.reset();
-    if (flag.substr(0, equals) == "-D" + std::string(macro))
-      value = equals == std::string::npos ? "1" : flag.substr(equals + 1);
+  for (const GnuOption& option : parse_gnu_options(line)) {
+    const std::size_t equals = option.value.find('=');
+    if (option.value.substr(0, equals) != macro) continue;
+    if (option.name == "-U") value.reset();
+    if (option.name == "-D") value = equals == std::string::npos ? "1" : option.value.substr(equals + 1);
   }
   return value;
 }
@@ -39,6 +39,24 @@ Args Commands::flags(std::string_view list) const {
   return args;
 }
 
+std::vector<GnuOption> Commands::user_options(const Facts& facts) const {
+  Args words = binary_.unit.options;
+  binary_.target.profile.edit("options", binary_.unit, facts, words);
+  std::vector<GnuOption> options = parse_gnu_options(words);
+  for (GnuOption& option : options) {
+    if (!option.name.empty()) continue;
+    Arg& word = option.words.front();
+    if (option.affects_compile) {
+      throw Error(ErrorKind::configuration, word.origin,
+                  "a kernel has one source, so '" + word.text + "' cannot be among its options; #include it");
+    }
+    word.kind = Arg::Kind::input;
+    word.path = {boost::starts_with(word.text, "/") ? Root::none : Root::project,
+                 std::exchange(word.text, {})};
+  }
+  return options;
+}
+
 Args Commands::compiler_line(std::string_view list, const Occasion& occasion) const {
   Facts facts = facts_;
   facts.variables.emplace("arch", binary_.target.chip.archs.at(occasion.core));
@@ -47,9 +65,10 @@ Args Commands::compiler_line(std::string_view list, const Occasion& occasion) co
   if (occasion.relays_dump) facts.conditions.emplace("dump", "relayed");
   Args line;
   binary_.target.profile.edit(list, binary_.unit, facts, line);
-  Args options = binary_.unit.options;
-  binary_.target.profile.edit("options", binary_.unit, facts, options);
-  options.insert(options.begin(), macros_.begin(), macros_.end());
+  Args options = macros_;
+  for (const GnuOption& option : user_options(facts)) {
+    if (option.affects_compile) append(options, option.words);
+  }
 
   const auto folders = std::stable_partition(line.begin(), line.end(), [](const Arg& arg) {
     return arg.kind != Arg::Kind::search_folder || arg.text != "-I";

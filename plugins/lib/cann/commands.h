@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cann/binary.h"
+#include "kiln/gnu_options.h"
 
 namespace kiln::cann {
 
@@ -36,11 +37,15 @@ class Commands {
 
   /// The flag list `list` alone.
   Args flags(std::string_view list) const;
-  /// The flag list `list` with the macros and the user's options. The user's come after the profile's flags
-  /// and before its include folders, so that they win in both.
+  /// The user's options, edited by the flag list `options`. An object or a library among them is an input.
+  std::vector<GnuOption> user_options() const { return user_options(facts_); }
+  /// The flag list `list` with the macros and those options that are for the compiler. The user's come after
+  /// the profile's flags and before its include folders, so that they win in both.
   Args compiler_line(std::string_view list, const Occasion& occasion) const;
 
  private:
+  std::vector<GnuOption> user_options(const Facts& facts) const;
+
   const Binary& binary_;
   Facts facts_;
   Args macros_;

@@ -13,6 +13,19 @@ void check_sanitizer(const Binary& binary) {
     binary.target.require("sanitizer", "the sanitizer for " + binary.target.chip.name, binary.unit.where);
 }
 
+void refuse_link_options(const Binary& binary, const Commands& commands) {
+  for (const GnuOption& option : commands.user_options()) {
+    if (option.affects_compile) continue;
+    const Arg& first = option.words.front();
+    throw Error(
+        ErrorKind::configuration, first.origin.file ? first.origin : binary.unit.where,
+        "'" + (option.name.empty() ? option.value : first.text) + "' is an option for a linker, but on " +
+            binary.target.chip.name +
+            " a kernel's options reach only its compiler; move it under per_soc to the SoCs that take "
+            "it, or into the flag list 'link' of a profile");
+  }
+}
+
 void compile_and_dump(Steps& steps, const Binary& binary, const Path& object,
                       const std::function<Job(const Path& output)>& make_job) {
   steps.run(make_job(object));
@@ -33,6 +46,7 @@ void compile_and_dump(Steps& steps, const Binary& binary, const Path& object,
 Linker::Linker(const Binary& binary, const Commands& commands)
     : commands_(commands), program_(binary.target.toolkit.program("ld.lld")) {
   check_sanitizer(binary);
+  refuse_link_options(binary, commands);
   if (!binary.settings.sanitizer) return;
   const Toolkit& toolkit = binary.target.toolkit;
   for (const std::string& name : binary.target.chip.values["sanitizer_stubs"].texts()) {

@@ -10,6 +10,9 @@ namespace kiln::cann {
 /// Throws if the binary asks for the sanitizer on a chip or a release that has none.
 void check_sanitizer(const Binary& binary);
 
+/// Throws if one of the user's options is only for a linker, since no link of a device build takes them.
+void refuse_link_options(const Binary& binary, const Commands& commands);
+
 /// Runs a compile. Under dump_cce it also keeps the object, its preprocessed source and, where the chip's
 /// compiler can write one, its assembly. `make_job` gives the compile for an output file.
 void compile_and_dump(Steps& steps, const Binary& binary, const Path& object,

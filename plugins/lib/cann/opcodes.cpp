@@ -20,17 +20,17 @@ OpcodeRules::OpcodeRules(const Value& opcodes) {
     lists.expect_keys({"scalar", "cube", "vec"});
     std::vector<Rule>& rules = rules_[core];
     for (const Value& list : lists.fields()) {
-      std::optional<Core> verdict;
-      if (!same_key(list.key(), "scalar")) verdict = same_key(list.key(), "cube") ? Core::cube : Core::vec;
+      std::optional<Core> unit;
+      if (!same_key(list.key(), "scalar")) unit = same_key(list.key(), "cube") ? Core::cube : Core::vec;
       text_ += "\n" + to_string(core) + " " + list.key();
-      for (const Value& pattern : list.items()) rules.push_back(read_rule(pattern, verdict));
+      for (const Value& pattern : list.items()) rules.push_back(read_rule(pattern, unit));
     }
   }
   text_ += "\nhard_sync";
   for (const Value& pattern : opcodes["hard_sync"].items()) hard_sync_.push_back(read_rule(pattern, {}));
 }
 
-OpcodeRules::Rule OpcodeRules::read_rule(const Value& pattern, std::optional<Core> verdict) {
+OpcodeRules::Rule OpcodeRules::read_rule(const Value& pattern, std::optional<Core> unit) {
   constexpr std::size_t kWidth = 32;
   std::string bits = pattern.text();
   const std::size_t gap = bits.find('*');
@@ -40,7 +40,7 @@ OpcodeRules::Rule OpcodeRules::read_rule(const Value& pattern, std::optional<Cor
                  "'");
   }
   text_ += " " + bits;
-  Rule rule{0, 0, verdict};
+  Rule rule{0, 0, unit};
   for (const char bit : bits) {
     rule.mask = rule.mask << 1U | (bit != '.' ? 1U : 0U);
     rule.bits = rule.bits << 1U | (bit == '1' ? 1U : 0U);
@@ -60,8 +60,8 @@ void OpcodeRules::classify(std::string_view code, Core core, CoreUse& use) const
     std::memcpy(&word, code.data(), sizeof word);
     word = le32toh(word);
     if (const Rule* rule = first_match(rules, word)) {
-      use.cube |= rule->verdict == Core::cube;
-      use.vec |= rule->verdict == Core::vec;
+      use.cube |= rule->unit == Core::cube;
+      use.vec |= rule->unit == Core::vec;
     }
     use.hard_sync |= first_match(hard_sync_, word) != nullptr;
   }

@@ -34,10 +34,10 @@ class OpcodeRules {
   struct Rule {
     std::uint32_t mask = 0;
     std::uint32_t bits = 0;
-    std::optional<Core> verdict;  ///< Nothing for a scalar instruction.
+    std::optional<Core> unit;  ///< Nothing for a scalar instruction.
   };
 
-  Rule read_rule(const Value& pattern, std::optional<Core> verdict);
+  Rule read_rule(const Value& pattern, std::optional<Core> unit);
   static const Rule* first_match(const std::vector<Rule>& rules, std::uint32_t word);
 
   std::map<Core, std::vector<Rule>> rules_;

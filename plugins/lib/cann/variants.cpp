@@ -87,7 +87,7 @@ const KernelType& Variants::whole_type(const Chip& chip) const {
   return *whole;
 }
 
-Variants settle_types(const Chip& chip, const std::vector<DeclaredType>& defaults,
+Variants assign_types(const Chip& chip, const std::vector<DeclaredType>& defaults,
                       const std::vector<TilingKey>& keys, Steps& steps) {
   const DeclaredType* fallback = pick_default(chip, defaults, steps);
   const auto has_type = [](const TilingKey& key) { return key.kernel_type.has_value(); };

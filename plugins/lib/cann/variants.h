@@ -8,7 +8,7 @@
 
 namespace kiln::cann {
 
-/// A tiling key with its kernel type settled.
+/// A tiling key with its kernel type.
 struct Variant {
   TilingKey key;
   const KernelType* type = nullptr;
@@ -27,7 +27,7 @@ struct Variants {
 
 /// Gives each of `keys` its declared type, or else the chip's `untyped`. Throws for a type that the chip
 /// cannot run, and warns through `steps` of one that it passes over.
-Variants settle_types(const Chip& chip, const std::vector<DeclaredType>& defaults,
+Variants assign_types(const Chip& chip, const std::vector<DeclaredType>& defaults,
                       const std::vector<TilingKey>& keys, Steps& steps);
 
 /// The symbol by which the runtime launches `variant` on `core`.

@@ -16,7 +16,7 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 struct Conditional {
   const Token* start = nullptr;
   bool active = false;
-  bool settled = false;          ///< No later branch can be taken.
+  bool is_decided = false;       ///< No later branch can be taken.
   const Token* guess = nullptr;  ///< The guessed condition that decides this branch, if one does.
 };
 
@@ -99,14 +99,14 @@ class Preprocessor {
   void branch(const Token& directive, std::string_view verb, TokenRange condition) {
     Conditional& conditional = open_.back();
     conditional.active = false;
-    if (conditional.settled) return;
+    if (conditional.is_decided) return;
     guessed_ = false;
     if (verb == "ifdef" || verb == "ifndef") {
       conditional.active = is_defined(condition.first->text) == (verb == "ifdef");
     } else {
       conditional.active = verb == "else" || value_of(condition).value_or(Integer{}).bits != 0;
     }
-    conditional.settled = conditional.active;
+    conditional.is_decided = conditional.active;
     if (guessed_) {
       conditional.guess = &directive;
       result_.guesses.insert(directive.line);
