@@ -11,6 +11,7 @@ values:
   unknown_kernel_types: warn
   untyped: {meta: 1}
   overflow_status: true
+  extra_vector_cores: true
   run_config: true
 flags:
   compile:

@@ -13,7 +13,8 @@ endforeach()
 
 find_package(Threads REQUIRED)
 kiln_add_unit_test(runtime_test
-  SOURCES ascend_test.cpp c_runtime_test.cpp load_test.cpp operator_test.cpp releases_test.cpp specialize_test.cpp
+  SOURCES ascend_test.cpp c_runtime_test.cpp launch_test.cpp load_test.cpp operator_test.cpp releases_test.cpp
+          specialize_test.cpp
   LIBRARIES kiln::kiln Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(runtime_test PRIVATE KILN_STANDIN_DIR="${PROJECT_BINARY_DIR}/tests")
 add_dependencies(runtime_test

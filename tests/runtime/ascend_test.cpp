@@ -1,22 +1,9 @@
 // The same for Ascend, against the stand-in toolkit and the stand-in ACL library. No device is involved.
 
-#include <dlfcn.h>
-
-#include "fixture.h"
+#include "ascend_fixture.h"
 
 namespace kiln::test {
 namespace {
-
-constexpr const char* kKernel = R"(#include "kernel_operator.h"
-struct Tiling { int64_t rank, size; };
-#ifndef EXTRA
-#define EXTRA 0
-#endif
-extern "C" __global__ __aicore__ void times(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
-  REGISTER_TILING_DEFAULT(Tiling);
-  GET_TILING_DATA(data, tiling);
-  if (TILING_KEY_IS(1)) *(__gm__ DTYPE_Y*)y = *(__gm__ DTYPE_X*)x * data.size + EXTRA;
-})";
 
 constexpr const char* kManifest = R"({
   "schema_version": "1.0", "resource_id": "abc", "soc_version": "Ascend910B1", "source_file": "op.cpp",
@@ -38,32 +25,6 @@ constexpr const char* kManifest = R"({
         {"type": "objcopy", "cmd": ["${env:ASCEND_HOME_PATH}/bin/llvm-objcopy", "--redefine-sym=sk=sk_split1",
                                     "${output}/s.o", "${output}/s1.o"]}]},
       {"object_name": "later", "object_type": "unknown"}]}]})";
-
-class Ascend : public Workspace {
- protected:
-  Ascend() {
-    const std::string lay_out =
-        "python3 -B -c 'import sys; sys.path.insert(0, sys.argv[1]); import standin; "
-        "standin.Toolkit(sys.argv[2])' '" KILN_SOURCE_DIR "/tests' '" +
-        path("cann") + "'";
-    EXPECT_EQ(std::system(lay_out.c_str()), 0);
-    options.environment.variables["ASCEND_HOME_PATH"] = path("cann");
-    write("times.cpp", kKernel);
-    declare("AIV_ONLY");
-  }
-
-  void declare(const std::string& kernel_type) const {
-    write("kiln.yaml", "kernels: [{name: Times, source: times.cpp, kernel_type: " + kernel_type +
-                           ", inputs: [{name: x, dtype: int32}], outputs: [{name: y, dtype: int32}]}]");
-  }
-
-  std::string calls() const { return read("cann/standin/calls.jsonl"); }
-
-  /// Calls a function of k.so, which the stand-in toolkit built for the host.
-  void call(const std::string& symbol, const std::vector<Argument>& arguments) const {
-    BinaryRegistry(session(), "host").load({"", path("k.so")}).function(symbol).launch(arguments);
-  }
-};
 
 TEST_F(Ascend, SpecializesABuiltBinaryByItsDigest) {
   build("Ascend910B");
@@ -192,33 +153,6 @@ TEST_F(Manifests, AreFoundInInstalledPackages) {
   EXPECT_THAT(warnings, HasSubstr("libbroken_compile_database.so"));
 }
 
-/// The parameter says whether the library has the calls that came after CANN 8.1.
-class Acl : public Ascend, public testing::WithParamInterface<bool> {
- protected:
-  Acl() {
-    const std::string file = write(GetParam() ? "cann/lib64/libacl_rt.so" : "cann/lib64/libascendcl.so",
-                                   read(GetParam() ? KILN_STANDIN_DIR "/libstandin_acl_new.so"
-                                                   : KILN_STANDIN_DIR "/libstandin_acl_old.so"));
-    library_ = ::dlopen(file.c_str(), RTLD_NOW);
-    enter(&first);
-  }
-
-  template <typename Result = int, typename... Parameters>
-  Result acl(const char* name, Parameters... arguments) const {
-    return reinterpret_cast<Result (*)(Parameters...)>(::dlsym(library_, name))(arguments...);
-  }
-  void enter(void* context) const { acl("aclrtSetCurrentContext", context); }
-  std::string build_log() const { return acl<const char*>("standin_journal"); }
-
-  /// Any library of the host serves as a binary. This one defines `standin_journal`.
-  const std::string image = read(KILN_STANDIN_DIR "/libstandin_acl_old.so");
-  int first = 0;
-  int second = 0;
-
- private:
-  void* library_;
-};
-
 TEST_P(Acl, LoadsOncePerContextAndUnloadsInEach) {
   const BinaryRegistry registry(session(), "910B");
   for (int* context : {&first, &second, &first}) {
@@ -321,10 +255,9 @@ TEST_P(Acl, APrebuiltPackageNeedsNoProjectOrCompiler) {
   EXPECT_THAT(refusal([&] { compiler.compile(op); }), HasSubstr("tiling key 0 is not among"));
   op.tiling_key = 1;
   EXPECT_THAT(compiler.compile(op).value().prebuilt, HasSubstr("kernel/ascend910b/times/Times_"));
-  EXPECT_THAT(refusal([&] { compiler.execute(op); }),
-              HasSubstr(GetParam() ? "nothing was thrown" : "has no aclrtGetHardwareSyncAddr"));
+  compiler.execute(op);
   acl("aclrtSynchronizeStream", static_cast<void*>(nullptr));
-  EXPECT_EQ(y, GetParam() ? 14 : 0);
+  EXPECT_EQ(y, 14);
   EXPECT_EQ(calls(), built);
   op.engine = OperatorEngine::vector;
   EXPECT_THAT(refusal([&] { compiler.compile(op); }), HasSubstr("no project has"));

@@ -28,7 +28,7 @@ struct BinarySource {
   BinaryKind kind = BinaryKind::kernel;
 };
 
-/// One 64-bit parameter of a kernel.
+/// One parameter of a kernel.
 struct Argument {
   enum class Kind {
     word,          ///< An integer or a device address, passed as it is.
@@ -40,9 +40,14 @@ struct Argument {
   Kind kind = Kind::word;
   std::uint64_t word = 0;
   void* host = nullptr;
-  std::size_t size = 0;
+  std::size_t size =
+      0;  ///< Of the host memory. A word is narrow with 1, 2 or 4 here, and otherwise has 8 bytes.
 
   static Argument integer(std::uint64_t value) { return {Kind::word, value}; }
+  /// For a parameter of `size` bytes, such as an int32_t.
+  static Argument integer(std::uint64_t value, std::size_t size) {
+    return {Kind::word, value, nullptr, size};
+  }
   static Argument address(const void* device) { return integer(reinterpret_cast<std::uintptr_t>(device)); }
   static Argument input(const void* host, std::size_t size) {
     return {Kind::host_input, 0, const_cast<void*>(host), size};

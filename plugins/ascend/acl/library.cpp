@@ -1,16 +1,12 @@
 #include "ascend/acl/library.h"
 
-#include <dlfcn.h>
-
-#include <utility>
-#include <vector>
-
 #include "kiln/error.h"
 
 namespace kiln::acl {
 namespace {
 
 static_assert(sizeof(LoadOption) == 20 && sizeof(LoadOptions) == 16 && sizeof(Placeholder) == 8);
+static_assert(sizeof(LaunchAttribute) == 20 && sizeof(LaunchConfig) == 16);
 
 const char* meaning_of(int status) {
   switch (status) {
@@ -31,26 +27,14 @@ const char* meaning_of(int status) {
 
 }  // namespace
 
-Library::Library(const Environment& environment) {
-  // The vendor is moving these calls out of libascendcl.
-  const std::vector<std::string> names = {"libacl_rt.so", "libascendcl.so"};
-  const std::string& toolkit = environment["ASCEND_HOME_PATH"];
-  std::vector<std::pair<std::string, int>> places = {{"", RTLD_NOLOAD}, {"", 0}};
-  if (!toolkit.empty()) places.insert(places.begin() + 1, {toolkit + "/lib64/", 0});
-  std::string causes;
-  for (const auto& [folder, flags] : places) {
-    for (const std::string& name : names) {
-      file_ = folder + name;
-      library_ = util::SharedLibrary(file_, flags | RTLD_NODELETE);
-      if (library_) return;
-      if (flags == 0) causes.append("\nnote: ").append(library_.error());
-    }
-  }
-  throw Error(ErrorKind::toolchain, "cannot open the ACL library; source the toolkit's set_env.sh" + causes);
+// The vendor is moving these calls out of libascendcl.
+Library::Library(const Environment& environment)
+    : installed_({"libacl_rt.so", "libascendcl.so"}, environment) {
+  installed_.require("the ACL library");
 }
 
 void* Library::find(const char* name) const {
-  return library_.find(name);
+  return installed_.library.find(name);
 }
 
 std::string Library::ask(const char* name) const {
@@ -60,7 +44,7 @@ std::string Library::ask(const char* name) const {
 }
 
 void Library::fail_missing(const char* name) const {
-  throw Error(ErrorKind::toolchain, file_ + " has no " + name + "; this needs a newer CANN");
+  throw Error(ErrorKind::toolchain, installed_.file + " has no " + name + "; this needs a newer CANN");
 }
 
 void Library::fail(const char* name, int status) const {

@@ -1,25 +1,18 @@
 // The runtime `acl`. The program sets up its devices, contexts and streams; this loads and launches in them.
 
 #include <algorithm>
-#include <cstring>
-#include <utility>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <set>
 
-#include "ascend/acl/library.h"
+#include "ascend/acl/launch.h"
 #include "kiln/runtime_plugin.h"
 #include "util/text.h"
 
 namespace kiln::acl {
 namespace {
-
-using Kind = Argument::Kind;
-
-constexpr int kToDevice = 1;
-constexpr int kToHost = 2;
-constexpr std::size_t kWordSize = sizeof(std::uint64_t);
-
-bool is_on_host(const Argument& argument) {
-  return argument.kind == Kind::host_input || argument.kind == Kind::host_output;
-}
 
 bool is_for_the_cpu(BinaryKind kind) {
   return kind == BinaryKind::cpu_builtin || kind == BinaryKind::cpu_custom;
@@ -40,40 +33,21 @@ LoadOption option_for(const BinarySource& source) {
   }
 }
 
-/// Copies of host memory on the device, for the length of one launch.
-class DeviceCopies {
- public:
-  explicit DeviceCopies(const Api& api) : api_(api) {}
-
-  std::uint64_t add(const Argument& argument) {
-    void* device = nullptr;
-    api_.allocate(&device, argument.size, 0);
-    copies_.emplace_back(&argument, device);
-    api_.copy(device, argument.size, argument.host, argument.size, kToDevice);
-    return Argument::address(device).word;
+/// The runtime reads the sidecar beside a file, and does not say that this is why it refused.
+std::string advice_on(const std::string& file) {
+  std::ifstream sidecar(std::filesystem::path(file).replace_extension(".json"));
+  for (std::string line; std::getline(sidecar, line);) {
+    if (boost::contains(line, "\"debugOptions\"") && boost::contains(line, "printf"))
+      return "\nnote: the runtime loads no file of a kernel that prints; run it through the operator "
+             "compiler";
   }
-
-  void wait_and_copy_back(void* stream) const {
-    if (!copies_.empty()) api_.synchronize(stream);
-    for (const auto& [argument, device] : copies_) {
-      if (argument->kind == Kind::host_output)
-        api_.copy(argument->host, argument->size, device, argument->size, kToHost);
-    }
-  }
-
-  void release() {
-    for (const auto& [argument, device] : std::exchange(copies_, {})) api_.free(device);
-  }
-
- private:
-  const Api& api_;
-  std::vector<std::pair<const Argument*, void*>> copies_;
-};
+  return {};
+}
 
 class AclRuntime final : public Runtime {
  public:
   AclRuntime(const Value& values, const Environment& environment)
-      : api_(environment), values_(values), environment_(environment) {}
+      : api_(environment), values_(values), environment_(environment), settings_(values, {}) {}
 
   void* context() const override {
     void* context = nullptr;
@@ -108,12 +82,14 @@ class AclRuntime final : public Runtime {
     LoadOptions options{&option, 1};
     void* binary = nullptr;
     if (from_file) {
-      api_.load_file(source.file.c_str(), source.kind == BinaryKind::kernel ? nullptr : &options, &binary);
+      binary = load_file(source, &options);
     } else if (api_.load_data || is_for_the_cpu(source.kind)) {
       api_.load_data(source.bytes.data(), source.bytes.size(), &options, &binary);
     } else {
       binary = load_in_two_steps(source.bytes);
     }
+    const std::lock_guard lock(mutex_);
+    images_[binary] = source.bytes;
     return binary;
   }
 
@@ -124,32 +100,26 @@ class AclRuntime final : public Runtime {
     } else {
       api_.register_cpu_function(binary, name.c_str(), op_type.c_str(), &function);
     }
+    if (settings_.has_extra_vector_cores) note_engines(binary, name, function);
     return function;
   }
 
   void launch(void* function, const std::vector<Argument>& arguments, std::uint32_t blocks,
               void* stream) const override {
-    // Small inputs travel with the launch, which then need not wait to free them.
-    constexpr std::size_t kMostCarried = 16 << 10;
-    std::size_t carried = 0;
-    for (const Argument& argument : arguments)
-      carried += argument.kind == Kind::host_output ? kMostCarried + 1
-                 : is_on_host(argument)             ? argument.size
-                                                    : 0;
-    if (api_.launch_with_host_arguments && carried <= kMostCarried)
-      return launch_carrying_inputs(function, arguments, blocks, stream);
-
-    DeviceCopies copies(api_);
-    try {
-      launch_with_copies(function, arguments, blocks, stream, copies);
-    } catch (const Error&) {
-      copies.release();
-      throw;
+    if (const std::lock_guard lock(mutex_); two_engine_functions_.count(function) != 0) {
+      throw Error(
+          ErrorKind::configuration,
+          "this mixed kernel runs on both the AI cores and the vector cores, and only its sidecar says "
+          "how; run it through the operator compiler");
     }
-    copies.release();
+    acl::launch(api_, function, arguments, blocks, stream, settings_);
   }
 
   void unload(void* context, void* binary) const override {
+    {
+      const std::lock_guard lock(mutex_);
+      images_.erase(binary);
+    }
     void* own = nullptr;
     try {
       own = this->context();
@@ -186,48 +156,32 @@ class AclRuntime final : public Runtime {
     return binary;
   }
 
-  std::uint64_t word_of(const Argument& argument) const {
-    if (argument.kind != Kind::sync_address) return argument.word;
-    void* address = nullptr;
-    api_.get_sync_address(&address);
-    return Argument::address(address).word;
+  void* load_file(const BinarySource& source, LoadOptions* options) const {
+    void* binary = nullptr;
+    try {
+      // A kernel's file says itself which cores it is for, and the runtime refuses to be told.
+      api_.load_file(source.file.c_str(), is_for_the_cpu(source.kind) ? options : nullptr, &binary);
+    } catch (const Error& error) {
+      throw Error(error.kind(), error.what() + advice_on(source.file));
+    }
+    return binary;
   }
 
-  void launch_carrying_inputs(void* function, const std::vector<Argument>& arguments, std::uint32_t blocks,
-                              void* stream) const {
-    std::vector<std::uint64_t> words(arguments.size());
-    std::vector<Placeholder> placeholders;
-    for (std::size_t index = 0; index < arguments.size(); ++index) {
-      const Argument& argument = arguments[index];
-      words[index] = word_of(argument);
-      if (!is_on_host(argument)) continue;
-      const std::size_t start = words.size();
-      placeholders.push_back(
-          {static_cast<std::uint32_t>(index * kWordSize), static_cast<std::uint32_t>(start * kWordSize)});
-      words.resize(start + (argument.size + kWordSize - 1) / kWordSize);
-      std::memcpy(&words[start], argument.host, argument.size);
-    }
-    api_.launch_with_host_arguments(function, blocks, stream, nullptr, words.data(), words.size() * kWordSize,
-                                    placeholders.data(), placeholders.size());
-  }
-
-  void launch_with_copies(void* function, const std::vector<Argument>& arguments, std::uint32_t blocks,
-                          void* stream, DeviceCopies& copies) const {
-    void* list = nullptr;
-    api_.start_arguments(function, &list);
-    for (const Argument& argument : arguments) {
-      std::uint64_t word = is_on_host(argument) ? copies.add(argument) : word_of(argument);
-      void* parameter = nullptr;
-      api_.append_argument(list, &word, sizeof word, &parameter);
-    }
-    api_.finish_arguments(list);
-    api_.launch(function, blocks, stream, nullptr, list, nullptr);
-    copies.wait_and_copy_back(stream);
+  /// The runtime tells a mixed kernel's vector half by this name too.
+  void note_engines(void* binary, const std::string& name, void* function) const {
+    const std::lock_guard lock(mutex_);
+    two_engine_functions_.erase(function);
+    if (images_[binary].find(name + "_mix_aiv" + '\0') != std::string_view::npos)
+      two_engine_functions_.insert(function);
   }
 
   const Api api_;
   const Value& values_;
   const Environment& environment_;
+  const LaunchSettings settings_;
+  mutable std::mutex mutex_;
+  mutable std::map<void*, std::string_view> images_;  ///< The bytes of each loaded binary.
+  mutable std::set<void*> two_engine_functions_;
 };
 
 class Plugin final : public RuntimePlugin {
