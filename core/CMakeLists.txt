@@ -23,6 +23,7 @@ add_library(kiln_core STATIC
   src/c/bridge.cpp
   src/c/build.cpp
   src/c/jit.cpp
+  src/c/operators.cpp
   src/c/runtime.cpp
   src/cache/build_log.cpp
   src/cache/cleanup.cpp
@@ -75,9 +76,14 @@ add_library(kiln_core STATIC
   src/launcher/placement.cpp
   src/ops/load/binary_registry.cpp
   src/ops/operator/binding.cpp
+  src/ops/operator/call.cpp
   src/ops/operator/dot.cpp
+  src/ops/operator/launch.cpp
   src/ops/operator/operator_compiler.cpp
   src/ops/operator/options.cpp
+  src/ops/operator/packages.cpp
+  src/ops/operator/tensors.cpp
+  src/ops/operator/tiling.cpp
   src/ops/specialize/specializer.cpp
   src/ops/specialize/validation.cpp
   src/pch/compiler_checks.cpp

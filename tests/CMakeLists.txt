@@ -20,6 +20,7 @@ kiln_add_unit_test(scan_test
   SOURCES unit/scan_discovery_test.cpp unit/scan_expression_test.cpp
   LIBRARIES kiln_cann_scan)
 kiln_add_unit_test(generate_test SOURCES unit/generate_test.cpp LIBRARIES kiln_cann_generate)
+kiln_add_unit_test(elements_test SOURCES unit/elements_test.cpp LIBRARIES kiln_tensor)
 kiln_add_unit_test(opcodes_test SOURCES unit/opcodes_test.cpp LIBRARIES kiln_cann kiln_core)
 kiln_add_unit_test(api_test SOURCES api/build_test.cpp api/jit_test.cpp LIBRARIES kiln::kiln ${CMAKE_DL_LIBS})
 add_dependencies(api_test kiln-host)

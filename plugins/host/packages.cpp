@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "host/binaries.h"
-#include "kiln/package_plugin.h"
-#include "tensor/operands.h"
+#include "kiln/operator_plugin.h"
+#include "tensor/elements.h"
 #include "util/text.h"
 
 namespace kiln::host {
@@ -16,14 +16,15 @@ namespace fs = std::filesystem;
 /// A binary that takes an optional operand serves a call without it too.
 bool fits(const std::vector<Tensor>& tensors, const std::vector<tensor::Operand>& operands) {
   return std::equal(tensors.begin(), tensors.end(), operands.begin(), operands.end(),
-                    [](const Tensor& tensor, const tensor::Operand& operand) {
+                    [](const Tensor& given, const tensor::Operand& operand) {
+                      const Tensor& tensor = given.item(0);
                       return tensor.dtype.empty() ||
                              (operand.dtype != nullptr && operand.dtype->name == tensor.dtype &&
                               operand.format->name == tensor.format);
                     });
 }
 
-class HostPackages final : public Packages {
+class HostPackages final : public Packages, public OperatorPackages {
  public:
   explicit HostPackages(const Profile& profile) : profile_(profile) {}
 
@@ -54,18 +55,41 @@ class HostPackages final : public Packages {
     return {fs::path(binary).stem().string() + "_" + std::to_string(tiling_key)};
   }
 
+  PrebuiltMatch match(const PrebuiltQuery& query, const std::string& /*binary_key*/,
+                      const std::vector<std::string>& folders) const override {
+    return {find_prebuilt(query, folders).value_or("")};
+  }
+
+  OperatorConvention convention(const PrebuiltQuery& query, const std::string& binary,
+                                std::uint64_t tiling_key) const override {
+    using Passing = OperatorConvention::Passing;
+    OperatorConvention result{convention(binary, tiling_key)};
+    const tensor::TensorTypes types(profile_.values());
+    for (const tensor::Operand& operand :
+         tensor::read_operands(query.kernel["inputs"], query.kernel["outputs"], types).at(0).all()) {
+      result.operands.push_back(
+          {operand.param == tensor::Operand::Param::dynamic ? Passing::descriptor : Passing::address,
+           operand.init_value ? tensor::element_bytes(*operand.init_value) : ""});
+    }
+    return result;
+  }
+
  private:
   const Profile& profile_;
 };
 
-class HostPackagePlugin final : public PackagePlugin {
+template <typename Interface, typename Result>
+class PackagesOpener final : public Interface {
  public:
-  std::unique_ptr<Packages> open(const Profile& profile, const Environment& /*environment*/) const override {
+  std::unique_ptr<Result> open(const Profile& profile, const Environment& /*environment*/) const override {
     return std::make_unique<HostPackages>(profile);
   }
 };
+using HostPackagePlugin = PackagesOpener<PackagePlugin, Packages>;
+using OperatorPlugin = PackagesOpener<OperatorPackagePlugin, OperatorPackages>;
 
 }  // namespace
 }  // namespace kiln::host
 
 KILN_PLUGIN(PackagePlugin, kiln::host::HostPackagePlugin);
+KILN_PLUGIN(OperatorPackagePlugin, kiln::host::OperatorPlugin);

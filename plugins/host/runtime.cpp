@@ -5,12 +5,15 @@
 
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <new>
 #include <utility>
 
+#include "kiln/operator_plugin.h"
 #include "kiln/runtime_plugin.h"
 #include "util/bytes.h"
 #include "util/shared_library.h"
@@ -54,6 +57,20 @@ void call_with(void* function, [[maybe_unused]] const std::uint64_t* words,
   reinterpret_cast<void (*)(Word<kIndex>...)>(function)(words[kIndex]...);
 }
 
+/// A function ignores the words past its own parameters, as the caller removes them from the stack.
+void call(void* function, const std::vector<Argument>& arguments) {
+  if (arguments.size() > kMostArguments)
+    throw Error(ErrorKind::configuration,
+                "a host kernel takes up to " + std::to_string(kMostArguments) + " arguments");
+  std::array<std::uint64_t, kMostArguments> words{};
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const Argument& argument = arguments[index];
+    words[index] =
+        argument.kind == Argument::Kind::word ? argument.word : Argument::address(argument.host).word;
+  }
+  call_with(function, words.data(), std::make_index_sequence<kMostArguments>());
+}
+
 class HostRuntime final : public Runtime {
  public:
   explicit HostRuntime(const Environment& environment) : environment_(environment) {}
@@ -83,19 +100,9 @@ class HostRuntime final : public Runtime {
     return function;
   }
 
-  /// A function ignores the words past its own parameters, as the caller removes them from the stack.
   void launch(void* function, const std::vector<Argument>& arguments, std::uint32_t /*blocks*/,
               void* /*stream*/) const override {
-    if (arguments.size() > kMostArguments)
-      throw Error(ErrorKind::configuration,
-                  "a host kernel takes up to " + std::to_string(kMostArguments) + " arguments");
-    std::array<std::uint64_t, kMostArguments> words{};
-    for (std::size_t index = 0; index < arguments.size(); ++index) {
-      const Argument& argument = arguments[index];
-      words[index] =
-          argument.kind == Argument::Kind::word ? argument.word : Argument::address(argument.host).word;
-    }
-    call_with(function, words.data(), std::make_index_sequence<kMostArguments>());
+    call(function, arguments);
   }
 
   void unload(void* /*context*/, void* binary) const override {
@@ -117,7 +124,52 @@ class HostRuntimePlugin final : public RuntimePlugin {
   }
 };
 
+/// The device's memory is the host's, and a launch is over when it returns.
+class HostOperatorRuntime final : public OperatorRuntime {
+ public:
+  void* allocate(std::size_t size) const override {
+    void* memory = size <= PTRDIFF_MAX ? ::operator new(size, kAlignment, std::nothrow) : nullptr;
+    if (memory == nullptr) fail("cannot allocate " + std::to_string(size) + " bytes");
+    return memory;
+  }
+  void free(void* device) const override { ::operator delete(device, kAlignment); }
+  void copy_to_device(void* device, const void* host, std::size_t size) const override {
+    std::memcpy(device, host, size);
+  }
+  void copy_to_host(void* host, const void* device, std::size_t size) const override {
+    std::memcpy(host, device, size);
+  }
+  void synchronize(void* /*stream*/) const override {}
+
+  void fill(void* device, std::size_t size, const std::string& pattern, void* /*stream*/) const override {
+    for (std::size_t done = 0; done < size; done += pattern.size())
+      pattern.copy(static_cast<char*>(device) + done, size - done);
+  }
+
+  /// Like the blocks, attributes say how a device spreads the work.
+  void launch(void* function, const std::vector<Argument>& arguments, std::uint32_t /*blocks*/,
+              void* /*stream*/, const Value& /*attributes*/) const override {
+    call(function, arguments);
+  }
+
+  /// A host kernel prints by itself, and has no buffer.
+  void print(void* /*buffer*/, std::size_t /*size*/, void* /*stream*/,
+             const std::string& /*op_type*/) const override {}
+
+ private:
+  static constexpr std::align_val_t kAlignment{64};
+};
+
+class HostOperatorRuntimePlugin final : public OperatorRuntimePlugin {
+ public:
+  std::unique_ptr<OperatorRuntime> open(const Value& /*values*/,
+                                        const Environment& /*environment*/) const override {
+    return std::make_unique<HostOperatorRuntime>();
+  }
+};
+
 }  // namespace
 }  // namespace kiln::host
 
 KILN_PLUGIN(RuntimePlugin, kiln::host::HostRuntimePlugin);
+KILN_PLUGIN(OperatorRuntimePlugin, kiln::host::HostOperatorRuntimePlugin);

@@ -121,6 +121,72 @@ TEST_F(Operators, CApiCompilesAndExecutes) {
   kiln_operator_compiler_free(own);
 }
 
+/// As tile_sums does. The attribute `fault` makes it misbehave.
+void tile_sums_in_c(const kiln_operator* op, kiln_tiling_result* result, void* calls) {
+  ++*static_cast<int*>(calls);
+  const std::string fault = op->attributes.count != 0 ? op->attributes.items[0].value : "";
+  if (fault == "fail") return kiln_tiling_result_fail(result, "no such thing");
+  if (fault == "silent") return;
+  const auto* xs = static_cast<const kiln_tensor*>(op->inputs[0].data);
+  auto* ys = static_cast<kiln_tensor*>(op->outputs[0].data);
+  for (std::size_t i = 0; i < op->outputs[0].size; ++i) {
+    ys[i].rank = 1;
+    ys[i].shape[0] = xs[i].shape[0];
+  }
+  const auto count = static_cast<std::int64_t>(op->inputs[0].size);
+  const kiln_pair attribute{"schedule_mode", "1"};
+  const kiln_tiling tiling{
+      fault == "unsound" ? 1 : sizeof tiling, 2, {&count, sizeof count}, 3, 64, {&attribute, 1}};
+  kiln_tiling_result_set(result, &tiling);
+}
+
+TEST_F(Tilings, CApiRegistersAFunctionAndPassesLists) {
+  const CHandles c(root);
+  kiln_operator_compiler* own = nullptr;
+  int calls = 0;
+  ASSERT_EQ(kiln_operator_compiler_create(c.session, "host", &own, nullptr), KILN_OK);
+  ASSERT_EQ(kiln_operator_compiler_add_project(own, c.project, nullptr), KILN_OK);
+  ASSERT_EQ(kiln_operator_compiler_add_tiling(own, "Sums", tile_sums_in_c, &calls, nullptr), KILN_OK);
+  kiln_tensor inputs[] = {{"int32", nullptr, 2, {2, 2}, a}, {"DT_INT32", nullptr, 2, {1, 3}, b}};
+  kiln_tensor outputs[] = {{"int32", nullptr, 1, {-1}, sums_a}, {"int32", nullptr, 1, {-2}, sums_b}};
+  const kiln_tensor input_list{KILN_TENSOR_LIST, nullptr, 0, {}, inputs, 0, 2};
+  kiln_tensor output_list{KILN_TENSOR_LIST, nullptr, 0, {}, outputs, 0, 2};
+  kiln_operator call{sizeof call, "Sums", &input_list, 1, &output_list, 1};
+
+  kiln_tiling_result* result = nullptr;
+  ASSERT_EQ(kiln_operator_tile(own, &call, &result, nullptr), KILN_OK);
+  const kiln_tiling& tiling = *kiln_tiling_result_get(result);
+  EXPECT_THAT((std::vector<std::size_t>{tiling.key, tiling.data.size, tiling.blocks, tiling.workspace_size}),
+              ElementsAre(2, 8, 3, 64));
+  EXPECT_STREQ(tiling.launch_attributes.items[0].name, "schedule_mode");
+  EXPECT_EQ(outputs[0].shape[0], 2);
+  kiln_tiling_result_free(result);
+
+  outputs[1].shape[0] = -1;
+  ASSERT_EQ(kiln_operator_execute(own, &call, nullptr, nullptr), KILN_OK);
+  EXPECT_THAT(sums_a, ElementsAre(203, 207));
+  EXPECT_THAT(sums_b, ElementsAre(218, 0));
+  EXPECT_EQ(outputs[1].shape[0], 1);
+  EXPECT_EQ(calls, 2);
+
+  const auto why = [&](const char* fault) {
+    const kiln_pair attribute{"fault", fault};
+    call.attributes = {&attribute, 1};
+    kiln_error* error = nullptr;
+    EXPECT_EQ(kiln_operator_execute(own, &call, nullptr, &error), KILN_ERROR_CONFIGURATION);
+    std::string text = kiln_error_message(error);
+    kiln_error_free(error);
+    return text;
+  };
+  EXPECT_EQ(why("fail"), "Sums: its tiling function failed: no such thing");
+  EXPECT_THAT(why("silent"), HasSubstr("called neither"));
+  EXPECT_THAT(why("unsound"), HasSubstr("struct_size is 1"));
+  ASSERT_EQ(kiln_operator_compiler_add_tiling(own, "Sums", nullptr, nullptr, nullptr), KILN_OK);
+  outputs[1].shape[0] = -1;
+  EXPECT_THAT(why(""), HasSubstr("a shape is not known"));
+  kiln_operator_compiler_free(own);
+}
+
 TEST_F(Operators, CApiFindsPrebuiltBinariesAndSeesEdits) {
   build("host");
   const CHandles c(root);

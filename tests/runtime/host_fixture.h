@@ -109,4 +109,65 @@ kernels:
   Operator op = probe(4, nullptr);
 };
 
+// ys[i] += the sum of each row of xs[i], plus 100 for each step of the key. It goes through its workspace.
+inline constexpr const char* kSums = R"(
+#include <stdint.h>
+struct List {
+  const int64_t* start;
+  const int64_t* shape(int64_t index) const {
+    const int64_t* at = start + 1;
+    while (index-- != 0) at += 1 + (uint32_t)*at;
+    return at + 1;
+  }
+  DTYPE_XS* data(int64_t index) const { return (DTYPE_XS*)start[*start / 8 + index]; }
+};
+extern "C" void sums(List xs, List ys, DTYPE_XS* sum, const int64_t* given) {
+#ifdef KILN_TILING
+  const int64_t count = KILN_TILING(int64_t);
+#else
+  const int64_t count = *given;
+#endif
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t columns = xs.shape(i)[1];
+    for (int64_t row = 0; row < ys.shape(i)[0]; ++row) {
+      *sum = 100 * TILING_KEY_VAR;
+      for (int64_t column = 0; column < columns; ++column) *sum += xs.data(i)[row * columns + column];
+      ys.data(i)[row] += *sum;
+    }
+  }
+})";
+
+inline Tiling tile_sums(Operator& op) {
+  const Tensor& xs = op.inputs[0];
+  for (std::size_t i = 0; i < xs.count(); ++i) op.outputs[0].item(i).shape = {xs.item(i).shape.at(0)};
+  return {xs.count() == 1 ? 1U : 2U, bytes_of(static_cast<std::int64_t>(xs.count())), 1, 64};
+}
+
+class Tilings : public Workspace {
+ protected:
+  Tilings() {
+    write("sums.cpp", kSums);
+    declare("");
+    compiler.add_tiling("Sums", tile_sums);
+  }
+
+  void declare(const std::string& more_of_ys) const {
+    write("kiln.yaml",
+          "kernels: [{name: Sums, source: sums.cpp, tiling_keys: [1, 2], attrs: [{name: fault, type: str}],\n"
+          "  inputs: [{name: xs, dtype: [float32, int32], param: dynamic}],\n"
+          "  outputs: [{name: ys, dtype: [float32, int32], param: dynamic" +
+              more_of_ys + "}]}]");
+    compiler.add_project(project());
+  }
+
+  OperatorCompiler compiler{session(), "host"};
+  int a[4] = {1, 2, 3, 4};
+  int b[3] = {5, 6, 7};
+  int sums_a[2] = {};
+  int sums_b[2] = {};
+  std::vector<Tensor> xs = {{"int32", {2, 2}, a}, {"int32", {1, 3}, b}};
+  std::vector<Tensor> ys = {{"int32", {-1}, sums_a}, {"int32", {-2}, sums_b}};
+  Operator op{"Sums", {Tensor::list(xs)}, {Tensor::list(ys)}};
+};
+
 }  // namespace kiln::test

@@ -10,6 +10,7 @@
 #include "kiln/binary_registry.h"
 #include "kiln/c_runtime.h"
 #include "kiln/operator_compiler.h"
+#include "kiln/operator_plugin.h"
 #include "kiln/package_plugin.h"
 #include "kiln/project_importer.h"
 #include "kiln/remote_storage.h"
@@ -78,6 +79,12 @@ TEST_F(Layouts, OfVersion1OfThePluginInterfaces) {
   EXPECT_THAT((sizes_of<PrebuiltQuery, CallingConvention, ProjectImporter::Draft, RemoteStorage::Address,
                         RemoteStorage::Object>()),
               ElementsAre(32, 48, 48, 168, 64));
+}
+
+TEST_F(Layouts, OfVersion1OfTheOperatorPluginInterfaces) {
+  EXPECT_THAT((sizes_of<Tiling, PrebuiltMatch, OperatorConvention, OperatorConvention::Parameter,
+                        TilingPlugin::Request>()),
+              ElementsAre(232, 72, 232, 40, 128));
 }
 
 TEST_F(Layouts, OfSoversion0) {

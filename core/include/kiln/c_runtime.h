@@ -62,10 +62,14 @@ KILN_API void kiln_specializer_free(kiln_specializer* specializer);
 
 typedef struct kiln_operator_compiler kiln_operator_compiler;
 typedef struct kiln_compiled_operator kiln_compiled_operator;
+typedef struct kiln_tiling_result kiln_tiling_result;
 
 enum { KILN_MAX_RANK = 8 };
 typedef enum kiln_engine { KILN_ENGINE_ANY, KILN_ENGINE_CORE, KILN_ENGINE_VECTOR } kiln_engine;
 typedef enum kiln_plan_format { KILN_PLAN_JSON, KILN_PLAN_DOT } kiln_plan_format;
+
+/** The dtype of a list of tensors, whose `data` point to `size` further kiln_tensors. */
+#define KILN_TENSOR_LIST "list"
 
 typedef struct kiln_tensor {
   const char* dtype;
@@ -99,17 +103,42 @@ typedef struct kiln_operator {
   const kiln_cancellation* cancellation;
 } kiln_operator;
 
+typedef struct kiln_tiling {
+  size_t struct_size;
+  uint64_t key;
+  kiln_bytes data;
+  size_t blocks;
+  size_t workspace_size;
+  kiln_pairs launch_attributes;
+  const char* binary_key;
+} kiln_tiling;
+
+/** Sets the shapes in `op->outputs` that are not known, and calls one of the next two functions. */
+typedef void (*kiln_tiling_function)(const kiln_operator* op, kiln_tiling_result* result, void* context);
+/** Copies `tiling` and all that it points to. If that is not sound, the operator's call fails. */
+KILN_API void kiln_tiling_result_set(kiln_tiling_result* result, const kiln_tiling* tiling);
+KILN_API void kiln_tiling_result_fail(kiln_tiling_result* result, const char* message);
+/** These two are for a result of kiln_operator_tile. */
+KILN_API const kiln_tiling* kiln_tiling_result_get(const kiln_tiling_result* result);
+KILN_API void kiln_tiling_result_free(kiln_tiling_result* result);
+
 KILN_API kiln_status kiln_operator_compiler_create(const kiln_session* session, const char* soc,
                                                    kiln_operator_compiler** compiler, kiln_error** error);
 KILN_API kiln_status kiln_operator_compiler_add_project(const kiln_operator_compiler* compiler,
                                                         const kiln_project* project, kiln_error** error);
 KILN_API kiln_status kiln_operator_compiler_add_prebuilt(const kiln_operator_compiler* compiler,
                                                          const char* folder, kiln_error** error);
+/** A NULL `function` removes the type's. `context` must outlive the compiler's use of it. */
+KILN_API kiln_status kiln_operator_compiler_add_tiling(const kiln_operator_compiler* compiler,
+                                                       const char* type, kiln_tiling_function function,
+                                                       void* context, kiln_error** error);
 KILN_API kiln_status kiln_operator_compiler_set_option(const kiln_operator_compiler* compiler,
                                                        const char* name, const char* value,
                                                        kiln_error** error);
 KILN_API kiln_status kiln_operator_compiler_get_option(const kiln_operator_compiler* compiler,
                                                        const char* name, char** value, kiln_error** error);
+KILN_API kiln_status kiln_operator_tile(const kiln_operator_compiler* compiler, const kiln_operator* op,
+                                        kiln_tiling_result** result, kiln_error** error);
 /** Succeeds with NULL in `*compiled` if every output is empty. */
 KILN_API kiln_status kiln_operator_compile(const kiln_operator_compiler* compiler, const kiln_operator* op,
                                            kiln_compiled_operator** compiled, kiln_error** error);
@@ -160,7 +189,7 @@ typedef struct kiln_argument {
   size_t kind; /**< A kiln_argument_kind. */
   uint64_t word;
   void* host;
-  size_t size;
+  size_t size;          /**< Of the host memory, or of a word that is narrow. */
   uint64_t reserved[2]; /**< All zero. */
 } kiln_argument;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -18,6 +19,16 @@ struct Tensor {
   std::string format = "ND";
   bool on_host = false;  ///< `data` is `size` bytes of host memory, which kiln copies to and from the device.
   std::size_t size = 0;
+
+  /// The tensors of a `dynamic` operand. As with `data`, it only points to them.
+  static Tensor list(std::vector<Tensor>& tensors) {
+    return {"list", {}, tensors.data(), "", false, tensors.size()};
+  }
+  bool is_list() const { return dtype == "list"; }
+  /// A tensor that is no list counts as its own only item.
+  std::size_t count() const { return is_list() ? size : 1; }
+  Tensor& item(std::size_t index) { return is_list() ? static_cast<Tensor*>(data)[index] : *this; }
+  const Tensor& item(std::size_t index) const { return const_cast<Tensor*>(this)->item(index); }
 };
 
 /// Which cores may run an operator.
@@ -34,13 +45,29 @@ struct Operator {
   bool generalize = false;      ///< Compile one binary for all shapes.
   bool refresh_shapes = false;  ///< `execute` waits, and sets each output's shape to what the kernel says.
 
+  // With a key or data here, no tiling function is called.
   std::optional<std::uint64_t> tiling_key;  ///< By default the first that the project lists, else 0.
   /// By default the shapes and attributes, laid out as docs/operator-compiler.md says.
   std::string tiling_data;
   std::uint32_t blocks = 1;
-  void* workspace = nullptr;
+  void* workspace = nullptr;  ///< If it is null and a tiling function asks for one, kiln allocates it.
   Cancellation cancellation;
 };
+
+/// What an operator's host code decides for one call.
+struct Tiling {
+  std::uint64_t key = 0;
+  std::string data;
+  std::uint32_t blocks = 1;
+  std::size_t workspace_size = 0;
+  Value launch_attributes;  ///< A map for the runtime, such as {schedule_mode: 1}.
+  std::string binary_key;   ///< Picks the prebuilt binary, if the operator defines such keys itself.
+};
+
+/// Gets a copy of the call, with dtypes and formats under their main names and each `dynamic` operand that a
+/// project declares as a list. It sets the output shapes that are not known. It may run on several threads
+/// at once, and what it throws reaches the caller.
+using TilingFunction = std::function<Tiling(Operator& op)>;
 
 struct CompiledOperator {
   std::string binary;  ///< Its bytes.
@@ -60,14 +87,19 @@ class KILN_API OperatorCompiler {
   void add_project(const Project& project) const;
   /// Registers the output folder of a build. Later ones are searched first, and all before installed ones.
   void add_prebuilt(const std::string& folder) const;
+  /// Registers the tiling function of an operator type. An empty one removes it.
+  void add_tiling(const std::string& type, TilingFunction function) const;
 
   /// Options belong to this object and its copies. An empty value restores the default.
   void set_option(const std::string& name, const std::string& value) const;
   std::string option(const std::string& name) const;
 
+  /// The tiling that `execute` would use. It sets the output shapes that a tiling function gives, so that
+  /// the caller can allocate those and the workspace.
+  Tiling tile(Operator& op) const;
   /// Nothing if every output is empty.
   std::optional<CompiledOperator> compile(const Operator& op) const;
-  /// Compiles `op` unless this object has before, and queues it on `stream`.
+  /// Compiles `op` unless this object has before, and queues it on `stream`. It sets shapes as `tile` does.
   void execute(Operator& op, void* stream = nullptr) const;
   /// The steps that compiling it from source takes. Empty if every output is empty.
   std::string dump_plan(const Operator& op, PlanFormat format) const;

@@ -1,23 +1,14 @@
 #include <algorithm>
 #include <cstring>
-#include <limits>
 
 #include "c/build.h"
+#include "c/runtime.h"
 #include "kiln/binary_registry.h"
 #include "kiln/c_runtime.h"
-#include "kiln/operator_compiler.h"
 #include "ops/specialize/validation.h"
 
 struct kiln_specializer {
   kiln::Specializer specializer;
-};
-
-struct kiln_operator_compiler {
-  kiln::OperatorCompiler compiler;
-};
-
-struct kiln_compiled_operator {
-  kiln::CompiledOperator compiled;
 };
 
 struct kiln_registry {
@@ -40,42 +31,6 @@ namespace {
 static_assert(sizeof(void*) != 8 || sizeof(kiln_specialize_request) == 328);
 static_assert(static_cast<int>(BinaryKind::cpu_custom) == KILN_BINARY_CPU_CUSTOM);
 static_assert(static_cast<int>(Argument::Kind::sync_address) == KILN_ARGUMENT_SYNC_ADDRESS);
-static_assert(static_cast<int>(OperatorEngine::vector) == KILN_ENGINE_VECTOR);
-
-template <typename Enum>
-Enum enum_of(std::size_t number, Enum last, const char* name) {
-  if (number > static_cast<std::size_t>(last))
-    throw Error(ErrorKind::configuration, std::to_string(number) + " is no " + name);
-  return static_cast<Enum>(number);
-}
-
-template <typename T>
-bool sets_reserved(const T& given) {
-  return std::any_of(std::begin(given.reserved), std::end(given.reserved),
-                     [](auto part) { return part != 0; });
-}
-
-template <typename T>
-std::vector<T> array_of(const T* items, std::size_t count, const char* name) {
-  if (count == 0) return {};
-  std::vector<T> copy(&required(items, name), items + count);
-  if (std::any_of(copy.begin(), copy.end(), sets_reserved<T>))
-    throw Error(ErrorKind::configuration, std::string("'reserved' must be all zero in ") + name);
-  return copy;
-}
-
-std::string bytes_of(const kiln_bytes& bytes) {
-  if (bytes.size == 0) return {};
-  return {&required(static_cast<const char*>(bytes.data), "data whose size is not 0"), bytes.size};
-}
-
-template <typename Make>
-void hand_over(char** result, Make make) {
-  required(result, "the place for the result") = nullptr;
-  const std::string text = make();
-  *result = new char[text.size() + 1];
-  std::memcpy(*result, text.c_str(), text.size() + 1);
-}
 
 /// Copies just enough of a text for validation to refuse one that is too long. Null reads as empty.
 std::string bounded(const char* text) {
@@ -111,58 +66,7 @@ SpecializeRequest specialize_request_of(const kiln_specialize_request* given) {
   return request;
 }
 
-std::vector<Tensor> tensors_of(const kiln_tensor* items, std::size_t count) {
-  std::vector<Tensor> tensors;
-  for (const kiln_tensor& given : array_of(items, count, "a list of tensors")) {
-    if (given.rank > KILN_MAX_RANK) throw Error(ErrorKind::configuration, "a rank is past KILN_MAX_RANK");
-    tensors.push_back({text_of(given.dtype),
-                       {given.shape, given.shape + given.rank},
-                       given.data,
-                       text_of(given.format, Tensor().format.c_str()),
-                       given.on_host != 0,
-                       given.size});
-  }
-  return tensors;
-}
-
-Operator operator_of(const kiln_operator* pointer) {
-  const kiln_operator given = versioned(&required(pointer, "op"));
-  Operator op{text_of(given.type), tensors_of(given.inputs, given.input_count),
-              tensors_of(given.outputs, given.output_count)};
-  std::map<std::string, std::vector<Value>> lists;
-  for (const kiln_pair& pair : items_of(given.attributes)) {
-    std::vector<Value>& list = lists[&required(pair.name, "the name of an attribute")];
-    if (pair.value != nullptr) list.emplace_back(pair.value);
-  }
-  for (const auto& [name, list] : lists) op.attributes[name] = list.size() == 1 ? list[0] : Value::list(list);
-  op.name = text_of(given.name);
-  op.path = text_of(given.path);
-  op.engine = enum_of(given.engine, OperatorEngine::vector, "kiln_engine");
-  op.generalize = given.generalize != 0;
-  op.refresh_shapes = given.refresh_shapes != 0;
-  if (given.tiling_key != nullptr) op.tiling_key = *given.tiling_key;
-  op.tiling_data = bytes_of(given.tiling_data);
-  if (given.blocks > std::numeric_limits<std::uint32_t>::max())
-    throw Error(ErrorKind::configuration, "the number of blocks must fit in 32 bits");
-  op.blocks = std::max<std::uint32_t>(1, static_cast<std::uint32_t>(given.blocks));
-  op.workspace = given.workspace;
-  if (given.cancellation != nullptr) op.cancellation = given.cancellation->cancellation;
-  return op;
-}
-
-const Session& session_of(const kiln_session* session) {
-  return required(session, "session").session;
-}
-
-const OperatorCompiler& compiler_of(const kiln_operator_compiler* compiler) {
-  return required(compiler, "compiler").compiler;
-}
-
 }  // namespace
-
-void kiln_text_free(char* text) {
-  delete[] text;
-}
 
 kiln_status kiln_specializer_create(const kiln_session* session, const char* soc,
                                     kiln_specializer** specializer, kiln_error** error) {
@@ -207,96 +111,6 @@ kiln_specialize_code kiln_specialize(const kiln_specializer* specializer,
 
 void kiln_specializer_free(kiln_specializer* specializer) {
   delete specializer;
-}
-
-kiln_status kiln_operator_compiler_create(const kiln_session* session, const char* soc,
-                                          kiln_operator_compiler** compiler, kiln_error** error) {
-  return guarded(error, [&] {
-    create(compiler, [&] { return kiln_operator_compiler{{session_of(session), &required(soc, "soc")}}; });
-  });
-}
-
-kiln_status kiln_operator_compiler_add_project(const kiln_operator_compiler* compiler,
-                                               const kiln_project* project, kiln_error** error) {
-  return guarded(error, [&] { compiler_of(compiler).add_project(required(project, "project").project); });
-}
-
-kiln_status kiln_operator_compiler_add_prebuilt(const kiln_operator_compiler* compiler, const char* folder,
-                                                kiln_error** error) {
-  return guarded(error, [&] { compiler_of(compiler).add_prebuilt(&required(folder, "folder")); });
-}
-
-kiln_status kiln_operator_compiler_set_option(const kiln_operator_compiler* compiler, const char* name,
-                                              const char* value, kiln_error** error) {
-  return guarded(error, [&] { compiler_of(compiler).set_option(&required(name, "name"), text_of(value)); });
-}
-
-kiln_status kiln_operator_compiler_get_option(const kiln_operator_compiler* compiler, const char* name,
-                                              char** value, kiln_error** error) {
-  return guarded(error, [&] {
-    hand_over(value, [&] { return compiler_of(compiler).option(&required(name, "name")); });
-  });
-}
-
-kiln_status kiln_operator_compile(const kiln_operator_compiler* compiler, const kiln_operator* op,
-                                  kiln_compiled_operator** compiled, kiln_error** error) {
-  return guarded(error, [&] {
-    required(compiled, "the place for the result") = nullptr;
-    if (std::optional<CompiledOperator> result = compiler_of(compiler).compile(operator_of(op)))
-      *compiled = new kiln_compiled_operator{std::move(*result)};
-  });
-}
-
-kiln_status kiln_operator_execute(const kiln_operator_compiler* compiler, const kiln_operator* op,
-                                  void* stream, kiln_error** error) {
-  return guarded(error, [&] {
-    Operator own = operator_of(op);
-    compiler_of(compiler).execute(own, stream);
-    for (std::size_t i = 0; own.refresh_shapes && i < own.outputs.size(); ++i) {
-      const std::vector<std::int64_t>& shape = own.outputs[i].shape;
-      op->outputs[i].rank = shape.size();
-      std::copy(shape.begin(), shape.end(), op->outputs[i].shape);
-    }
-  });
-}
-
-kiln_status kiln_operator_dump_plan(const kiln_operator_compiler* compiler, const kiln_operator* op,
-                                    kiln_plan_format format, char** text, kiln_error** error) {
-  return guarded(error, [&] {
-    hand_over(text, [&] {
-      return compiler_of(compiler).dump_plan(operator_of(op),
-                                             enum_of(format, PlanFormat::dot, "kiln_plan_format"));
-    });
-  });
-}
-
-kiln_status kiln_operator_compiler_refresh(const kiln_operator_compiler* compiler, kiln_error** error) {
-  return guarded(error, [&] { compiler_of(compiler).refresh(); });
-}
-
-void kiln_operator_compiler_free(kiln_operator_compiler* compiler) {
-  delete compiler;
-}
-
-kiln_bytes kiln_compiled_operator_binary(const kiln_compiled_operator* compiled) {
-  if (compiled == nullptr) return {};
-  return {compiled->compiled.binary.data(), compiled->compiled.binary.size()};
-}
-
-const char* kiln_compiled_operator_entry(const kiln_compiled_operator* compiled) {
-  return compiled != nullptr ? compiled->compiled.entry.c_str() : "";
-}
-
-const char* kiln_compiled_operator_prebuilt(const kiln_compiled_operator* compiled) {
-  return compiled != nullptr ? compiled->compiled.prebuilt.c_str() : "";
-}
-
-int kiln_compiled_operator_static_shape(const kiln_compiled_operator* compiled) {
-  return compiled != nullptr && compiled->compiled.static_shape ? 1 : 0;
-}
-
-void kiln_compiled_operator_free(kiln_compiled_operator* compiled) {
-  delete compiled;
 }
 
 kiln_status kiln_registry_create(const kiln_session* session, const char* soc, kiln_provider provider,

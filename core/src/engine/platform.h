@@ -26,6 +26,13 @@ class Platform {
     return engine->targets().plugins().get<Interface>(name.text(), name.where());
   }
 
+  /// As `plugin`, but null if there is none, or if it lacks the interface.
+  template <typename Interface>
+  const Interface* find_plugin(std::string_view key) const {
+    const Value& name = profile.values()[key];
+    return name ? engine->targets().plugins().find<Interface>(name.text(), name.where()) : nullptr;
+  }
+
   const std::shared_ptr<Engine> engine;
   const Soc& soc;
   const ToolchainProfile profile;

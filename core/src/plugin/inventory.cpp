@@ -1,7 +1,7 @@
 #include "plugin/inventory.h"
 
 #include "kiln/device_probe.h"
-#include "kiln/package_plugin.h"
+#include "kiln/operator_plugin.h"
 #include "kiln/project_importer.h"
 #include "kiln/remote_storage.h"
 #include "kiln/runtime_plugin.h"
@@ -27,7 +27,8 @@ std::vector<PluginInfo> list_plugins(const Environment& environment) {
     try {
       info.file = plugins.file_of(name);
       find_interfaces<ToolchainPlugin, DeviceProbe, ProjectImporter, RemoteStorage, RemoteCodec,
-                      RuntimePlugin, PackagePlugin>(plugins, info);
+                      RuntimePlugin, PackagePlugin, OperatorPackagePlugin, TilingPlugin,
+                      OperatorRuntimePlugin>(plugins, info);
       if (info.interfaces.empty())
         info.fault = info.file + " has no interface that this kiln knows; does its source use KILN_PLUGIN?";
     } catch (const std::exception& error) {

@@ -104,14 +104,19 @@ Value overlay_kernel(const Value& base, const Value& over) {
   return result;
 }
 
+Path locate_path(const Value& path, const std::string& soc, const Roots& roots,
+                 const Environment& environment) {
+  return roots.locate(substitute(path.text(), project_variables(soc, roots, environment), path.where()));
+}
+
 Unit make_unit(const Value& kernel, const std::string& soc, const Roots& roots,
                const Environment& environment, std::set<std::string>& warnings) {
   const Variables variables = project_variables(soc, roots, environment);
   Unit unit;
   unit.name = kernel.at("name").text();
   unit.where = kernel.where();
-  unit.locate = [variables, roots](const Value& path) {
-    return roots.locate(substitute(path.text(), variables, path.where()));
+  unit.locate = [soc, roots, &environment](const Value& path) {
+    return locate_path(path, soc, roots, environment);
   };
   unit.absolute = [roots](const Path& path) { return roots.absolute(path); };
 

@@ -28,6 +28,10 @@ Value overlay_kernel(const Value& base, const Value& over);
 RetryPolicy::Mode retry_mode_of(const Value& kernel);
 std::chrono::seconds time_limit_of(const Value& kernel);
 
+/// A path that a project's file holds, with its variables expanded.
+Path locate_path(const Value& path, const std::string& soc, const Roots& roots,
+                 const Environment& environment);
+
 /// Expands a checked kernel's variables and types its paths. `environment` outlives the result.
 Unit make_unit(const Value& kernel, const std::string& soc, const Roots& roots,
                const Environment& environment, std::set<std::string>& warnings);

@@ -1,2 +1,2 @@
-kiln_add_plugin(acl launch.cpp library.cpp runtime.cpp)
+kiln_add_plugin(acl launch.cpp library.cpp operators.cpp runtime.cpp)
 target_link_libraries(kiln-acl PRIVATE kiln_util)

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "util/bytes.h"
 #include "util/text.h"
 
 namespace kiln::opp {
@@ -50,6 +51,27 @@ Value parse_json(std::string_view text, const std::string& file, const std::opti
   } catch (const json::exception& error) {
     throw Error(ErrorKind::configuration, where, std::string("bad JSON: ") + error.what());
   }
+}
+
+Value read_json(const fs::path& file, const std::optional<std::string>& only) {
+  constexpr std::uintmax_t kLargest = 256 << 20;
+  return parse_json(util::read_file(file, kLargest), file, only);
+}
+
+std::string text_of(const Value& value) {
+  return value ? value.text() : "";
+}
+
+fs::path sidecar_of(fs::path binary) {
+  return binary.replace_extension(".json");
+}
+
+Value read_sidecar(const fs::path& binary) {
+  return read_json(sidecar_of(binary));
+}
+
+bool has_placeholders(const Value& sidecar, std::string_view side) {
+  return text_of(sidecar[side == "inputs" ? "optionalInputMode" : "optionalOutputMode"]) == "gen_placeholder";
 }
 
 std::vector<fs::path> files_below(const fs::path& folder) {

@@ -1,5 +1,6 @@
 // The plugin `opp`: the vendor's operator packages, with their manifests and their indexes of binaries.
 
+#include "ascend/opp/convention.h"
 #include "ascend/opp/manifest.h"
 #include "ascend/opp/prebuilt.h"
 #include "util/text.h"
@@ -12,7 +13,7 @@ bool is_bundle(const fs::path& file) {
   return boost::starts_with(name, "lib") && boost::ends_with(name, "_compile_database.so");
 }
 
-class OppPackages final : public Packages {
+class OppPackages final : public Packages, public OperatorPackages {
  public:
   OppPackages(const Profile& profile, const Environment& environment)
       : profile_(profile), environment_(environment) {}
@@ -36,12 +37,25 @@ class OppPackages final : public Packages {
 
   std::optional<std::string> find_prebuilt(const PrebuiltQuery& query,
                                            const std::vector<std::string>& folders) const override {
+    const std::string binary = match(query, "", folders).binary;
+    return binary.empty() ? std::nullopt : std::optional(binary);
+  }
+
+  PrebuiltMatch match(const PrebuiltQuery& query, const std::string& binary_key,
+                      const std::vector<std::string>& folders) const override {
     std::vector<fs::path> all = kernel_folders(environment_);
     all.insert(all.begin(), folders.begin(), folders.end());
-    for (const fs::path& folder : all) {
-      if (std::optional<std::string> binary = find_in_package(folder, query, profile_)) return binary;
+    PrebuiltMatch result;
+    for (auto folder = all.begin(); folder != all.end() && result.binary.empty(); ++folder) {
+      const PrebuiltMatch own = find_in_package(*folder, query, binary_key, profile_);
+      result = {own.binary, result.reads_attributes || own.reads_attributes, result.refusal + own.refusal};
     }
-    return std::nullopt;
+    return result;
+  }
+
+  OperatorConvention convention(const PrebuiltQuery& query, const std::string& binary,
+                                std::uint64_t tiling_key) const override {
+    return read_operator_convention(query, binary, tiling_key, profile_);
   }
 
   CallingConvention convention(const std::string& binary, std::uint64_t tiling_key) const override {
@@ -53,14 +67,18 @@ class OppPackages final : public Packages {
   const Environment& environment_;
 };
 
-class Plugin final : public PackagePlugin {
+template <typename Interface, typename Result>
+class PackagesOpener final : public Interface {
  public:
-  std::unique_ptr<Packages> open(const Profile& profile, const Environment& environment) const override {
+  std::unique_ptr<Result> open(const Profile& profile, const Environment& environment) const override {
     return std::make_unique<OppPackages>(profile, environment);
   }
 };
+using Plugin = PackagesOpener<PackagePlugin, Packages>;
+using OperatorPlugin = PackagesOpener<OperatorPackagePlugin, OperatorPackages>;
 
 }  // namespace
 }  // namespace kiln::opp
 
 KILN_PLUGIN(PackagePlugin, kiln::opp::Plugin);
+KILN_PLUGIN(OperatorPackagePlugin, kiln::opp::OperatorPlugin);

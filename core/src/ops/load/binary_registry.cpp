@@ -5,6 +5,7 @@
 
 #include "engine/platform.h"
 #include "kiln/runtime_plugin.h"
+#include "ops/load/launch_check.h"
 #include "support/file.h"
 #include "support/text.h"
 
@@ -207,9 +208,7 @@ KernelFunction LoadedBinary::function(const std::string& name, const std::string
   return function;
 }
 
-void KernelFunction::launch(const std::vector<Argument>& arguments, std::uint32_t blocks,
-                            void* stream) const {
-  if (!image_) throw Error(ErrorKind::configuration, "get the function from a LoadedBinary before a launch");
+void check_launch(const std::vector<Argument>& arguments, std::uint32_t blocks) {
   if (blocks == 0) throw Error(ErrorKind::configuration, "a launch needs at least one block");
   for (const Argument& argument : arguments) {
     const bool on_host =
@@ -219,6 +218,12 @@ void KernelFunction::launch(const std::vector<Argument>& arguments, std::uint32_
                                                 " is in host memory, so it needs an address and a size");
     }
   }
+}
+
+void KernelFunction::launch(const std::vector<Argument>& arguments, std::uint32_t blocks,
+                            void* stream) const {
+  if (!image_) throw Error(ErrorKind::configuration, "get the function from a LoadedBinary before a launch");
+  check_launch(arguments, blocks);
   image_->device->runtime->launch(handle_, arguments, blocks, stream);
 }
 

@@ -1,24 +1,12 @@
 #include "ops/operator/binding.h"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
-#include <locale>
-#include <sstream>
 
 #include "project/kernel_keys.h"
 #include "support/text.h"
 
 namespace kiln {
 namespace {
-
-constexpr std::size_t kMostItems = 8;
-constexpr std::size_t kTextSize = 64;
-using List = std::array<std::int64_t, 1 + kMostItems>;  ///< A count, then the items.
-
-[[noreturn]] void refuse(const Operator& op, const std::string& reason) {
-  throw Error(ErrorKind::configuration, op.type + ": " + reason);
-}
 
 /// Whether `word` is `name` from the profile's `table`, perhaps after a namespace and that table's prefix.
 bool spells(std::string_view word, std::string_view name, const Value& values, std::string_view table) {
@@ -44,112 +32,89 @@ std::string row_for(const Value& word, const Value& values, const std::string& t
   word.fail("'" + word.text() + "' is not among the " + table + suggest(word.text(), names));
 }
 
-/// The type of a declared operand at one position of its lists.
+/// What one of an operand's lists has at a position. A single value holds for all of them.
+const Value& at_position(const Value& list, std::size_t position) {
+  return list.items()[std::min(position, list.items().size() - 1)];
+}
+
 std::string type_at(const Value& operand, std::size_t position, const Value& values) {
-  const auto pick = [&](const Value& list) {
-    return list.items()[std::min(position, list.items().size() - 1)];
-  };
   if (operand["dtype"].items().empty()) return {};
   const Value& formats = operand["format"].items().empty() ? values["operator_compiler"].at("default_format")
                                                            : operand["format"];
-  return row_for(pick(operand["dtype"]), values, "dtypes") + " " + row_for(pick(formats), values, "formats");
+  return row_for(at_position(operand["dtype"], position), values, "dtypes") + " " +
+         row_for(at_position(formats, position), values, "formats");
 }
 
-std::string type_mismatch(const std::vector<std::pair<const Value*, const Tensor*>>& operands,
-                          const Value& values) {
-  std::size_t positions = 1;
-  std::vector<std::string> given;
-  for (const auto& [operand, tensor] : operands) {
-    for (const char* list : {"dtype", "format"})
-      positions = std::max(positions, (*operand)[list].items().size());
-    if (!tensor->dtype.empty()) given.push_back(tensor->dtype + " " + tensor->format);
+bool has_param(const Value& operand, std::string_view param) {
+  return operand["param"] && same_key(operand["param"].text(), param);
+}
+
+std::vector<const Value*> declared_operands(const Value& kernel) {
+  std::vector<const Value*> operands;
+  for (const char* side : {"inputs", "outputs"}) {
+    for (const Value& operand : kernel[side].items()) operands.push_back(&operand);
   }
-  std::vector<std::string> offered;
-  for (std::size_t position = 0; position < positions; ++position) {
-    std::vector<std::string> types;
-    for (const auto& [operand, tensor] : operands) {
-      if (!tensor->dtype.empty()) types.push_back(type_at(*operand, position, values));
+  return operands;
+}
+
+/// The types of the operands that a call has, and those that its kernel offers for them at each position.
+struct Signatures {
+  Signatures(const Operator& op, const Value& kernel, const Value& values) {
+    const std::vector<const Value*> declared = declared_operands(kernel);
+    const std::vector<const Tensor*> operands = operands_of(op);
+    for (const Value* operand : declared) {
+      for (const char* list : {"dtype", "format"})
+        offered.resize(std::max(offered.size(), (*operand)[list].items().size()));
     }
-    if (types == given) return {};
-    offered.push_back("(" + join(types, ", ") + ")");
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      const Tensor& tensor = operands[index]->item(0);
+      if (tensor.dtype.empty()) continue;
+      const std::string comma = given.empty() ? "" : ", ";
+      given += comma + tensor.dtype + " " + tensor.format;
+      for (std::size_t position = 0; position < offered.size(); ++position)
+        offered[position] += comma + type_at(*declared[index], position, values);
+    }
   }
-  return "it takes " + join(offered, " or ") + ", not (" + join(given, ", ") + ")";
-}
 
-template <typename T>
-T parse(const Value& value, const std::string& what) {
-  std::istringstream stream(value.text());
-  stream.imbue(std::locale::classic());
-  T number{};
-  if (!(stream >> number) || !stream.eof()) value.fail("expected " + what + ", found '" + value.text() + "'");
-  return number;
-}
-
-std::int64_t word_for(const Value& value, std::string_view type) {
-  if (same_key(type, "bool")) return value.boolean() ? 1 : 0;
-  if (same_key(type, "int")) return parse<std::int64_t>(value, "an integer");
-  if (!same_key(type, "float")) value.fail("the standard tiling data cannot hold a list of lists");
-  const auto number = parse<double>(value, "a number");
-  std::int64_t bits = 0;
-  std::memcpy(&bits, &number, sizeof bits);
-  return bits;
-}
-
-template <typename T>
-std::string bytes_of(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
-std::string list_bytes(const std::vector<std::int64_t>& items) {
-  if (items.size() > kMostItems) {
-    throw Error(ErrorKind::configuration,
-                "the standard tiling data hold shapes and lists of up to " + count_of(kMostItems, "item"));
+  /// Past the last if none fits.
+  std::size_t position() const {
+    return static_cast<std::size_t>(std::find(offered.begin(), offered.end(), given) - offered.begin());
   }
-  List list{static_cast<std::int64_t>(items.size())};
-  std::copy(items.begin(), items.end(), list.begin() + 1);
-  return bytes_of(list);
-}
 
-std::string attribute_bytes(const Value& value, const std::string& type) {
-  constexpr std::string_view kList = "list_";
-  if (same_key(type, "str")) {
-    if (value.text().size() >= kTextSize) value.fail("it is longer than " + count_of(kTextSize - 1, "byte"));
-    return value.text() + std::string(kTextSize - value.text().size(), '\0');
-  }
-  if (!starts_with(lower(type), kList)) return bytes_of(word_for(value, type));
-  std::vector<std::int64_t> items;
-  for (const Value& item : value.items()) items.push_back(word_for(item, type.substr(kList.size())));
-  return list_bytes(items);
-}
+  std::string given;
+  std::vector<std::string> offered{""};
+};
 
 }  // namespace
 
-Operator normalized(Operator op, const Value& values) {
+OwnedOperator normalized(const Operator& op, const Value& values) {
   if (!is_identifier(op.type)) throw Error(ErrorKind::configuration, "'" + op.type + "' is no operator type");
-  for (std::vector<Tensor>* side : {&op.inputs, &op.outputs}) {
-    for (Tensor& tensor : *side) {
-      if (tensor.dtype.empty()) continue;
-      tensor.dtype = row_for(tensor.dtype, values, "dtypes");
-      tensor.format = row_for(tensor.format, values, "formats");
-      for (const std::int64_t size : tensor.shape) {
-        if (size < (tensor.shape.size() == 1 ? -2 : -1))
+  OwnedOperator own(op);
+  for (std::vector<Tensor>* side : {&own.inputs, &own.outputs}) {
+    for (Tensor* tensor : tensors_of(*side)) {
+      if (tensor->dtype.empty()) continue;
+      tensor->dtype = row_for(tensor->dtype, values, "dtypes");
+      tensor->format = row_for(tensor->format, values, "formats");
+      for (const std::int64_t size : tensor->shape) {
+        if (size < (tensor->shape.size() == 1 ? -2 : -1))
           refuse(op, std::to_string(size) + " is no size of a dimension");
       }
     }
   }
-  return op;
+  return own;
 }
 
-bool is_empty(const Tensor& tensor) {
-  return tensor.dtype.empty() || std::count(tensor.shape.begin(), tensor.shape.end(), 0) != 0;
-}
-
-bool has_known_shapes(const Operator& op) {
-  const auto is_known = [](const Tensor& tensor) {
-    return std::all_of(tensor.shape.begin(), tensor.shape.end(), [](std::int64_t size) { return size >= 0; });
-  };
-  return std::all_of(op.inputs.begin(), op.inputs.end(), is_known) &&
-         std::all_of(op.outputs.begin(), op.outputs.end(), is_known);
+void check_lists(const Operator& op) {
+  for (const Tensor* list : operands_of(op)) {
+    if (!list->is_list()) continue;
+    if (list->count() == 0) refuse(op, "a list needs a tensor, whose dtype picks the binary");
+    for (std::size_t index = 0; index < list->count(); ++index) {
+      const Tensor& tensor = list->item(index);
+      if (tensor.dtype.empty()) refuse(op, "each tensor of a list needs a dtype");
+      if (tensor.dtype != list->item(0).dtype || tensor.format != list->item(0).format)
+        refuse(op, "the tensors of a list must share their dtype and format");
+    }
+  }
 }
 
 std::string mismatch(const Operator& op, const Value& kernel, const Value& values) {
@@ -161,16 +126,16 @@ std::string mismatch(const Operator& op, const Value& kernel, const Value& value
   if (op.engine == OperatorEngine::vector && !is_vector) return "it declares no vector 'kernel_type'";
   if (op.engine == OperatorEngine::core && is_vector) return "its 'kernel_type' is for the vector engine";
 
-  std::vector<std::pair<const Value*, const Tensor*>> operands;
   for (const auto& [side, tensors] : {std::pair("input", &op.inputs), std::pair("output", &op.outputs)}) {
     const Value::Range declared = kernel[std::string(side) + "s"].items();
     if (declared.size() != tensors->size())
       return "it has " + count_of(declared.size(), side) + ", not " + std::to_string(tensors->size());
     for (std::size_t i = 0; i < declared.size(); ++i) {
-      const bool is_optional = declared[i]["param"] && same_key(declared[i]["param"].text(), "optional");
-      if ((*tensors)[i].dtype.empty() && !is_optional)
-        return "its " + std::string(side) + " '" + declared[i].at("name").text() + "' is not optional";
-      operands.emplace_back(&declared[i], &(*tensors)[i]);
+      const auto is_not = [&, side = side](const char* param) {
+        return "its " + std::string(side) + " '" + declared[i].at("name").text() + "' is not " + param;
+      };
+      if ((*tensors)[i].dtype.empty() && !has_param(declared[i], "optional")) return is_not("optional");
+      if ((*tensors)[i].is_list() && !has_param(declared[i], "dynamic")) return is_not("dynamic");
     }
   }
   std::vector<std::string_view> names;
@@ -179,56 +144,36 @@ std::string mismatch(const Operator& op, const Value& kernel, const Value& value
     if (std::find(names.begin(), names.end(), name) == names.end())
       return "it has no attribute '" + name + "'" + (names.empty() ? "" : suggest(name, names));
   }
-  return type_mismatch(operands, values);
+  const Signatures signatures(op, kernel, values);
+  if (signatures.position() < signatures.offered.size()) return {};
+  return "it takes (" + join(signatures.offered, ") or (") + "), not (" + signatures.given + ")";
 }
 
-Value narrowed(Value kernel, const Operator& op) {
+void complete_lists(OwnedOperator& op, const Value& kernel) {
+  for (const auto& [side, tensors] : {std::pair("inputs", &op.inputs), std::pair("outputs", &op.outputs)}) {
+    const Value::Range declared = kernel[side].items();
+    for (std::size_t index = 0; index < declared.size(); ++index) {
+      if (has_param(declared[index], "dynamic")) op.make_list((*tensors)[index]);
+    }
+  }
+}
+
+Value narrowed(Value kernel, const Operator& op, const Value& values) {
+  const std::size_t position = Signatures(op, kernel, values).position();
   for (const auto& [side, tensors] : {std::pair("inputs", &op.inputs), std::pair("outputs", &op.outputs)}) {
     Value operands = Value::list({});
     for (const Tensor& tensor : *tensors) {
-      const Value& declared = kernel[side].items()[operands.items().size()];
-      Value operand = Value::map({{"name", declared["name"]}});
-      if (declared["param"]) operand.set("param", declared["param"]);
-      if (!tensor.dtype.empty()) {
-        operand.set("dtype", tensor.dtype);
-        operand.set("format", tensor.format);
+      Value operand = Value::map({});
+      for (const Value& field : kernel[side].items()[operands.items().size()].fields()) {
+        const bool outlasts_absence = same_key(field.key(), "name") || same_key(field.key(), "param");
+        if (!field.items().empty() && (outlasts_absence || !tensor.dtype.empty()))
+          operand.set(field.key(), at_position(field, position));
       }
       operands.push_back(std::move(operand));
     }
     kernel = overlay_kernel(kernel, Value::map({{side, operands}}));
   }
   return kernel;
-}
-
-std::string standard_tiling(const Operator& op, const Value& declared) {
-  std::string bytes;
-  for (const std::vector<Tensor>* side : {&op.inputs, &op.outputs}) {
-    for (const Tensor& tensor : *side) bytes += list_bytes(tensor.shape);
-  }
-  if (declared.items().empty() && !op.attributes.empty())
-    refuse(op, "no project declares its attributes, so it needs tiling data from the caller");
-  for (const Value& attribute : declared.items()) {
-    const std::string& name = attribute.at("name").text();
-    const auto given = op.attributes.find(name);
-    if (given == op.attributes.end()) refuse(op, "the attribute '" + name + "' needs a value");
-    try {
-      bytes += attribute_bytes(given->second, attribute.at("type").text());
-    } catch (const Error& error) {
-      refuse(op, "the attribute '" + name + "': " + error.what());
-    }
-  }
-  return bytes;
-}
-
-void read_output_shapes(std::string_view tiling, Operator& op) {
-  std::size_t index = op.inputs.size();
-  for (Tensor& output : op.outputs) {
-    List list{};
-    std::memcpy(list.data(), tiling.data() + sizeof list * index++, sizeof list);
-    if (list[0] < 0 || list[0] > static_cast<std::int64_t>(kMostItems))
-      throw Error(ErrorKind::source, op.type + " gave an output the rank " + std::to_string(list[0]));
-    output.shape.assign(list.begin() + 1, list.begin() + 1 + list[0]);
-  }
 }
 
 }  // namespace kiln

@@ -6,73 +6,40 @@
 #include "engine/json.h"
 #include "engine/scratch.h"
 #include "engine/settings.h"
-#include "kiln/package_plugin.h"
 #include "ops/operator/binding.h"
+#include "ops/operator/call.h"
 #include "ops/operator/dot.h"
-#include "ops/operator/options.h"
+#include "ops/operator/launch.h"
+#include "ops/operator/packages.h"
+#include "ops/operator/tiling.h"
 #include "pipeline/pipeline.h"
 #include "project/kernel_keys.h"
 #include "support/install.h"
-#include "support/record.h"
 #include "support/text.h"
 #include "support/yaml.h"
 
 namespace kiln {
 namespace {
 
+using Purpose = Call::Purpose;
 using Role = CompileOptions::Role;
-
-/// A kernel of a project, with the keys that it has on this SoC.
-struct Declared {
-  std::string folder;
-  Value keys;
-
-  const std::string& op_type() const { return (keys["op_type"] ? keys["op_type"] : keys.at("name")).text(); }
-};
 
 struct Compiled {
   CompiledOperator result;
-  CallingConvention convention;
+  OperatorConvention convention;
 };
 
 struct Launchable {
   BinarySource source;
-  CallingConvention convention;
+  OperatorConvention convention;
 };
 
-/// All that a caller has set. A change makes a new one, so each request sees one state from start to end.
-struct Setup {
-  CompileOptions options;
-  std::vector<std::shared_ptr<const Declared>> kernels;
-  std::vector<std::string> prebuilt;
+/// What has been looked up and compiled under one setup.
+struct Memo {
+  OnceMap<std::string, PrebuiltMatch> matches;
+  OnceMap<std::string, std::unique_ptr<const TilingLibrary>> tiling_libraries;
+  OnceMap<std::string, Launchable> launchables;
 };
-
-/// One request, worked out.
-struct Call {
-  std::shared_ptr<const Setup> setup;
-  Operator op;
-  std::shared_ptr<const Declared> kernel;  ///< Without keys if only a prebuilt binary can serve.
-  std::string refusal;                     ///< Why that is.
-  bool static_shape = false;
-  std::uint64_t key = 0;
-  std::string tiling;
-
-  /// Tells it from the calls that need another binary under the same setup.
-  std::string identity() const {
-    RecordWriter writer;
-    writer(op.type, op.path, op.engine, setup->options.mode_number(op), key, static_shape ? tiling : "",
-           static_shape ? op.blocks : 0, op.inputs.size());
-    for (const std::vector<Tensor>* side : {&op.inputs, &op.outputs}) {
-      for (const Tensor& tensor : *side) writer(tensor.dtype, tensor.format);
-    }
-    writer(kernel->folder, kernel->keys ? kernel->keys["name"].text() : "");
-    return std::move(writer.bytes);
-  }
-};
-
-bool has_nothing_to_compute(const Operator& op) {
-  return !op.outputs.empty() && std::all_of(op.outputs.begin(), op.outputs.end(), is_empty);
-}
 
 std::uint64_t first_key(const Value& kernel) {
   for (const Value& key : kernel["tiling_keys"].items())
@@ -80,60 +47,9 @@ std::uint64_t first_key(const Value& kernel) {
   return 0;
 }
 
-void check_executable(const Call& call, const Value& values) {
-  const auto refuse = [&](const std::string& reason) {
-    throw Error(ErrorKind::configuration, "cannot execute " + call.op.type + ": " + reason);
-  };
-  if (call.op.refresh_shapes && !call.op.tiling_data.empty())
-    refuse("shapes are refreshed through the standard tiling data, so it can have none of its own");
-  if (!has_known_shapes({"", call.op.inputs, call.op.refresh_shapes ? call.op.inputs : call.op.outputs}))
-    refuse("a shape is not known; only an output's may be, with refresh_shapes");
-  for (const std::vector<Tensor>* side : {&call.op.inputs, &call.op.outputs}) {
-    for (const Tensor& tensor : *side) {
-      if (!is_empty(tensor) && tensor.data == nullptr) refuse("a tensor that is not empty has no data");
-    }
-  }
-  for (const char* side : {"inputs", "outputs"}) {
-    for (const Value& operand : call.kernel->keys[side].items()) {
-      if (operand["param"] && same_key(operand["param"].text(), "dynamic"))
-        refuse("kiln does not pass lists of tensors; compile it, and launch it through a BinaryRegistry");
-    }
-  }
-  for (const Value& reason : values["operator_compiler"]["compile_only_keys"].fields()) {
-    if (call.kernel->keys[reason.key()]) refuse(reason.text());
-  }
-}
-
-/// The result points into `call` and `status`.
-std::vector<Argument> arguments_of(Call& call, const CallingConvention& convention,
-                                   const std::string& status) {
-  std::vector<Argument> arguments;
-  if (convention.sync_address_first) arguments.push_back({Argument::Kind::sync_address});
-  for (const std::vector<Tensor>* side : {&call.op.inputs, &call.op.outputs}) {
-    const auto kind = side == &call.op.inputs ? Argument::Kind::host_input : Argument::Kind::host_output;
-    for (const Tensor& tensor : *side) {
-      if (tensor.dtype.empty() && !convention.passes_absent_operands) continue;
-      arguments.push_back(is_empty(tensor) ? Argument()
-                          : tensor.on_host ? Argument{kind, 0, tensor.data, tensor.size}
-                                           : Argument::address(tensor.data));
-    }
-  }
-  arguments.push_back(Argument::address(call.op.workspace));
-  if (convention.passes_tiling) {
-    const auto kind = call.op.refresh_shapes ? Argument::Kind::host_output : Argument::Kind::host_input;
-    arguments.push_back(call.tiling.empty() ? Argument()
-                                            : Argument{kind, 0, call.tiling.data(), call.tiling.size()});
-  }
-  if (!status.empty()) arguments.push_back(Argument::input(status.data(), status.size()));
-  return arguments;
-}
-
 }  // namespace
 
 struct OperatorCompiler::State {
-  /// What `execute` has compiled under one setup.
-  using Memo = OnceMap<std::string, Launchable>;
-
   State(const Session& session, const std::string& soc)
       : session(session),
         platform(session, soc),
@@ -141,7 +57,9 @@ struct OperatorCompiler::State {
             load_yaml(search_path({}, "", "share/kiln").back() + "/operators/defaults.yaml").at("values"),
             platform.profile.values())),
         engine(*platform.engine),
-        packages(platform.plugin<PackagePlugin>("packages").open(platform.profile, engine.environment())),
+        chip(engine.targets().resolve(soc).part),
+        packages(open_operator_packages(platform)),
+        tiling_plugin(platform.find_plugin<TilingPlugin>("packages")),
         scratch(engine.environment()["TMPDIR"]),
         setup(std::make_shared<const Setup>(Setup{CompileOptions(platform)})) {}
 
@@ -193,31 +111,99 @@ struct OperatorCompiler::State {
     call.kernel = std::make_shared<const Declared>();
   }
 
-  Call prepare(std::shared_ptr<const Setup> under, const Operator& op, bool to_execute) const {
-    Call call{std::move(under), normalized(op, values)};
+  const PrebuiltMatch& match(const Call& call, Memo& memo) const {
+    const auto search = [&] {
+      return packages->match(call.query(call.kernel->keys), call.tiling.binary_key, call.setup->prebuilt);
+    };
+    // Most packages ignore the attributes, whose values may differ in every call.
+    const PrebuiltMatch& first = memo.matches.get(call.signature(), search);
+    return first.reads_attributes ? memo.matches.get(call.signature_with_attributes(), search) : first;
+  }
+
+  /// Null if neither the kernel nor the prebuilt binary leads to one.
+  const TilingLibrary* tiling_library(const Call& call, Memo& memo) const {
+    const Value& declared = call.kernel->keys["tiling_library"];
+    if (tiling_plugin == nullptr || (!declared && call.prebuilt.empty())) return nullptr;
+    const auto open = [&] {
+      TilingPlugin::Request request{call.op.type, "", call.prebuilt, chip};
+      if (declared) {
+        Roots roots;
+        roots.bind(Root::project, call.kernel->folder);
+        request.library =
+            roots.absolute(locate_path(declared, platform.soc.name, roots, engine.environment()));
+      }
+      return tiling_plugin->open(request, platform.profile, engine.environment());
+    };
+    return memo.tiling_libraries.get(call.signature() + call.prebuilt, open).get();
+  }
+
+  /// The tiling comes from the call, else a registered function, else the operator's library, else the
+  /// standard layout. A function can name the prebuilt binary, which in turn leads to the library.
+  void find_tiling_and_binary(Call& call, Memo& memo) const {
+    const Operator& op = call.op;
+    const auto function = call.setup->tiling_functions.find(op.type);
+    const bool has_function = function != call.setup->tiling_functions.end();
+    const bool is_left_open = !op.tiling_key && op.tiling_data.empty();
+    call.tiling = {op.tiling_key.value_or(first_key(call.kernel->keys)), op.tiling_data, op.blocks};
+    if (has_function && is_left_open && has_known_shapes(op.inputs)) {
+      call.tiling = run_tiling_function(function->second, call.op, values);
+      call.is_from_function = true;
+      if (has_nothing_to_compute(op)) return;
+    }
+    if (!call.setup->options.is_on(Role::jit) && call.purpose != Purpose::plan) {
+      const PrebuiltMatch& found = match(call, memo);
+      call.prebuilt = found.binary;
+      if (found.binary.empty() && !call.kernel->keys)
+        throw Error(ErrorKind::configuration, call.refusal + found.refusal);
+    }
+    if (!op.tiling_data.empty()) return;
+    const TilingLibrary* library = has_function ? nullptr : tiling_library(call, memo);
+    // A kernel that has a tiling function would misread the standard layout.
+    if (op.tiling_key && (has_function || library != nullptr) && call.needs_tiling_data())
+      refuse(op, "it has a tiling function; give both the tiling key and the data, or neither");
+    if (library == nullptr || !is_left_open) return;
+    check_left_to_function(op);
+    if (has_known_shapes(op.inputs) && has_known_shapes(op.outputs)) {
+      call.tiling = library->tile(call.query(call.kernel->keys));
+      call.is_from_function = true;
+    } else if (call.needs_tiling_data()) {
+      refuse(op, "its tiling library needs every shape, those of the outputs too");
+    }
+  }
+
+  Call prepare(std::shared_ptr<const Setup> under, const Operator& given, Purpose purpose, Memo& memo) const {
+    Call call{std::move(under), normalized(given, values), purpose};
+    const Operator& op = call.op;
     for (const std::vector<Tensor>* side : {&op.inputs, &op.outputs}) {
-      if (!to_execute && std::any_of(side->begin(), side->end(), [](const Tensor& t) { return t.on_host; }))
-        throw Error(ErrorKind::configuration, op.type + ": tensors in host memory can only be executed");
+      for (const Tensor* tensor : tensors_of(*side)) {
+        if (purpose == Purpose::compile && tensor->on_host)
+          refuse(op, "tensors in host memory can only be executed");
+      }
     }
     if (has_nothing_to_compute(op)) return call;
+    check_lists(op);
     find_kernel(call);
-    call.static_shape =
-        call.setup->options.is_on(Role::jit) && !op.generalize && !op.refresh_shapes && has_known_shapes(op);
-    call.key = op.tiling_key.value_or(first_key(call.kernel->keys));
-    call.tiling = op.tiling_data;
-    if (call.tiling.empty() && (to_execute || call.static_shape))
-      call.tiling = standard_tiling(call.op, call.kernel->keys["attrs"]);
-    call.static_shape = call.static_shape && !call.tiling.empty();
+    complete_lists(call.op, call.kernel->keys);
+    find_tiling_and_binary(call, memo);
+    if (!call.is_from_function && call.tiling.data.empty() && call.needs_tiling_data())
+      call.tiling.data = standard_tiling(op, call.kernel->keys["attrs"]);
+    call.static_shape = call.wants_static_shape() && !call.tiling.data.empty();
     return call;
+  }
+
+  /// The kernel's keys for the call's types and the options. Null if no project has it.
+  Value keys_for(const Call& call) const {
+    const Value& declared = call.kernel->keys;
+    if (!declared) return {};
+    return call.setup->options.apply(narrowed(declared, call.op, values), call.op,
+                                     Targets::toolchain_for(platform.soc, declared["toolchain"]).text());
   }
 
   /// The one kernel that `call` compiles. Its tiling data, if they are to be constants, go into `folder`.
   Project project_for(const Call& call, const std::string& folder) const {
     if (!call.kernel->keys) throw Error(ErrorKind::configuration, call.refusal);
     const Value& declared = call.kernel->keys;
-    const Value keys =
-        call.setup->options.apply(narrowed(declared, call.op), call.op,
-                                  Targets::toolchain_for(platform.soc, declared["toolchain"]).text());
+    const Value keys = keys_for(call);
     Value own = Value::empty(Value::Type::map, declared.where());
     std::vector<std::string> left_out = values["operator_compiler"]["dropped_keys"].texts();
     left_out.insert(left_out.end(), {"name", "socs", "per_soc", "static_shape"});
@@ -227,11 +213,14 @@ struct OperatorCompiler::State {
         own.set(field.key(), field, field.key_location());
     }
     if (call.static_shape) {
-      write_file(join_path(folder, "tiling.bin"), call.tiling);
+      const Tiling& tiling = call.tiling;
+      write_file(join_path(folder, "tiling.bin"), tiling.data);
       const std::string& blocks = values["operator_compiler"].at("blocks_key").text();
-      own.set("static_shape", Value::map({{"tiling_key", std::to_string(call.key)},
-                                          {"tiling_data", join_path(folder, "tiling.bin")},
-                                          {blocks, std::to_string(call.op.blocks)}}));
+      Value shape = Value::map({{"tiling_key", std::to_string(tiling.key)},
+                                {"tiling_data", join_path(folder, "tiling.bin")},
+                                {blocks, std::to_string(tiling.blocks)}});
+      if (tiling.workspace_size != 0) shape.set("workspace_size", std::to_string(tiling.workspace_size));
+      own.set("static_shape", std::move(shape));
     }
     Project project(call.kernel->folder);
     KernelSpec spec{declared["name"].text(), declared.at("source").text()};
@@ -259,19 +248,17 @@ struct OperatorCompiler::State {
     return services;
   }
 
-  Compiled read(const std::string& file, const Call& call, bool is_prebuilt) const {
-    const CallingConvention convention = packages->convention(file, call.key);
-    return {{read_file(file), convention.entry, is_prebuilt ? file : "", call.static_shape}, convention};
+  Compiled read(const std::string& file, const Call& call) const {
+    // The options played no part in a prebuilt binary.
+    const bool is_declared = !call.prebuilt.empty() && call.kernel->keys;
+    const Value keys = is_declared ? narrowed(call.kernel->keys, call.op, values) : keys_for(call);
+    const OperatorConvention convention = packages->convention(call.query(keys), file, call.tiling.key);
+    return {{read_file(file), convention.entry, call.prebuilt, call.static_shape}, convention};
   }
 
   Compiled compile(const Call& call) {
     const CompileOptions& options = call.setup->options;
-    if (!options.is_on(Role::jit)) {
-      const PrebuiltQuery query{call.op, call.kernel->keys, options.is_on(Role::deterministic),
-                                options.mode_number(call.op)};
-      if (const auto file = packages->find_prebuilt(query, call.setup->prebuilt))
-        return read(*file, call, true);
-    }
+    if (!call.prebuilt.empty()) return read(call.prebuilt, call);
     const Scratch::Folder folder(scratch, call.identity(), call.op.cancellation);
     BuildRequest request{{platform.soc.name}, {}, "", folder.path()};
     if (options.is_on(Role::keep_files)) {
@@ -281,7 +268,7 @@ struct OperatorCompiler::State {
     const EventSink sink = engine.sink_for({});
     Selection selection = engine.select(project_for(call, folder.path()), request, {});
     RunContext context(services_for(options), call.op.cancellation, "");
-    return read(build_one(selection, context, sink).file, call, false);
+    return read(build_one(selection, context, sink).file, call);
   }
 
   const BinaryRegistry& loader() {
@@ -295,6 +282,11 @@ struct OperatorCompiler::State {
   }
 
   Launchable compile_to_launch(const Call& call) {
+    if (call.kernel->keys["tiling_header"] && !call.is_from_function && call.op.tiling_data.empty()) {
+      warn(call.op.type +
+           " has a tiling_header but no tiling function, so it gets the standard tiling data; register a "
+           "function or set 'tiling_library'");
+    }
     Compiled compiled = compile(call);
     const std::string name = call.op.type + "-" + Digest::of(compiled.result.binary).hex();
     const std::lock_guard lock(mutex);
@@ -302,14 +294,33 @@ struct OperatorCompiler::State {
     return {{name, "", "", compiled.convention.kind}, compiled.convention};
   }
 
+  void execute(Call& call, Memo& memo, void* stream) {
+    check_executable(call, values);
+    const auto& [source, convention] =
+        memo.launchables.get(call.identity(), [&] { return compile_to_launch(call); });
+    const KernelFunction function = loader().load(source).function(convention.entry);
+    const auto open_runtime = [&] {
+      const auto* plugin = platform.find_plugin<OperatorRuntimePlugin>("runtime");
+      return plugin != nullptr ? plugin->open(platform.profile.values(), engine.environment()) : nullptr;
+    };
+    launch_operator({call.op, call.tiling, call.is_from_function, convention, values,
+                     runtime.get(true, open_runtime).get(), stream,
+                     [this](const std::string& message) { warn(message); }},
+                    function);
+    if (call.op.refresh_shapes) read_output_shapes(call.tiling.data, call.op);
+  }
+
   const Session session;
   const Platform platform;
   const Value values;
   Engine& engine;
-  const std::unique_ptr<const Packages> packages;
+  const std::string chip;  ///< Its full name, if the caller gave that.
+  const std::unique_ptr<const OperatorPackages> packages;
+  const TilingPlugin* const tiling_plugin;
   Scratch scratch;
   OnceMap<std::string, std::unique_ptr<Store>> stores;
   OnceMap<bool, BinaryRegistry> registry;  ///< Made on first use, so that compiling needs no device.
+  OnceMap<bool, std::unique_ptr<const OperatorRuntime>> runtime;
   std::mutex mutex;
   std::map<std::string, std::string> binaries;  ///< What each context loads when it first needs it.
   std::shared_ptr<const Setup> setup;
@@ -330,6 +341,14 @@ void OperatorCompiler::add_prebuilt(const std::string& folder) const {
   state_->change([&](Setup& setup) { setup.prebuilt.insert(setup.prebuilt.begin(), absolute_path(folder)); });
 }
 
+void OperatorCompiler::add_tiling(const std::string& type, TilingFunction function) const {
+  if (!is_identifier(type)) throw Error(ErrorKind::configuration, "'" + type + "' is no operator type");
+  state_->change([&](Setup& setup) {
+    setup.tiling_functions.erase(type);
+    if (function) setup.tiling_functions.emplace(type, std::move(function));
+  });
+}
+
 void OperatorCompiler::set_option(const std::string& name, const std::string& value) const {
   state_->change([&](Setup& setup) { setup.options.set(name, value); });
 }
@@ -338,28 +357,32 @@ std::string OperatorCompiler::option(const std::string& name) const {
   return state_->current().first->options.get(name);
 }
 
+Tiling OperatorCompiler::tile(Operator& op) const {
+  const auto [setup, memo] = state_->current();
+  const Call call = state_->prepare(setup, op, Purpose::tile, *memo);
+  if (!has_known_shapes(op.inputs)) refuse(op, "a tiling needs the shapes of all inputs");
+  hand_back_shapes(call, op);
+  return call.tiling;
+}
+
 std::optional<CompiledOperator> OperatorCompiler::compile(const Operator& op) const {
-  const Call call = state_->prepare(state_->current().first, op, false);
-  if (has_nothing_to_compute(op)) return std::nullopt;
+  Memo fresh;
+  const Call call = state_->prepare(state_->current().first, op, Purpose::compile, fresh);
+  if (has_nothing_to_compute(call.op)) return std::nullopt;
   return state_->compile(call).result;
 }
 
 void OperatorCompiler::execute(Operator& op, void* stream) const {
   const auto [setup, memo] = state_->current();
-  Call call = state_->prepare(setup, op, true);
-  if (has_nothing_to_compute(op)) return;
-  check_executable(call, state_->values);
-  const auto& [source, convention] =
-      memo->get(call.identity(), [&] { return state_->compile_to_launch(call); });
-  const KernelFunction function = state_->loader().load(source).function(convention.entry);
-  const std::string status(convention.status_size, '\0');
-  function.launch(arguments_of(call, convention, status), op.blocks, stream);
-  if (op.refresh_shapes) read_output_shapes(call.tiling, op);
+  Call call = state_->prepare(setup, op, Purpose::execute, *memo);
+  if (!has_nothing_to_compute(call.op)) state_->execute(call, *memo, stream);
+  hand_back_shapes(call, op);
 }
 
 std::string OperatorCompiler::dump_plan(const Operator& op, PlanFormat format) const {
-  const Call call = state_->prepare(state_->current().first, op, true);
-  if (has_nothing_to_compute(op)) return {};
+  Memo fresh;
+  const Call call = state_->prepare(state_->current().first, op, Purpose::plan, fresh);
+  if (has_nothing_to_compute(call.op)) return {};
   const Scratch::Folder folder(state_->scratch, call.identity(), op.cancellation);
   BuildRequest request{{state_->platform.soc.name}};
   request.cancellation = op.cancellation;
