@@ -12,7 +12,7 @@ flags: [--cce-aicore-*, --asc-aicore-lang, --npu-arch=*, --npu-soc=*, --cce-auto
 # Other chips have no rules of their own, and take the toolchain's.
 socs:
   Ascend910B: ["*-arch=dav-c220*", --npu-arch=dav-2201]
-  Ascend950: ["*-arch=dav-c310*", --npu-arch=dav-3510]
+  Ascend950: ["*-arch=dav-c310*", --npu-arch=dav-3510, --npu-arch=dav-3101]
   Ascend310P: ["*-arch=dav-m200*", --npu-arch=dav-2002]
   Ascend310B: ["*-arch=dav-m300*", --npu-arch=dav-3002]
   Ascend910: ["*-arch=dav-c100*", --npu-arch=dav-1001]

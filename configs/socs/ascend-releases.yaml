@@ -9,6 +9,7 @@ values:
     "8.1":
       generation: 8  # What `release: 8` and `since_release: 8` mean in a profile.
       version_headers: [include/version/cann_version.h]
+      former_name: ""  # A chip sets it where this release's runtime looks for its index under another name.
       auto_sync_mark: ""  # Of a relocatable entry.
       dump_buffer_in_workspace: true
       dump_bytes_for_each_core: 1048576

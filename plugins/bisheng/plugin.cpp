@@ -5,7 +5,6 @@
 #include "bisheng/module_recipe.h"
 #include "bisheng/specialized_recipe.h"
 #include "cann/package.h"
-#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
@@ -90,7 +89,7 @@ class Bisheng : public CannToolchain {
   std::map<std::string, std::string> index(const std::string& layout,
                                            const std::string& output_folder) const override {
     if (layout.empty()) return {};
-    return index_package(output_folder, boost::to_lower_copy(target_.chip.name));
+    return index_package(output_folder, target_);
   }
 
  private:

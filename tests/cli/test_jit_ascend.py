@@ -91,3 +91,8 @@ def test_refusals_name_their_cause(ws, toolkit, arguments, cause):
 def test_cann_8_1_cannot_compile_at_run_time(ws, toolkit):
     result = client(ws, "source=k.cpp", "soc=910B1", "get")
     assert "needs CANN 9.1, 9.0 or 8.5" in result.stdout + result.stderr and not toolkit.calls()
+
+
+@pytest.mark.parametrize("toolkit, arch", [("8.5", "3101"), ("9.0", "3510")], indirect=["toolkit"])
+def test_the_950_has_its_releases_architecture(ws, toolkit, arch):
+    assert results(ws, "source=k.cpp", "soc=Ascend950", "get") == [arch]

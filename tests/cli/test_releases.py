@@ -150,3 +150,30 @@ def test_only_cann_8_5_always_defines_an_api_version(ws, toolkit, defines, versi
     add_custom(ws, defines=defines)
     build(ws)
     assert value_of(toolkit.compiles()[0], "-DASCENDC_API_VERSION=") == version
+
+
+@pytest.mark.parametrize("toolkit, folder", [("8.5", "ascend910_95"), ("9.0", "ascend950")], indirect=["toolkit"])
+def test_the_index_of_the_950_is_where_its_release_looks(ws, toolkit, folder):
+    add_custom(ws, inputs=[{"name": name, "dtype": "int8"} for name in "xyz"])
+    build(ws, "--layout", "opp", soc="950")
+    [config] = (ws.out / "config").iterdir()
+    [entry] = json.loads((config / "binary_info_config.json").read_text())["AddCustom"]["binaryList"]
+    assert config.name == folder and (config / "add_custom.json").is_file() and (ws.out / entry["binPath"]).is_file()
+
+
+@pytest.mark.parametrize("toolkit, soc, arch", [("8.5", "950", "3101"), ("9.0", "950", "3510"), ("8.5", "910B", "2201")],
+                         indirect=["toolkit"])
+def test_a_single_source_file_gets_its_releases_architecture(ws, toolkit, soc, arch):
+    add_custom(ws, text="int hello() { return 1; }", language="asc")
+    build(ws, soc=soc)
+    assert [arg for arg in toolkit.compiles()[0] if arg.startswith("--npu-arch")] == [f"--npu-arch=dav-{arch}"]
+
+
+@pytest.mark.parametrize("toolkit", ["9.1"], indirect=True)
+def test_a_profile_can_add_a_release(ws, toolkit):
+    set_versions(toolkit, "version=9.2.0\n", None)
+    profile = ws.write("profiles/mine.yaml", 'name: ascend\nvalues: {releases: {"9.2": {auto_sync_mark: ""}}}\n')
+    add_custom(ws, relocatable=True, debug_level=1)
+    assert "treated as" not in build(ws, KILN_PROFILE_PATH=profile.parent).stderr
+    assert "__sk__" not in (ws.out / "ascend910b/kernel_meta/AddCustom_relocatable/kiln_entry.cpp").read_text()
+    assert "-DONE_CORE_DUMP_SIZE=1024" in toolkit.compiles()[0]

@@ -11,7 +11,7 @@ SPELLINGS = {
                   "ascend910b, 910b, ai_core-ascend910b, A2, Atlas A2",
     "Ascend910_93": "Ascend910_9382, ascend910_9391, ASCEND910_9363, 910c, Ascend910C, 910_93, A3, 250, 256",
     "Ascend950": "Ascend950PR_9599, Ascend950pr_9599, Ascend950DT_95a1, Ascend950DT_9581, ascend950, Ascend950PR, A5, "
-                 "A5 DT, 910_95, Ascend910_9599, dav-3510, dav_3510, 3510, arch35",
+                 "A5 DT, 910_95, Ascend910_9599, dav-3510, dav_3510, 3510, arch35, dav-3101",
     "Ascend350": "ascend350_354f",
     "Ascend310P": "310P3, Ascend310P3, 310p, _310P, ascend310p3vir04, 300I DUO, 300iDuo, 310I Pro, dav-2002",
     "Ascend310B": "Ascend310B1, Atlas 200I A2",

@@ -111,6 +111,17 @@ TEST_F(KeyModes, Mode2GoesByTheSidecarsOrByTheFunctionsKey) {
   EXPECT_THAT(found({single, half}, single, {{"key", "diy,0/8"}}), HasSubstr("was built without it"));
 }
 
+TEST_F(KeyModes, AnIndexIsFoundUnderTheChipsFormerName) {
+  const json outputs = {operand(0, "float32")};
+  entry = {{"simplifiedKeyMode", 0}, {"params", {{"outputs", outputs}}}};
+  add_binary("A", "/0,2", json::array(), outputs);
+  fs::rename(path("out/config/ascend910b"), path("out/config/ascend910_95"));
+  EXPECT_THAT(found({}, single), HasSubstr("no project has the operator"));
+  const OperatorCompiler renamed(session(), "950");
+  renamed.add_prebuilt(path("out"));
+  EXPECT_EQ(renamed.compile({"Op", {}, {single}}).value().binary, "A");
+}
+
 TEST_F(KeyModes, AnUnknownModeIsNamed) {
   entry = {{"simplifiedKeyMode", 3}};
   add_binary("A", "", json::array(), json::array());

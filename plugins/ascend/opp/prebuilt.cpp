@@ -246,11 +246,25 @@ class EntrySearch {
   const std::string head_;
 };
 
+/// Using a package takes no toolkit, so the release is unknown and each name that the chip has had counts.
+std::vector<fs::path> index_files(const fs::path& folder, const Profile& profile) {
+  std::vector<std::string> names = {profile.soc()};
+  for (const Value& release : profile.values()["releases"].fields()) {
+    if (const std::string name = text_of(release["former_name"]); !name.empty()) names.push_back(name);
+  }
+  std::vector<fs::path> files;
+  for (const std::string& name : names) {
+    for (const fs::path& file : files_below(folder / "config" / boost::to_lower_copy(name))) {
+      if (file.filename() == "binary_info_config.json") files.push_back(file);
+    }
+  }
+  return files;
+}
+
 /// Calls `visit` with each index that has the operator and its entry there, until that returns true.
 template <typename Visit>
 bool visit_entries(const fs::path& folder, const std::string& op_type, const Profile& profile, Visit visit) {
-  for (const fs::path& file : files_below(folder / "config" / boost::to_lower_copy(profile.soc()))) {
-    if (file.filename() != "binary_info_config.json") continue;
+  for (const fs::path& file : index_files(folder, profile)) {
     const Value index = read_json(file, op_type);
     if (index[op_type] && visit(file, index[op_type])) return true;
   }

@@ -161,8 +161,8 @@ std::string support_info(const Binary& binary, std::optional<bool> deterministic
   return info.dump();
 }
 
-std::map<std::string, std::string> index_package(const std::string& output_folder,
-                                                 const std::string& soc_folder) {
+std::map<std::string, std::string> index_package(const std::string& output_folder, const Target& target) {
+  const std::string soc_folder = boost::to_lower_copy(target.chip.name);
   std::map<std::string, json> indexes;
   for (const fs::path& file : find_sidecars(fs::path(output_folder) / soc_folder)) {
     const std::string op_file = file.parent_path().filename().string();
@@ -180,9 +180,10 @@ std::map<std::string, std::string> index_package(const std::string& output_folde
                                      error.what() + ")");
     }
   }
+  const std::string former_name = boost::to_lower_copy(target.release["former_name"].text());
+  const fs::path config = fs::path("config") / (former_name.empty() ? soc_folder : former_name);
   std::map<std::string, std::string> files;
-  for (const auto& [name, index] : indexes)
-    files["config/" + soc_folder + "/" + name + ".json"] = index.dump(2) + "\n";
+  for (const auto& [name, index] : indexes) files[config / (name + ".json")] = index.dump(2) + "\n";
   return files;
 }
 

@@ -13,9 +13,8 @@ namespace kiln::cann {
 /// The `supportInfo` of a sidecar, as JSON. Without `deterministic`, the binary serves both modes.
 std::string support_info(const Binary& binary, std::optional<bool> deterministic);
 
-/// The index files of the sidecars in `<output_folder>/<soc_folder>/*/`: their text, by name relative to
-/// `output_folder`.
-std::map<std::string, std::string> index_package(const std::string& output_folder,
-                                                 const std::string& soc_folder);
+/// The index files of the sidecars in `<output_folder>/<soc>/*/`: their text, by name relative to
+/// `output_folder`. They go where the runtime of the target's release looks for them.
+std::map<std::string, std::string> index_package(const std::string& output_folder, const Target& target);
 
 }  // namespace kiln::cann
