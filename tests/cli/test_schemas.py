@@ -31,6 +31,19 @@ def test_all_that_ships_is_valid(schema, pattern):
         assert errors(schema, yaml.safe_load(file.read_text())) == [], file
 
 
+def test_the_names_and_the_operator_compilers_defaults_are_valid():
+    names, defaults = (yaml.safe_load((REPO / "configs" / name).read_text())
+                       for name in ("names.yaml", "operators/defaults.yaml"))
+    assert errors("names.json", names) == errors("profile.json", {"name": "host", **defaults}) == []
+
+
+def test_the_manual_explains_the_keys_of_values_releases_and_names():
+    manual = "".join(page.read_text() for page in (REPO / "docs").glob("*.md"))
+    kinds = SCHEMAS["profile.json"]["$defs"]
+    maps = [kinds["settings"]["properties"]["values"], kinds["release"], kinds["operator_compiler"], SCHEMAS["names.json"]]
+    assert [key for keys in maps for key in keys["properties"] if not re.search(rf"[`.]{key}`", manual)] == []
+
+
 def project(**keys):
     return {"kernels": [{"name": "K", "source": "k.cpp", **keys}]}
 
@@ -59,13 +72,15 @@ def profile(**keys):
     ("profile.json", "$defs/rule/properties/kind/enum", profile(retry=[{"name": "r", "kind": X}])),
     ("profile.json", "$defs/stage/enum", profile(retry=[{"name": "r", "stages": [X]}])),
     ("toolchain.json", "properties", {X: 1}),
+    ("names.json", "properties", {X: 1}),
 ])
 def test_kiln_and_the_schema_know_the_same_words(ws, toolkit, schema, place, document):
     ws.write("k.cpp")
     ws.write("kiln.yaml", json.dumps(project()))
-    file = {"project.json": "kiln.yaml", "profile.json": "mine/host.yaml", "toolchain.json": "mine/toolchains/host.yaml"}
+    file = {"project.json": "kiln.yaml", "profile.json": "mine/host.yaml", "toolchain.json": "mine/toolchains/host.yaml",
+            "names.json": "mine/names.yaml"}
     ws.write(file[schema], json.dumps(document))
-    soc = "Ascend910B" if schema == "project.json" else "host"
+    soc = "910B" if schema in ("project.json", "names.json") else "host"
     refusal = ws.kiln("plan", "--soc", soc, status=2, KILN_PROFILE_PATH="mine").stderr
     words = SCHEMAS[schema]
     for step in place.split("/"):
