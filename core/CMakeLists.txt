@@ -40,6 +40,7 @@ add_library(kiln_core STATIC
   src/doctor/checkup.cpp
   src/doctor/json.cpp
   src/doctor/trial.cpp
+  src/engine/call_log.cpp
   src/engine/engine.cpp
   src/engine/json.cpp
   src/engine/scratch.cpp

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "cache/key_lock.h"
+#include "engine/call_log.h"
 #include "gnu/compiler_line.h"
 #include "gnu/depfile.h"
 #include "kiln/gnu_options.h"
@@ -29,6 +30,23 @@ Resources resources_with(Files files) {
   write_file(root.path() + "/proc/meminfo", "MemTotal:  9000 kB\nMemFree: 1 kB\nMemAvailable:  8000 kB\n");
   for (const auto& [name, text] : files) write_file(join_path(root.path(), name), text);
   return available_resources(root.path());
+}
+
+TEST(CallLog, KeepsAnyTextOnOneLineAndSkipsDamagedLines) {
+  const TemporaryFolder folder(testing::TempDir());
+  const std::string file = folder.path() + "/calls";
+  write_file(file, "{\"kind\": \"cut\n[]\n");
+  const Environment environment{{{kCallLogVariable, file}}};
+  log_call(environment, {"compile", "a\"b.c", LoggedCall::Outcome::failed, "two\nlines"});
+  log_call(environment, {"link", "\xff", LoggedCall::Outcome::hit, "", std::chrono::milliseconds(7)});
+  log_call({}, {"unasked"});
+
+  const std::vector<LoggedCall> calls = read_call_log(file);
+  ASSERT_EQ(calls.size(), 2U);
+  EXPECT_EQ(calls[0].subject, "a\"b.c");
+  EXPECT_EQ(calls[0].outcome, LoggedCall::Outcome::failed);
+  EXPECT_EQ(calls[0].detail, "two\nlines");
+  EXPECT_EQ(calls[1].time_saved.count(), 7);
 }
 
 TEST(Resources, FollowTheTightestEnclosingCgroupOfVersion2) {
