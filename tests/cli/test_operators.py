@@ -219,6 +219,7 @@ def test_an_outputs_initial_value_is_in_the_sidecar(ws, toolkit, initial, writte
     ("outputs", {"dtype": "uint8", "init_value": -1}, "does not fit the dtype uint8"),
     ("outputs", {"dtype": "int8", "init_value": 0.5}, "does not fit the dtype int8"),
     ("outputs", {"dtype": "int8", "init_value": {"value": 0}}, "'dtype' is required"),
+    ("outputs", {"dtype": "int8", "init_value": [0, 0, 1]}, "need the same initial value"),
     ("outputs", {"dtype": ["int8"] * 2, "init_value": [0] * 3}, "3 entries")])
 def test_a_bad_initial_value_is_refused_with_its_place(ws, toolkit, side, fields, words):
     add_custom(ws, **{side: {"name": "z", **fields}})

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/lexical_cast/try_lexical_convert.hpp>
 #include <cmath>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -60,13 +61,17 @@ decltype(InitValue::number) read_init_number(const Value& item) {
   number.fail("'" + number.text() + "' is no initial value; write a decimal number, such as 0, -1 or 0.5");
 }
 
+long double number_of(const InitValue& initial) {
+  return std::visit([](auto number) -> long double { return number; }, initial.number);
+}
+
 InitValue read_init_value(const Value& item, const DataType& own, const TensorTypes& types) {
   const InitValue initial{item.type() == Value::Type::map ? &find_dtype(item["dtype"], types) : &own,
                           read_init_number(item)};
   const DataType& dtype = *initial.dtype;
   const bool is_signed = boost::starts_with(dtype.name, "int");
   if (!is_signed && !boost::starts_with(dtype.name, "uint")) return initial;
-  const long double number = std::visit([](auto n) -> long double { return n; }, initial.number);
+  const long double number = number_of(initial);
   const long double end = std::ldexp(1.0L, static_cast<int>(dtype.bits) - (is_signed ? 1 : 0));
   if (number != std::trunc(number) || number >= end || number < (is_signed ? -end : 0))
     item.fail("this initial value does not fit the dtype " + dtype.name);
@@ -108,6 +113,17 @@ std::vector<Operand> read_position(const Value& list, std::size_t position, cons
       operand.init_value = read_init_value(pick(fields["init_value"]), *operand.dtype, types);
   }
   return operands;
+}
+
+/// Positions with the same types are one binary, whose sidecar has room for one value.
+void check_same_init_values(const Operands& first, const Operands& again, const Value& outputs) {
+  for (std::size_t index = 0; index < first.outputs.size(); ++index) {
+    const std::optional<InitValue>& kept = first.outputs[index].init_value;
+    const std::optional<InitValue>& other = again.outputs[index].init_value;
+    if (!kept || !other || (kept->dtype == other->dtype && number_of(*kept) == number_of(*other))) continue;
+    outputs.items()[index]["init_value"].fail(
+        "positions with the same dtypes and formats are one binary, so they need the same initial value");
+  }
 }
 
 }  // namespace
@@ -177,11 +193,16 @@ void check_operands(const Value& list) {
 
 std::vector<Operands> read_operands(const Value& inputs, const Value& outputs, const TensorTypes& types) {
   std::vector<Operands> combinations;
-  std::set<std::vector<std::string>> seen;
+  std::map<std::vector<std::string>, std::size_t> seen;
   const std::size_t positions = count_positions(inputs, outputs);
   for (std::size_t position = 0; position < positions; ++position) {
     Operands operands{read_position(inputs, position, types), read_position(outputs, position, types)};
-    if (seen.insert(operands.macros()).second) combinations.push_back(std::move(operands));
+    const auto [first, is_new] = seen.try_emplace(operands.macros(), combinations.size());
+    if (is_new) {
+      combinations.push_back(std::move(operands));
+    } else {
+      check_same_init_values(combinations[first->second], operands, outputs);
+    }
   }
   return combinations;
 }
