@@ -200,6 +200,11 @@ TEST_F(Discover, ExpandsRanges) {
               ElementsAre("2 [10]", "3 [11]", "5 [50]"));
 }
 
+TEST_F(Discover, PassesOverAnEmptySelection) {
+  EXPECT_THAT(keys(template_kernel(tpl("BOOL_DECL_B", "0, 1"), group("") + group(tpl("BOOL_SEL_B", "1")))),
+              ElementsAre("1 [1]"));
+}
+
 TEST_F(Discover, EveryTemplateKeyUnpacksToItsArguments) {
   std::mt19937 random(3);
   for (int round = 0; round < 50; ++round) {
@@ -278,6 +283,8 @@ TEST_F(Discover, RefusesMalformedTemplateKeys) {
       {flag, group(on + tpl("TILING_STRUCT_SEL_S", "")), "add REGISTER_TILING_DEFAULT"},
       {flag, group(on + "ASCENDC_TPL_NEW_SEL(1)"), "found 'ASCENDC_TPL_NEW_SEL'"},
       {flag, "", "ASCENDC_TPL_SEL: it is empty"},
+      {flag, group(""), "ASCENDC_TPL_SEL: it is empty"},
+      {flag, group(on) + group("") + group(on), "selections 1 and 3 of ASCENDC_TPL_SEL overlap"},
       {flag + flag, group(on), "declared twice"},
       {flag + tpl("BOOL_DECL_C", "0"), group(on), "'C' is missing"},
       {flag + tpl("UINT_DECL_N", "64, 1, 0"), group(on), "65 bits wide"},

@@ -93,9 +93,7 @@ TilingKey make_key(const std::vector<TemplateParameter>& parameters, const Selec
 std::vector<TilingKey> expand(const TemplateDeclaration& declaration, const ScanOptions& options) {
   std::vector<TilingKey> keys;
   std::unordered_map<std::uint64_t, std::size_t> selection_of;
-  std::size_t selection_number = 0;
   for (const Selection& selection : declaration.selections) {
-    ++selection_number;
     const std::size_t count = count_keys(selection);
     if (keys.size() + count > kMaxVariants) {
       throw Error(ErrorKind::source, selection.where,
@@ -103,10 +101,10 @@ std::vector<TilingKey> expand(const TemplateDeclaration& declaration, const Scan
     }
     for (std::size_t number = 0; number != count; ++number) {
       keys.push_back(make_key(declaration.parameters, selection, number, count, options));
-      const auto [first, is_new] = selection_of.emplace(keys.back().value, selection_number);
+      const auto [first, is_new] = selection_of.emplace(keys.back().value, selection.number);
       if (is_new) continue;
       throw Error(ErrorKind::source, selection.where,
-                  "selections " + std::to_string(first->second) + " and " + std::to_string(selection_number) +
+                  "selections " + std::to_string(first->second) + " and " + std::to_string(selection.number) +
                       " of ASCENDC_TPL_SEL overlap: the key " + std::to_string(first->first) +
                       " is selected twice");
     }

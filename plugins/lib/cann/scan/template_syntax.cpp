@@ -244,6 +244,7 @@ class TemplateReader {
     if (!group.title.empty()) fail(group, "it must be inside an ASCENDC_TPL_ARGS_SEL");
     Selection selection;
     selection.values.resize(result_.parameters.size());
+    selection.number = selection_number_;
     selection.where = pass_.tokens.location(*group.start);
     for (const Marker& marker : children(group)) {
       std::string_view title = marker.title;
@@ -283,12 +284,16 @@ class TemplateReader {
     std::size_t value_count = 0;
     for (const Marker& group : children(selections)) {
       ++selection_number_;
+      // A macro that expands to nothing switches a selection off.
+      if (group.title.empty() && group.body.empty()) continue;
       result_.selections.push_back(read_selection(group));
       for (const Values& values : result_.selections.back().values) value_count += values.size() - 1;
       // Every further value makes at least one further key.
       if (value_count > kMaxVariants)
         fail(group, "more than " + std::to_string(kMaxVariants) + " tiling keys");
     }
+    selection_number_ = 0;
+    if (result_.selections.empty()) fail(selections, "it is empty");
     return std::move(result_);
   }
 

@@ -36,6 +36,7 @@ struct Selection {
   std::optional<bool> deterministic;
   std::string tiling_struct;
   Location where;
+  std::size_t number = 0;  ///< Its place in ASCENDC_TPL_SEL, from 1.
 };
 
 struct TemplateDeclaration {
