@@ -14,6 +14,7 @@ add_library(kiln_cann STATIC
   commands.cpp
   device_tools.cpp
   elf_file.cpp
+  header_map.cpp
   kernel_source.cpp
   opcodes.cpp
   package.cpp

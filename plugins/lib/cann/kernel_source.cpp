@@ -61,10 +61,14 @@ WrapperParameter parameter_for(const Operand& operand, bool keeps_placeholders) 
 }  // namespace
 
 KernelSource::KernelSource(const Binary& binary, Commands& commands, Path compiler)
-    : binary_(binary), commands_(commands), compiler_(std::move(compiler)) {
+    : binary_(binary),
+      commands_(commands),
+      compiler_(std::move(compiler)),
+      header_map_(binary.unit, binary.settings.header_map) {
   const Path& source = binary.unit.source;
   prefix_.push_back(
       Arg::include_folder({source.root, std::filesystem::path(source.name).parent_path().string()}));
+  append(prefix_, header_map_.flags());
   for (const std::string& name : binary.target.release["version_headers"].texts()) {
     const std::optional<Path> header = binary.target.toolkit.file(name);
     if (!header) continue;
@@ -80,6 +84,7 @@ KernelSource::KernelSource(const Binary& binary, Commands& commands, Path compil
 
 void KernelSource::discover(Steps& steps, std::vector<Core> cores, std::function<void(Steps&)> next) {
   for (const std::string& warning : binary_.warnings) steps.warn(warning);
+  header_map_.write(steps);
   if (!binary_.settings.tiling_library) {
     if (binary_.target.release.has("needs_api_version"))
       commands_.define("-DASCENDC_API_VERSION=" + std::to_string(kFirstApiVersion));
@@ -103,8 +108,9 @@ void KernelSource::scan(Steps& steps, const std::vector<Core>& cores, std::funct
   std::vector<Path> passes;
   for (const Core core : cores) {
     passes.push_back(work_file("discovery_" + to_string(core) + ".i"));
-    steps.run(compiler_job(cores.size() > 1 ? to_string(core) : "", compiler_, line({"discover", core}),
-                           binary_.unit.source, passes.back()));
+    steps.run(
+        header_map_.with_inputs(compiler_job(cores.size() > 1 ? to_string(core) : "", compiler_,
+                                             line({"discover", core}), binary_.unit.source, passes.back())));
     if (settings.debugs("dump_cce")) steps.publish(passes.back(), binary_.kept_name(passes.back()));
   }
   const ScanOptions options = scan_options();
@@ -277,7 +283,8 @@ Job KernelSource::job(std::string variant, Args line, const Path& wrapper, std::
                       const Path& output) const {
   append(line,
          {"-include", Arg::input(tiling_header_file()), "-DTILING_KEY_VAR=" + std::to_string(key) + "UL"});
-  return compiler_job(std::move(variant), compiler_, std::move(line), wrapper, output);
+  return header_map_.with_inputs(
+      compiler_job(std::move(variant), compiler_, std::move(line), wrapper, output));
 }
 
 std::shared_ptr<const Prefix> KernelSource::shared_prefix(WrapperKind kind) const {

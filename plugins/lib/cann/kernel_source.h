@@ -6,6 +6,7 @@
 
 #include "cann/commands.h"
 #include "cann/generate/wrapper.h"
+#include "cann/header_map.h"
 #include "cann/scan/discovery.h"
 
 namespace kiln::cann {
@@ -57,6 +58,7 @@ class KernelSource {
   const Binary& binary_;
   Commands& commands_;
   Path compiler_;
+  HeaderMap header_map_;
   Args prefix_;  ///< Starts each line.
   Args suffix_;  ///< Ends it.
   Discovery found_;

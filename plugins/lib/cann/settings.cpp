@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "cann/header_map.h"
 #include "util/text.h"
 
 namespace kiln::cann {
@@ -53,11 +54,17 @@ void read_headers(const Value& list, Settings& settings) {
   settings.tiling_header = list;
 }
 
+void read_header_map(const Value& map, Settings& settings) {
+  HeaderMap::check(map);
+  settings.header_map = map;
+}
+
 constexpr tensor::KeyReader<Settings> kReaders[] = {
     {"tiling_keys", read_keys},
     {"hccl_groups", read_groups},
     {"op_file", [](const Value& v, Settings& s) { s.op_file = util::read_identifier(v); }},
     {"tiling_header", read_headers},
+    {"header_map", read_header_map},
     {"tiling_library", [](const Value& v, Settings& s) { s.tiling_library = tensor::scalar(v); }},
     {"relocatable", [](const Value& v, Settings& s) { s.relocatable = v.boolean(); }},
     {"func_align", read_alignment},

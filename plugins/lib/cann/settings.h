@@ -36,6 +36,7 @@ struct Settings : tensor::OperatorSettings {
   std::vector<std::string> hccl_groups;
   std::string op_file;
   Value tiling_header;
+  Value header_map;
   Value tiling_library;
   bool relocatable = false;
   std::optional<std::uint32_t> func_align;
