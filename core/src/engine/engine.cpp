@@ -54,8 +54,9 @@ Services Engine::local_services() {
   return services_with(slots_, local_runner_);
 }
 
-Selection Engine::select(const Project& project, const BuildRequest& request, const EventSink& sink) {
-  Selection selection = kiln::select(project, request, targets_, environment());
+Selection Engine::select(const Project& project, const BuildRequest& request, const EventSink& sink,
+                         OnMistake on_mistake) {
+  Selection selection = kiln::select(project, request, targets_, environment(), on_mistake);
   for (const Target* target : selection.targets) {
     for (const std::string& variable : target->profile->parallel_jobs_variables()) {
       const unsigned jobs = job_count_from(environment(), variable);
@@ -72,7 +73,8 @@ Selection Engine::select(const Project& project, const BuildRequest& request, co
 
 BuildResult Engine::build(const Project& project, const BuildRequest& request) {
   const EventSink sink = sink_for(request.on_event);
-  Selection selection = select(project, request, sink);
+  Selection selection =
+      select(project, request, sink, request.keep_going ? OnMistake::go_on : OnMistake::stop);
   RunContext context(services(), request.cancellation, project.file());
   context.verify = request.verify;
   context.rebuild = context.rebuild || request.verify;

@@ -28,7 +28,8 @@ class Engine {
   EventSink sink_for(const EventSink& own);
 
   /// Checks a request, and tells `sink` what was chosen.
-  Selection select(const Project& project, const BuildRequest& request, const EventSink& sink);
+  Selection select(const Project& project, const BuildRequest& request, const EventSink& sink,
+                   OnMistake on_mistake = OnMistake::stop);
   /// As Session::build.
   BuildResult build(const Project& project, const BuildRequest& request);
 

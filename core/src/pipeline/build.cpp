@@ -106,6 +106,9 @@ BuildResult build(Selection& selection, RunContext& context, const BuildRequest&
 
   BuildResult result;
   Report& report = result.report;
+  report.failures = selection.failures;
+  for (const Report::Failure& failure : selection.failures)
+    result.failures.push_back(Failure::of(failure.error));
   for (const StepFailure& failure : run->progress.failures()) {
     report.failures.push_back(failure.reported);
     result.failures.push_back(failure.error);

@@ -30,52 +30,123 @@ std::string describe(const SocMatch& match, const Target& target) {
   return text + ": " + target.toolchain->summary();
 }
 
+/// The SoCs of a list such as `socs`.
+struct SocChoice {
+  Socs known;
+  std::vector<Report::Failure> unknown;  ///< With the spelling for a SoC.
+
+  bool is_given() const { return !known.empty() || !unknown.empty(); }
+};
+
+/// The kernel's name; empty if it has none.
+std::string name_in(const Value& kernel) {
+  const bool has_one = kernel.type() == Value::Type::map && kernel["name"].type() == Value::Type::scalar;
+  return has_one ? kernel["name"].text() : "";
+}
+
 class Selector {
  public:
   Selector(const Project& project, const BuildRequest& request, Targets& targets,
-           const Environment& environment)
-      : project_(project), request_(request), targets_(targets), environment_(environment) {}
+           const Environment& environment, OnMistake on_mistake)
+      : project_(project),
+        request_(request),
+        targets_(targets),
+        environment_(environment),
+        on_mistake_(on_mistake) {}
 
   Selection run() {
     const Value& document = project_.document();
     if (request_.output_dir.empty())
       throw Error(ErrorKind::configuration, "the output folder's name is empty");
     selection_.output_dir = real_path(request_.output_dir);
-    const Socs chosen = resolve(
-        request_.socs.empty() ? document["socs"] : Value::list({request_.socs.begin(), request_.socs.end()}));
-    check_project(project_, likely_toolchains(chosen), targets_, selection_.warnings);
-    check_kernel_names();
+    chosen_ = resolve(request_.socs.empty() ? document["socs"]
+                                            : Value::list({request_.socs.begin(), request_.socs.end()}));
+    for (const Report::Failure& chip : chosen_.unknown)
+      note_mistake(chip, !request_.socs.empty() || wants_every_soc());
 
-    std::vector<std::pair<Value, const SocMatch*>> wanted;
-    for (const Value& declared : document["kernels"].items()) {
-      const Socs own = resolve(declared["socs"] ? declared["socs"] : document["defaults"]["socs"]);
-      if (!is_requested(declared)) continue;
-      if (chosen.empty() && own.empty()) {
-        throw Error(ErrorKind::configuration,
-                    "no SoC was chosen; give --soc, or 'socs' in the project. The choices are auto, " +
-                        list_socs(targets_.catalog()));
-      }
-      const std::size_t before = wanted.size();
-      for (const SocMatch* soc : chosen.empty() ? own : chosen) {
-        if (own.empty() || find_soc(own, *soc) != nullptr)
-          wanted.emplace_back(kernel_keys_on(soc->soc, project_, declared, targets_), soc);
-      }
-      if (wanted.size() == before) skip(declared);
+    ProjectCheck check(targets_.plugins(), likely_toolchains(chosen_.known), selection_.warnings);
+    check.check_defaults(document["defaults"]);
+    for (const Value& kernel : document["kernels"].items()) choose(kernel, check);
+    check_requested_names();
+    for (const auto& [keys, soc] : wanted_) try_to_add(keys, *soc);
+
+    if (selection_.binaries.empty() && !selection_.failures.empty())
+      throw Error(selection_.failures.front().error);
+    if (wanted_.empty()) {
+      std::string message = "nothing to build: no kernel is meant for the chosen SoCs";
+      for (const std::string& warning : selection_.warnings) message += "\n" + warning;
+      throw Error(ErrorKind::configuration, message);
     }
-    if (wanted.empty())
-      throw Error(ErrorKind::configuration, "nothing to build: no kernel is meant for the chosen SoCs");
-    for (const auto& [keys, soc] : wanted) add(keys, *soc);
     return std::move(selection_);
   }
 
  private:
-  Socs resolve(const Value& spellings) {
-    Socs socs;
-    for (const Value& spelling : spellings.items()) {
-      const SocMatch& match = targets_.resolve(spelling, request_.cancellation);
-      if (find_soc(socs, match) == nullptr) socs.push_back(&match);
+  /// A mistake in what the request leaves out is only a warning.
+  void note_mistake(const Report::Failure& mistake, bool is_in_request) {
+    const Error& error = mistake.error;
+    if (error.kind() == ErrorKind::cancelled || (is_in_request && on_mistake_ == OnMistake::stop))
+      throw Error(error);
+    if (is_in_request) {
+      selection_.failures.push_back(mistake);
+    } else {
+      selection_.warnings.insert("left out of this build: " + std::string(error.what()));
     }
-    return socs;
+  }
+
+  SocChoice resolve(const Value& spellings) {
+    SocChoice choice;
+    for (const Value& spelling : spellings.items()) {
+      const std::string& text = spelling.text();
+      try {
+        const SocMatch& match = targets_.resolve(spelling, request_.cancellation);
+        if (find_soc(choice.known, match) == nullptr) choice.known.push_back(&match);
+      } catch (const Error& error) {
+        choice.unknown.push_back({{text}, error});
+      }
+    }
+    return choice;
+  }
+
+  const Value& own_socs(const Value& kernel) const {
+    return kernel["socs"] ? kernel["socs"] : project_.document()["defaults"]["socs"];
+  }
+
+  /// Whether the request takes in each SoC of the project's list.
+  bool wants_every_soc() const {
+    const Value::Range kernels = project_.document()["kernels"].items();
+    return request_.kernels.empty() || std::any_of(kernels.begin(), kernels.end(), [&](const Value& kernel) {
+             return is_requested(kernel) && own_socs(kernel).items().empty();
+           });
+  }
+
+  /// Checks a kernel, and notes the SoCs for which it is wanted.
+  void choose(const Value& kernel, ProjectCheck& check) {
+    bool is_in_request = is_requested(kernel);
+    SocChoice own;
+    try {
+      own = resolve(own_socs(kernel));
+      Socs socs;
+      for (const SocMatch* soc : chosen_.is_given() ? chosen_.known : own.known) {
+        if (!own.is_given() || find_soc(own.known, *soc) != nullptr) socs.push_back(soc);
+      }
+      if (is_in_request && socs.empty()) skip(kernel);
+      is_in_request = is_in_request && (request_.socs.empty() || !socs.empty());
+
+      check.check_kernel(kernel);
+      kernel.at("name").text();
+      if (!project_.document()["defaults"]["source"] && !kernel["per_soc"]) kernel.at("source");
+      if (is_in_request && !chosen_.is_given() && !own.is_given()) {
+        throw Error(ErrorKind::configuration,
+                    "no SoC was chosen; give --soc, or 'socs' in the project. The choices are auto, " +
+                        list_socs(targets_.catalog()));
+      }
+      for (const SocMatch* soc : is_in_request ? socs : Socs{})
+        wanted_.emplace_back(kernel_keys_on(soc->soc, project_, kernel, targets_), soc);
+    } catch (const Error& error) {
+      note_mistake({{name_in(kernel)}, error}, is_in_request);
+    }
+    for (const Report::Failure& chip : own.unknown)
+      note_mistake({{name_in(kernel), chip.step.binary}, chip.error}, is_in_request && request_.socs.empty());
   }
 
   std::set<std::string> likely_toolchains(const Socs& socs) const {
@@ -85,29 +156,25 @@ class Selector {
     return names;
   }
 
-  void check_kernel_names() const {
-    std::vector<std::string_view> names;
-    for (const Value& kernel : project_.document()["kernels"].items()) {
-      names.emplace_back(kernel.at("name").text());
-      if (!project_.document()["defaults"]["source"] && !kernel["per_soc"]) kernel.at("source");
-    }
+  void check_requested_names() const {
+    std::vector<std::string> names;
+    for (const Value& kernel : project_.document()["kernels"].items()) names.push_back(name_in(kernel));
     for (const std::string& name : request_.kernels) {
       if (std::find(names.begin(), names.end(), name) != names.end()) continue;
       throw Error(ErrorKind::configuration,
-                  "the project has no kernel '" + name + "'" + suggest(name, names));
+                  "the project has no kernel '" + name + "'" + suggest(name, {names.begin(), names.end()}));
     }
   }
 
   bool is_requested(const Value& kernel) const {
     const std::vector<std::string>& names = request_.kernels;
-    return names.empty() || std::find(names.begin(), names.end(), kernel["name"].text()) != names.end();
+    return names.empty() || std::find(names.begin(), names.end(), name_in(kernel)) != names.end();
   }
 
   /// A kernel that the user asked for by name must not be left out in silence.
   void skip(const Value& kernel) {
     if (!request_.kernels.empty()) {
-      selection_.warnings.insert("the kernel '" + kernel["name"].text() +
-                                 "' is not meant for the chosen SoCs");
+      selection_.warnings.insert("the kernel '" + name_in(kernel) + "' is not meant for the chosen SoCs");
     }
   }
 
@@ -126,6 +193,16 @@ class Selector {
     selection_.targets.push_back(&target);
     selection_.notes.push_back(describe(soc, target));
     return target;
+  }
+
+  void try_to_add(const Value& keys, const SocMatch& soc) {
+    const std::size_t before = selection_.binaries.size();
+    try {
+      add(keys, soc);
+    } catch (const Error& error) {
+      while (selection_.binaries.size() != before) selection_.binaries.pop_back();
+      note_mistake({{name_in(keys), soc.soc.name}, error}, true);
+    }
   }
 
   void add(const Value& keys, const SocMatch& soc) {
@@ -157,6 +234,9 @@ class Selector {
   const BuildRequest& request_;
   Targets& targets_;
   const Environment& environment_;
+  const OnMistake on_mistake_;
+  SocChoice chosen_;
+  std::vector<std::pair<Value, const SocMatch*>> wanted_;
   Selection selection_;
   std::map<std::string, Location> owners_;
 };
@@ -180,20 +260,32 @@ Scope make_scope(std::string name, const Target& target, const Unit& unit, Roots
 }
 
 Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel, Targets& targets) {
+  // A name that is also in `socs` is a chip that this kiln lacks. Any other may be a misspelling of this SoC.
+  const auto names_this_soc = [&](const Value& overrides) {
+    try {
+      return targets.resolve(Value(overrides.key(), overrides.key_location())).soc.name == soc.name;
+    } catch (const Error&) {
+      for (const Value* owner : {&kernel, &project.document()["defaults"], &project.document()}) {
+        for (const std::string& listed : (*owner)["socs"].texts()) {
+          if (same_key(listed, overrides.key())) return false;
+        }
+      }
+      throw;
+    }
+  };
   Value keys;
   for (const Value* layer : {&project.document()["defaults"], &kernel}) {
     keys = overlay_kernel(keys, *layer);
     for (const Value& overrides : (*layer)["per_soc"].fields()) {
-      const SocMatch& named = targets.resolve(Value(overrides.key(), overrides.key_location()));
-      if (named.soc.name == soc.name && overrides) keys = overlay_kernel(keys, overrides);
+      if (names_this_soc(overrides) && overrides) keys = overlay_kernel(keys, overrides);
     }
   }
   return keys;
 }
 
 Selection select(const Project& project, const BuildRequest& request, Targets& targets,
-                 const Environment& environment) {
-  return Selector(project, request, targets, environment).run();
+                 const Environment& environment, OnMistake on_mistake) {
+  return Selector(project, request, targets, environment, on_mistake).run();
 }
 
 }  // namespace kiln

@@ -30,6 +30,7 @@ struct Selection {
   /// For each target, which SoC the name was taken to mean and which tools will be used.
   std::vector<std::string> notes;
   std::set<std::string> warnings;
+  std::vector<Report::Failure> failures;  ///< Of the kernels and SoCs that OnMistake::go_on passed over.
 };
 
 struct Limits {
@@ -46,8 +47,12 @@ Scope make_scope(std::string name, const Target& target, const Unit& unit, Roots
 /// A kernel's keys with the project's defaults and the overrides for `soc` applied.
 Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel, Targets& targets);
 
-/// Throws a configuration Error for any mistake in the project or the request.
+/// What to do about a mistake in one requested kernel or SoC, while others can be built.
+enum class OnMistake { stop, go_on };
+
+/// Throws a configuration Error for a mistake in the project or the request. One in a kernel or a SoC that
+/// the request leaves out is a warning.
 Selection select(const Project& project, const BuildRequest& request, Targets& targets,
-                 const Environment& environment);
+                 const Environment& environment, OnMistake on_mistake);
 
 }  // namespace kiln
