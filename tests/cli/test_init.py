@@ -1,32 +1,6 @@
 """`kiln init` drafts a kiln.yaml from operator folders in the vendor's layout."""
 import pytest
-import yaml
-
-KERNEL = """#include "kernel_operator.h"
-extern "C" __global__ __aicore__ void %s(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
-  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
-  %s
-}
-"""
-OPERANDS = """
-  this->Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT16, ge::DT_FLOAT}).Format({ge::FORMAT_ND, ge::FORMAT_ND});
-  this->Output("y").ParamType(REQUIRED).Follow("x");
-"""
-ON_910B = 'this->AICore().AddConfig("ascend910b");'
-
-
-def operator(ws, body=OPERANDS + ON_910B, folder="add", members="", kernel=""):
-    ws.write(f"{folder}/op_kernel/add_custom.cpp", KERNEL % ("add_custom", kernel))
-    ws.write(f"{folder}/op_host/add_custom_def.cpp",
-             f"namespace ops {{\nclass AddCustom : public OpDef {{\n public:\n"
-             f"explicit AddCustom(const char* name) : OpDef(name) {{{body}}}\n{members}}};\n}}\n")
-
-
-def init(ws):
-    """The kernels of the drafted file, and its TODO comments."""
-    ws.kiln("init", "--force")
-    text = (ws.dir / "kiln.yaml").read_text()
-    return yaml.safe_load(text)["kernels"], "\n".join(line for line in text.splitlines() if "# TODO" in line)
+from drafting import KERNEL, ON_910B, OPERANDS, init, on, operator, simple
 
 
 def test_the_draft_builds(ws, toolkit):
@@ -156,3 +130,108 @@ def test_without_operators_nothing_is_written(ws):
     assert "op_kernel" in ws.kiln("init", status=2).stderr
     assert "absent" in ws.kiln("init", "absent", status=2).stderr
     assert not list(ws.dir.iterdir())
+
+
+def test_tests_are_not_taken_for_kernels(ws):
+    operator(ws)
+    ws.write("add/tests/ut/op_kernel/test_add.cpp", KERNEL % ("add_custom", ""))
+    ws.write("Test/op_kernel/k.cpp", KERNEL % ("k", ""))
+    ws.write("caller/op_kernel/main.cpp", 'extern "C" __global__ __aicore__ void add_custom(GM_ADDR x);')
+    kernels, doubts = init(ws)
+    assert [kernel["name"] for kernel in kernels] == ["AddCustom"]
+    assert "caller/op_kernel/main.cpp is not drafted: no entry" in doubts
+    assert [kernel["name"] for kernel in init(ws, "Test", "-o", "kiln.yaml")[0]] == ["k"]
+
+
+def test_entries_that_macros_make_are_drafted(ws, toolkit):
+    ws.write("mix/op_kernel/stamp.h", '#include "kernel_operator.h"\n#define STAMP(T) extern "C" __global__ __aicore__ '
+                                      "void stamped_##T(GM_ADDR x) { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); }")
+    ws.write("mix/op_kernel/stamped.cpp", '#include "stamp.h"\nSTAMP(float)\nSTAMP(int)\n')
+    ws.write("mix/op_kernel/opaque.cpp", "TOOLKIT_ENTRY(opaque)\n")
+    kernels, doubts = init(ws)
+    assert [(k["name"], k["entry"]) for k in kernels] == [("stamped_float",) * 2, ("stamped_int",) * 2]
+    assert "opaque.cpp is not drafted" in doubts
+    ws.kiln("build", "--soc", "Ascend910B")
+    assert sorted(path.name for path in ws.out.glob("ascend910b/*.o")) == ["stamped_float.o", "stamped_int.o"]
+
+
+@pytest.mark.parametrize("text", ["#define ENTRY(N) __global__ void N##_custom(GM_ADDR x)\nENTRY(add) {}",
+                                  "TOOLKIT_API void add_custom(GM_ADDR x) {}",
+                                  "__global__ void other();\n__global__ __launch_bounds__(8) void add_custom() {}"])
+def test_an_operators_entry_is_found_behind_macros(ws, text):
+    operator(ws)
+    ws.write("add/op_kernel/add_custom.cpp", text)
+    [kernel], doubts = init(ws)
+    assert (kernel["entry"], doubts) == ("add_custom", "")
+
+
+def test_each_chip_gets_the_source_and_the_tiling_of_its_folder(ws):
+    simple(ws, "deep", "Deep", ["ascend910b", "ascend950", "ascend310p"], "arch22/deep.cpp")
+    ws.write("deep/op_kernel/arch35/deep.cpp", KERNEL % ("deep", ""))
+    ws.write("deep/op_host/arch22/tiling.h", "BEGIN_TILING_DATA_DEF(Old)\nREGISTER_TILING_DATA_CLASS(Deep, Old)")
+    ws.write("deep/op_host/arch35/tiling.h", '#include "base/op_host/shared.h"\nREGISTER_TILING_DATA_CLASS(Deep, New)')
+    ws.write("base/op_host/shared.h", "BEGIN_TILING_DATA_DEF(New)")
+    [kernel], doubts = init(ws)
+    assert [(on(kernel, soc)["source"], on(kernel, soc)["tiling_header"]) for soc in kernel["socs"]] == [
+        ("deep/op_kernel/arch22/deep.cpp", ["deep/op_host/arch22/tiling.h"]),
+        ("deep/op_kernel/arch35/deep.cpp", ["base/op_host/shared.h", "deep/op_host/arch35/tiling.h"])]
+    assert "ascend310p is left out" in doubts
+
+
+def test_a_source_in_an_unexpected_folder_is_taken_and_one_that_is_unused_is_named(ws):
+    simple(ws, "deep", "Deep", source="arch32/deep.cpp")
+    ws.write("deep/op_kernel/spare.cpp", KERNEL % ("spare", ""))
+    [kernel], doubts = init(ws)
+    assert kernel["source"] == "deep/op_kernel/arch32/deep.cpp"
+    assert "check 'source'" in doubts and "spare.cpp is not drafted: no SoC uses its entry 'spare'" in doubts
+
+
+def test_a_chip_without_a_profile_is_left_out_until_it_has_one(ws, toolkit):
+    simple(ws, "keep", "Keep", ["ascend910b", "ascend999"])
+    simple(ws, "other", "Other", ["ascend999"])
+    [kernel], doubts = init(ws)
+    assert kernel["socs"] == ["ascend910b"] and doubts.count("ascend999 is left out: kiln has no profile") == 2
+    ws.kiln("plan")
+    ws.write("mine/socs/ascend999.yaml", "{name: Ascend999, extends: Ascend910B}")
+    ws.env["KILN_PROFILE_PATH"] = str(ws.dir / "mine")
+    assert [kernel["socs"] for kernel in init(ws)[0]] == [["ascend910b", "ascend999"], ["ascend999"]]
+
+
+@pytest.mark.parametrize("body, cmake, said", [
+    ('Input("a-b").DataType({DT_FLOAT});', "", "a-b"),
+    ('Input("X").DataType({DT_FLOAT});', "", "already an operand named"),
+    ('Input("z").DataType({DT_FLOAT3});', "", "unknown dtype 'FLOAT3'"),
+    ('Input("z").DataType({DT_INT8}).Format({FORMAT_ODD});', "", "unknown format 'ODD'"),
+    ('Output("z").DataType({DT_UINT8}).InitValue({ScalarType::UINT8, -1});', "", "InitValue"),
+    ('MC2().HcclGroup("a b");', "", "'a b'"),
+    ('OpAICoreConfig c; c.ExtendCfgInfo("opInterface.value", "a.b"); AICore().AddConfig("ascend950", c);', "", "'a.b'"),
+    ("", "add_ops_compile_options(ALL OPTIONS --tiling_key=one)", "'one'"),
+    ("", "add_ops_compile_options(ALL OPTIONS -Wall -mllvm)", "-mllvm"),
+])
+def test_a_draft_always_loads(ws, toolkit, body, cmake, said):
+    operator(ws, OPERANDS + ON_910B + body)
+    ws.write("add/CMakeLists.txt", cmake)
+    assert said in init(ws)[1]
+    ws.kiln("plan")
+
+
+def test_it_ends_with_a_summary(ws):
+    simple(ws, "whole", "Whole")
+    simple(ws, "experimental/whole", "Whole")
+    simple(ws, "alien", "Alien", ["ascend999"])
+    simple(ws, "lost", "Lost", source="lost.h")
+    ws.write("bare/op_kernel/k.cpp", KERNEL % ("bare", ""))
+    ws.write("common/op_kernel/shared.h")
+    ws.write("whole/tests/op_kernel/k.cpp", KERNEL % ("whole", ""))
+    assert ws.kiln("init").stdout == """\
+wrote kiln.yaml with 3 kernels; see its 5 TODO comments
+5 operators: 1 drafted whole, 2 drafted with TODOs, 2 skipped
+with TODOs, because
+  there is no OpDef: 1 (bare)
+  an earlier operator has the same type: 1 (Whole_2)
+skipped, because
+  a source is missing, unused or uncertain: 1 (Lost)
+  a chip is unknown: 1 (Alien)
+1 op_kernel folder of tests passed over
+"""
+    assert "a chip is unknown: 1 (Alien)" in ws.kiln("init", "alien", status=2).stderr

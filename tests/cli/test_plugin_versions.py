@@ -46,6 +46,13 @@ flags:
     assert "kiln.yaml:9:13: error: expected a whole number" in ws.kiln("build", status=2).stderr
 
 
+def test_an_importer_of_version_1_drafts(ws):
+    ws.env.update(KILN_PLUGIN_PATH=str(BUILD / "tests/compat"), KILN_PROFILE_PATH=str(ws.dir / "profiles"))
+    ws.write("profiles/names.yaml", "{format: 1, project_importers: [v1]}")
+    assert ws.kiln("init").stdout == "wrote kiln.yaml with 2 kernels; see its 3 TODO comments\n"
+    assert (ws.dir / "kiln.yaml").read_text() == "kernels: []"
+
+
 @pytest.mark.parametrize("interface", INTERFACES)
 def test_a_plugin_of_a_later_version_asks_for_a_later_kiln(ws, interface):
     ws.write("new.c", f"struct {{ int version, size; void* create; }} kiln_{interface} = {{1000}};")

@@ -2,8 +2,9 @@
 
 #include <cstdlib>
 
-#include "ascend/init/cmake_options.h"
+#include "ascend/init/cmake_file.h"
 #include "ascend/init/combinations.h"
+#include "ascend/init/macros.h"
 
 namespace {
 
@@ -24,11 +25,17 @@ void check_lengths(const std::vector<OperandDef>& operands) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
-  read_compile_options(text);
-  for (const OpDef& op : read_op_defs(Tokens(text, "input"))) {
+  read_cmake_file(text, "folder");
+  std::string expanded;
+  try {
+    expanded = expand_macros(Tokens(text, "input"));
+  } catch (const kiln::Error&) {
+    return 0;  // Macros that expand to too much are refused.
+  }
+  for (const OpDef& op : read_op_defs(Tokens(expanded, "input"))) {
     for (const auto& [soc, config] : op.socs) {
       try {
-        check_lengths(list_combinations(op.common, config));
+        check_lengths(list_combinations(merge_operands(op.common, config)));
       } catch (const kiln::Error&) {
         continue;  // Lists that do not fit are refused.
       }

@@ -26,8 +26,8 @@ std::vector<PluginInfo> list_plugins(const Environment& environment) {
     PluginInfo& info = infos.emplace_back(PluginInfo{name});
     try {
       info.file = plugins.file_of(name);
-      find_interfaces<ToolchainPlugin, DeviceProbe, ProjectImporter, RemoteStorage, RemoteCodec,
-                      RuntimePlugin, PackagePlugin, OperatorPackagePlugin, TilingPlugin,
+      find_interfaces<ToolchainPlugin, DeviceProbe, ProjectImporter, ProjectDrafter, RemoteStorage,
+                      RemoteCodec, RuntimePlugin, PackagePlugin, OperatorPackagePlugin, TilingPlugin,
                       OperatorRuntimePlugin>(plugins, info);
       if (info.interfaces.empty())
         info.fault = info.file + " has no interface that this kiln knows; does its source use KILN_PLUGIN?";

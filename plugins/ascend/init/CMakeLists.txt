@@ -1,8 +1,28 @@
+find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 # Reads the text of an operator's host side and build files.
-add_library(kiln_cann_host STATIC cmake_options.cpp combinations.cpp op_def.cpp)
-target_link_libraries(kiln_cann_host PUBLIC kiln_cann_scan)
+add_library(kiln_cann_host STATIC
+  binary_list.cpp
+  cmake_file.cpp
+  combinations.cpp
+  evaluator.cpp
+  json_file.cpp
+  macros.cpp
+  op_def.cpp
+  statements.cpp)
+target_link_libraries(kiln_cann_host PUBLIC kiln_cann_scan kiln_util PRIVATE nlohmann_json::nlohmann_json)
 
-kiln_add_plugin(cann-init kernel_draft.cpp plugin.cpp project_text.cpp source_tree.cpp tiling_files.cpp)
-target_link_libraries(kiln-cann-init PRIVATE kiln_cann_host yaml-cpp)
+kiln_add_plugin(cann-init
+  build_settings.cpp
+  includes.cpp
+  kernel_draft.cpp
+  kernel_sources.cpp
+  operand_draft.cpp
+  plugin.cpp
+  project_text.cpp
+  repository_settings.cpp
+  source_tree.cpp
+  summary.cpp
+  tiling_files.cpp)
+target_link_libraries(kiln-cann-init PRIVATE kiln_cann_host kiln_tensor yaml-cpp)

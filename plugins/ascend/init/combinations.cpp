@@ -19,18 +19,6 @@ OperandDef* find(std::vector<OperandDef>& operands, const std::string& name, boo
   return nullptr;
 }
 
-std::vector<OperandDef> merge(std::vector<OperandDef> operands, const std::vector<OperandDef>& overrides) {
-  for (const OperandDef& override : overrides) {
-    OperandDef* operand = find(operands, override.name, override.is_output);
-    if (operand == nullptr) operand = &operands.emplace_back(override);
-    operand->param = override.param;
-    for (const auto list : kBothLists) {
-      if (!(override.*list).empty()) operand->*list = override.*list;
-    }
-  }
-  return operands;
-}
-
 bool varies(const Choices& choices) {
   const std::vector<std::string>& names = choices.names;
   return std::adjacent_find(names.begin(), names.end(), std::not_equal_to<>()) != names.end();
@@ -52,7 +40,7 @@ void spread_all(std::vector<OperandDef>& operands) {
       Choices& choices = operand.*list;
       if (!choices.follows.empty()) continue;
       if (!varies(choices)) {
-        choices.names.resize(std::min<std::size_t>(choices.names.size(), 1));
+        collapse(choices);
       } else if (choices.is_free) {
         free.push_back(&choices);
         free_count = std::min(free_count * choices.names.size(), kMaxCombinations + 1);
@@ -84,15 +72,49 @@ void copy_followed(std::vector<OperandDef>& operands, OperandDef& operand, Choic
 
 }  // namespace
 
-std::vector<OperandDef> list_combinations(const CoreConfig& common, const CoreConfig& overrides) {
-  std::vector<OperandDef> operands = merge(common.operands, overrides.operands);
+std::vector<OperandDef> merge_operands(const CoreConfig& common, const CoreConfig& overrides) {
+  std::vector<OperandDef> operands = common.operands;
+  for (const OperandDef& override : overrides.operands) {
+    OperandDef* operand = find(operands, override.name, override.is_output);
+    if (operand == nullptr) operand = &operands.emplace_back(override);
+    operand->param = override.param;
+    if (!override.init_values.empty()) operand->init_values = override.init_values;
+    for (const auto list : kBothLists) {
+      if (!(override.*list).empty()) operand->*list = override.*list;
+    }
+  }
+  return operands;
+}
+
+std::vector<OperandDef> list_combinations(std::vector<OperandDef> operands) {
   spread_all(operands);
   for (OperandDef& operand : operands) {
     for (const auto list : kBothLists) copy_followed(operands, operand, list);
-    if (operand.dtypes.empty()) fail("'" + operand.name + "' has no dtype");
+    if (operand.dtypes.names.empty()) fail("'" + operand.name + "' has no dtype");
     if (operand.formats.empty()) operand.formats.names = {"ND"};
+    if (operand.formats.names.empty()) fail("'" + operand.name + "' has no format");
   }
   return operands;
+}
+
+void list_init_values(std::vector<OperandDef> declared, std::vector<OperandDef>& listed) {
+  for (std::size_t i = 0; i != listed.size(); ++i) {
+    const std::vector<InitValueDef>& values = declared[i].init_values;
+    if (values.size() <= 1) continue;
+    copy_followed(declared, declared[i], &OperandDef::dtypes);
+    const std::vector<std::string>& dtypes = declared[i].dtypes.names;
+    listed[i].init_values.clear();
+    for (const std::string& dtype : listed[i].dtypes.names) {
+      const auto position = std::find(dtypes.begin(), dtypes.end(), dtype);
+      if (position == dtypes.end() || dtypes.size() != values.size())
+        fail("the InitValue list of '" + declared[i].name + "' does not match its dtypes");
+      listed[i].init_values.push_back(values[static_cast<std::size_t>(position - dtypes.begin())]);
+    }
+  }
+}
+
+void collapse(Choices& choices) {
+  if (!varies(choices)) choices.names.resize(std::min<std::size_t>(choices.names.size(), 1));
 }
 
 }  // namespace kiln::cann

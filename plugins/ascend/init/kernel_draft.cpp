@@ -1,205 +1,261 @@
 #include "ascend/init/kernel_draft.h"
 
 #include <algorithm>
-#include <sstream>
+#include <set>
 
-#include "ascend/init/cmake_options.h"
 #include "ascend/init/combinations.h"
+#include "ascend/init/includes.h"
+#include "ascend/init/json_file.h"
+#include "ascend/init/kernel_sources.h"
+#include "ascend/init/operand_draft.h"
 #include "ascend/init/tiling_files.h"
 #include "util/text.h"
-#include "kiln/gnu_options.h"
 
 namespace kiln::cann {
 namespace {
 
-template <typename T>
-void add_once(std::vector<T>& items, const T& item) {
-  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+using Topic = Doubt::Topic;
+
+/// Whether kiln.yaml takes it as the name of a kernel or an entry.
+bool is_usable_name(const std::string& name) {
+  constexpr std::size_t kLongest = 120;  // Leaves room for a number that makes it unique.
+  return util::is_c_identifier(name) && name.size() <= kLongest;
 }
 
-/// The functions that are marked __global__.
-std::vector<std::string> entries_in(const Tokens& source) {
-  std::vector<std::string> entries;
-  bool is_global = false;
-  for (const Token* at = source.begin(); at != source.end(); ++at) {
-    if (at->is_any({"__global__", ";", "{"})) is_global = at->is("__global__");
-    if (!is_global || !at->is_identifier() || !at[1].is("(") || boost::starts_with(at->text, "__")) continue;
-    add_once(entries, std::string(at->text));
-    is_global = false;
-  }
-  return entries;
+bool is_binary_list(const fs::path& file) {
+  return boost::ends_with(file.native(), "_binary.json");
 }
 
-std::vector<fs::path> kernel_sources(const SourceTree& tree, const fs::path& folder) {
-  std::vector<fs::path> sources;
-  for (const fs::path& file : tree.files_below(folder / "op_kernel")) {
-    if (file.parent_path() == folder / "op_kernel" && util::folded(file.extension().string())[1] == 'c')
-      sources.push_back(file);
-  }
-  return sources;
-}
-
+/// Drafts one operator, and adds the files that it accounts for to `used`.
 class Drafter {
  public:
-  Drafter(SourceTree& tree, const fs::path& folder, const OpDef& op)
-      : tree_(tree), folder_(folder), op_(op) {}
+  Drafter(Context& context, const fs::path& folder, const OpDef& op, std::set<fs::path>& used)
+      : context_(context), tree_(context.tree), folder_(folder), op_(op), used_(used) {}
 
   KernelDraft draft() {
-    kernel_ = {op_.type, op_.where.str()};
-    kernel_.doubts = op_.doubts;
-    kernel_.hccl_groups = op_.hccl_groups;
+    kernel_ = {op_.type, op_.where.str(), {}, op_.doubts};
+    if (!is_usable_name(op_.type)) {
+      doubt(Topic::definition, "'" + op_.type + "' is left out: it cannot be the name of a kernel");
+      return std::move(kernel_);
+    }
     add_attributes();
     for (const auto& [soc, config] : op_.socs) add_soc(soc, config);
     if (op_.socs.empty()) add_soc("", op_.common);
-    for (const char* part : {".", "op_host", "op_kernel"})
-      add_options((folder_ / part / "CMakeLists.txt").lexically_normal());
-    for (const fs::path& path : tree_.include_folders(folder_, sources_))
-      kernel_.include_dirs.push_back(tree_.shown(path));
-    for (const fs::path& path : find_tiling_files(tree_, folder_, op_.type))
-      kernel_.tiling_headers.push_back(tree_.shown(path));
+    add_includes();
+    for (SocDraft& soc : kernel_.socs) add_tiling_headers(soc);
     return std::move(kernel_);
   }
 
  private:
-  void doubt(const std::string& text) { add_once(kernel_.doubts, text); }
+  void doubt(Topic topic, const std::string& text) { add_once(kernel_.doubts, {topic, text}); }
 
   void add_attributes() {
     for (const AttributeDef& attribute : op_.attributes) {
       if (attribute.type.empty())
-        doubt("add the attribute '" + attribute.name + "', whose type is not given");
+        doubt(Topic::definition, "add the attribute '" + attribute.name + "', whose type is not given");
       if (!attribute.type.empty()) kernel_.attributes.push_back(attribute);
     }
+    for (const std::string& group : op_.hccl_groups) {
+      if (!util::is_c_identifier(group))
+        doubt(Topic::definition, "add the group '" + group + "' under another name");
+      if (util::is_c_identifier(group)) kernel_.hccl_groups.push_back(group);
+    }
   }
 
-  fs::path find_source(const std::string& op_file) {
-    std::vector<fs::path> with_entries;
-    for (const fs::path& file : kernel_sources(tree_, folder_)) {
-      const std::string stem = file.stem().string();
-      if (op_file.empty() ? util::folded(stem) == util::folded(op_.type) : stem == op_file) return file;
-      if (!entries_in(tree_.tokens(file)).empty()) with_entries.push_back(file);
-    }
-    if (!op_file.empty() || with_entries.size() != 1) return {};
-    doubt("check 'source': no file is named after the operator, so the only one with an entry was taken");
-    return with_entries.front();
-  }
-
-  std::string find_entry(const fs::path& source) {
-    const std::vector<std::string> entries = entries_in(tree_.tokens(source));
-    for (const std::string& entry : entries) {
-      if (util::folded(entry) == util::folded(op_.type)) return entry;
-    }
-    if (entries.size() != 1) doubt("check 'entry': no __global__ function is named after the operator");
-    return entries.empty() ? source.stem().string() : entries.front();
+  /// "arch35" for a chip whose architecture is 3510.
+  std::string arch_folder(const std::string& soc) const {
+    const Profile* profile = soc.empty() ? nullptr : context_.chips.profile(soc);
+    if (profile == nullptr || !profile->values()["npu_arch"]) return {};
+    return "arch" + profile->values()["npu_arch"].text().substr(0, 2);
   }
 
   void add_soc(const std::string& name, const CoreConfig& config) {
-    const auto is_same = [&](const SocDraft& other) { return util::folded(other.soc) == util::folded(name); };
+    const Profile* profile = name.empty() ? nullptr : context_.chips.profile(name);
+    if (profile == nullptr && !op_.socs.empty())
+      return doubt(Topic::soc, name + " is left out: kiln has no profile for that chip");
+    const auto is_same = [&](const SocDraft& other) { return context_.chips.same(other.soc, name); };
     kernel_.socs.erase(std::remove_if(kernel_.socs.begin(), kernel_.socs.end(), is_same), kernel_.socs.end());
-    const fs::path source = find_source(config.op_file);
+
+    SocDraft soc{name};
+    soc.build = read_build_settings(context_, folder_, op_.type, name, kernel_.doubts);
+    SourceQuery query{op_.type, config.op_file, soc.build.source.empty() ? config.source : soc.build.source,
+                      arch_folder(name)};
+    for (const auto& other : op_.socs) query.other_archs.push_back(arch_folder(other.first));
+    const fs::path source = find_source(tree_, folder_, query, kernel_.doubts);
     if (source.empty()) {
-      doubt((name.empty() ? op_.type : name) + " is left out: " + tree_.shown(folder_ / "op_kernel") +
-            " has no source named after '" + (config.op_file.empty() ? op_.type : config.op_file) + "'");
-      return;
+      const std::string& wanted = !query.path.empty()       ? query.path
+                                  : !config.op_file.empty() ? config.op_file
+                                                            : op_.type;
+      return doubt(Topic::source, (name.empty() ? op_.type : name) +
+                                      " is left out: " + tree_.shown(folder_ / "op_kernel") +
+                                      " has no source named after '" + wanted + "'");
     }
-    add_once(sources_, source);
-    SocDraft soc{name, tree_.shown(source), config.entry.empty() ? find_entry(source) : config.entry};
+    for (std::string& option : read_library_options(tree_, source, kernel_.doubts))
+      soc.build.options.push_back(std::move(option));
+    drop_bad_keys(soc.build.tiling_keys);
+    soc.source = tree_.shown(source);
+    soc.entry = config.entry.empty() ? find_entry(source, soc.build.options) : config.entry;
     soc.op_file = config.op_file.empty() ? soc.entry : config.op_file;
-    try {
-      soc.operands = list_combinations(op_.common, config);
-    } catch (const Error& error) {
-      doubt(std::string("write 'inputs' and 'outputs' by hand where they are empty: ") + error.what());
-    }
+    if (!is_usable_name(soc.entry) || !is_usable_name(soc.op_file))
+      return doubt(Topic::source,
+                   name + " is left out: '" + soc.entry + "' and '" + soc.op_file + "' must be plain names");
+
+    add_once(sources_, source);
+    soc.operands =
+        draft_operands(merge_operands(op_.common, config), binary_list(name), profile, kernel_.doubts);
     kernel_.socs.push_back(std::move(soc));
   }
 
-  void add_options(const fs::path& file) {
-    if (!fs::is_regular_file(file)) return;
-    for (const CompileOptions& call : read_compile_options(tree_.text(file))) {
-      const bool is_variable = call.op_name.find("${") != std::string::npos;
-      if (!is_variable && call.op_name != "ALL" && util::folded(call.op_name) != util::folded(op_.type))
-        continue;
-      const std::vector<std::string> options =
-          plain_options(call, is_variable || call.is_conditional, tree_.shown(file));
-      for (SocDraft& soc : kernel_.socs) {
-        // A call names full chips, such as Ascend910B1.
-        const auto is_this = [&](const std::string& chip) {
-          return boost::starts_with(util::folded(chip), util::folded(soc.soc));
-        };
-        if (!call.chips.empty() &&
-            (soc.soc.empty() || std::none_of(call.chips.begin(), call.chips.end(), is_this)))
-          continue;
-        for (const std::string& option : options) add_option(soc, option);
-      }
+  void drop_bad_keys(std::vector<std::string>& keys) {
+    try {
+      for (const std::string& key : keys) Value(key).number();
+    } catch (const Error& error) {
+      doubt(Topic::setting, std::string("--tiling_key is not read: ") + error.what());
+      keys.clear();
     }
   }
 
-  /// The options that mean the same without CMake. The others become a doubt.
-  std::vector<std::string> plain_options(const CompileOptions& call, bool is_uncertain,
-                                         const std::string& file) {
-    std::vector<std::string> plain;
-    std::string others;
-    for (const std::string& option : call.options) {
-      if (!is_uncertain && option.find('$') == std::string::npos) {
-        plain.push_back(option);
-        continue;
-      }
-      if (!plain.empty() && parse_gnu_options({plain.begin(), plain.end()}).back().lacks_value) {
-        others += " " + plain.back();
-        plain.pop_back();
-      }
-      others += " " + option;
+  std::string find_entry(const fs::path& source, const std::vector<std::string>& options) {
+    const auto is_named = [&](const std::string& entry) {
+      return util::folded(entry) == util::folded(op_.type);
+    };
+    std::vector<std::string> entries = written_entries(tree_, source);
+    if (std::none_of(entries.begin(), entries.end(), is_named))
+      entries = expanded_entries(tree_, source, options);
+    if (const auto named = std::find_if(entries.begin(), entries.end(), is_named); named != entries.end())
+      return *named;
+    // A macro of the toolkit may stand for __global__.
+    for (const Token& token : tree_.tokens(source)) {
+      if (token.is("void") && is_named(std::string((&token)[1].text)) && entries.empty())
+        return std::string((&token)[1].text);
     }
-    if (!others.empty())
-      doubt(file + ":" + std::to_string(call.line) + ": only CMake can decide on these options:" + others);
-    return plain;
+    if (entries.size() != 1)
+      doubt(Topic::source, "check 'entry': no __global__ function in " + tree_.shown(source) +
+                               " is named after the operator");
+    return entries.empty() ? source.stem().string() : entries.front();
   }
 
-  /// Some options are for the vendor's driver and not for the compiler.
-  static void add_option(SocDraft& soc, const std::string& option) {
-    const std::string value = option.substr(option.find('=') + 1);
-    if (boost::starts_with(option, "--op_relocatable_kernel_binary=")) {
-      soc.relocatable = util::folded(value) == "true";
-    } else if (boost::starts_with(option, "--tiling_key=")) {
-      std::istringstream keys(value);
-      for (std::string key; std::getline(keys, key, ',');) add_once(soc.tiling_keys, key);
-    } else {
-      soc.options.push_back(option);
+  /// The operator's op_host/config/SOC/*_binary.json; null if it has none.
+  Value binary_list(const std::string& soc) {
+    for (const fs::path& file : tree_.files_below(folder_ / "op_host/config")) {
+      if (!is_binary_list(file) || !context_.chips.same(file.parent_path().filename(), soc)) continue;
+      try {
+        Value document = read_json(tree_.text(file), tree_.shown(file));
+        if (document.at("op_type").text() != op_.type) continue;
+        used_.insert(file);
+        return document;
+      } catch (const Error& error) {
+        used_.insert(file);
+        doubt(Topic::operands, std::string("this list of binaries is not read: ") + error.what());
+      }
     }
+    return {};
   }
 
+  /// A chip with no subfolder of its own in op_host shares that of a chip with the same source.
+  void add_tiling_headers(SocDraft& soc) {
+    std::vector<std::string> archs{arch_folder(soc.soc), fs::path(soc.source).parent_path().filename()};
+    for (const SocDraft& other : kernel_.socs) {
+      if (other.source == soc.source) archs.push_back(arch_folder(other.soc));
+    }
+    for (const fs::path& path : find_tiling_files(tree_, folder_, op_.type, archs))
+      soc.tiling_headers.push_back(tree_.shown(path));
+  }
+
+  void add_includes() {
+    const Includes includes = follow_includes(tree_, folder_, sources_);
+    for (const fs::path& path : includes.folders) kernel_.include_dirs.push_back(tree_.shown(path));
+    for (const auto& [name, file] : includes.header_map) kernel_.header_map[name] = tree_.shown(file);
+    for (const Doubt& each : includes.doubts) add_once(kernel_.doubts, each);
+    used_.insert(includes.reached.begin(), includes.reached.end());
+  }
+
+  Context& context_;
   SourceTree& tree_;
   const fs::path& folder_;
   const OpDef& op_;
+  std::set<fs::path>& used_;
   KernelDraft kernel_;
   std::vector<fs::path> sources_;
 };
 
-/// What can be told of kernels that have no OpDef.
-std::vector<OpDef> implied_op_defs(SourceTree& tree, const fs::path& folder) {
+/// The OpDef classes in op_host. `doubts` gets what is said of them elsewhere, or cannot be read.
+std::vector<OpDef> declared_op_defs(SourceTree& tree, const fs::path& folder, Doubts& doubts) {
   std::vector<OpDef> ops;
-  for (const fs::path& source : kernel_sources(tree, folder)) {
-    for (const std::string& entry : entries_in(tree.tokens(source))) {
-      ops.push_back({entry, {tree.tokens(source).files().front()}, {{}, source.stem().string(), entry}});
-      ops.back().doubts = {"op_host has no OpDef for it, so its SoCs and operands are unknown"};
+  for (const fs::path& file : tree.files_below(folder / "op_host")) {
+    if (!is_source_or_header(file)) continue;
+    const std::string& text = tree.text(file);
+    if (is_source(file) && boost::contains(text, "REGISTER_OP_AICORE_CONFIG"))
+      doubts.push_back({Topic::soc, tree.shown(file) + ": REGISTER_OP_AICORE_CONFIG is not read"});
+    if (!boost::contains(text, "OpDef") && !boost::ends_with(file.stem().native(), "_def")) continue;
+    try {
+      for (OpDef& op : read_op_defs(Tokens(tree.expanded(file), tree.shown(file)))) {
+        const auto is_same = [&](const OpDef& other) {
+          return other.type == op.type && other.where.str() == op.where.str();
+        };
+        // A header may belong to another operator, or be read both alone and through a source.
+        const bool is_own = boost::starts_with(*op.where.file, tree.shown(folder / "op_host"));
+        if (!is_own || std::any_of(ops.begin(), ops.end(), is_same)) continue;
+        if (op.socs.empty())
+          op.doubts.push_back({Topic::soc, "it has no AddConfig, so its SoCs are unknown"});
+        ops.push_back(std::move(op));
+      }
+    } catch (const Error& error) {
+      doubts.push_back({Topic::definition, tree.shown(file) + " is not read: " + error.what()});
     }
   }
   return ops;
 }
 
-}  // namespace
-
-std::vector<KernelDraft> draft_kernels(SourceTree& tree, const fs::path& folder) {
+/// What can be told of kernels that have no OpDef.
+std::vector<OpDef> implied_op_defs(SourceTree& tree, const fs::path& folder) {
   std::vector<OpDef> ops;
-  for (const fs::path& file : tree.files_below(folder / "op_host")) {
-    for (OpDef& op : read_op_defs(tree.tokens(file))) {
-      if (op.socs.empty()) op.doubts.emplace_back("it has no AddConfig, so its SoCs are unknown");
-      ops.push_back(std::move(op));
+  for (const fs::path& source : kernel_sources(tree, folder)) {
+    Doubts repeated_later;
+    for (const std::string& entry :
+         expanded_entries(tree, source, read_library_options(tree, source, repeated_later))) {
+      OpDef& op = ops.emplace_back(OpDef{entry, {tree.tokens(source).files().front()}});
+      const std::string stem = source.stem();
+      op.common = {
+          {}, is_usable_name(stem) ? stem : entry, entry, source.lexically_relative(folder / "op_kernel")};
+      op.doubts = {
+          {Topic::no_definition, "op_host has no OpDef for it, so its SoCs and operands are unknown"}};
+      if (same_key(source.extension().native(), ".asc")) break;  // It is compiled whole.
     }
   }
-  if (ops.empty()) ops = implied_op_defs(tree, folder);
+  return ops;
+}
+
+void add_unused_files(SourceTree& tree, const fs::path& folder, const std::set<fs::path>& used,
+                      Doubts& doubts) {
+  for (const fs::path& source : kernel_sources(tree, folder)) {
+    if (used.count(source) != 0) continue;
+    const std::vector<std::string> entries = expanded_entries(tree, source, {});
+    doubts.push_back({Topic::source, tree.shown(source) + " is not drafted: " +
+                                         (entries.empty() ? "no entry was found in it"
+                                                          : "no SoC uses its entry '" + entries[0] + "'")});
+  }
+  for (const fs::path& file : tree.files_below(folder / "op_host")) {
+    if (is_binary_list(file) && used.count(file) == 0)
+      doubts.push_back(
+          {Topic::operands, tree.shown(file) + " is not read: it is for no drafted operator and SoC"});
+  }
+}
+
+}  // namespace
+
+std::vector<KernelDraft> draft_kernels(Context& context, const fs::path& folder) {
+  Doubts doubts;
+  std::vector<OpDef> ops = declared_op_defs(context.tree, folder, doubts);
+  if (ops.empty()) ops = implied_op_defs(context.tree, folder);
+  std::set<fs::path> used;
   std::vector<KernelDraft> kernels;
   kernels.reserve(ops.size());
-  for (const OpDef& op : ops) kernels.push_back(Drafter(tree, folder, op).draft());
+  for (const OpDef& op : ops) kernels.push_back(Drafter(context, folder, op, used).draft());
+
+  if (fs::is_directory(folder / "op_kernel")) add_unused_files(context.tree, folder, used, doubts);
+  Doubts& owner = kernels.size() == 1 ? kernels[0].doubts : context.notes;
+  owner.insert(kernels.size() == 1 ? owner.begin() : owner.end(), doubts.begin(), doubts.end());
   return kernels;
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "ascend/init/build_settings.h"
 #include "ascend/init/op_def.h"
-#include "ascend/init/source_tree.h"
 
 namespace kiln::cann {
 
@@ -14,24 +15,24 @@ struct SocDraft {
   std::string source;
   std::string entry;
   std::string op_file;
-  std::vector<std::string> options;
-  std::vector<std::string> tiling_keys;
-  bool relocatable = false;
+  BuildSettings build;
   std::vector<OperandDef> operands;
+  std::vector<std::string> tiling_headers;
 };
 
 struct KernelDraft {
   std::string op_type;
   std::string origin;          ///< Where it was read from.
-  std::vector<SocDraft> socs;  ///< Empty if no source was found.
+  std::vector<SocDraft> socs;  ///< Empty if it is skipped, for the reason of its last doubt.
+  Doubts doubts;
+  std::string name;  ///< Unique in the project.
   std::vector<std::string> include_dirs;
-  std::vector<std::string> tiling_headers;
+  std::map<std::string, std::string> header_map;
   std::vector<AttributeDef> attributes;
   std::vector<std::string> hccl_groups;
-  std::vector<std::string> doubts;
 };
 
 /// One for each OpDef in the folder's op_host; with none, one for each entry in its op_kernel.
-std::vector<KernelDraft> draft_kernels(SourceTree& tree, const fs::path& folder);
+std::vector<KernelDraft> draft_kernels(Context& context, const fs::path& folder);
 
 }  // namespace kiln::cann

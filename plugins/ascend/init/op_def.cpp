@@ -2,260 +2,296 @@
 
 #include <algorithm>
 #include <map>
-#include <optional>
+
+#include "ascend/init/evaluator.h"
+#include "util/text.h"
 
 namespace kiln::cann {
 namespace {
 
-/// One link of a chain such as `this->Input("x").DataType({...})`.
-struct Call {
-  const Token* name;
-  std::vector<TokenRange> arguments;
-};
-
-struct Chain {
-  std::string_view receiver;  ///< Empty for the operator itself.
-  std::vector<Call> calls;
-};
-
-/// Thrown to give up on a statement.
-struct NotUnderstood {};
-
-std::optional<Chain> read_chain(TokenRange statement) {
-  Chain chain;
-  const Token* at = statement.first;
-  if (statement.size() > 2 && at[1].is_any({".", "->"})) {
-    if (!at->is("this")) chain.receiver = at->text;
-    at += 2;
-  }
-  while (at < statement.last && at->is_identifier() && at[1].is("(")) {
-    const Token* close = closing_bracket(at + 1, statement.last);
-    if (close == statement.last) break;
-    chain.calls.push_back({at, split({at + 2, close})});
-    if (close + 1 == statement.last) return chain;
-    if (!close[1].is(".")) break;
-    at = close + 2;
-  }
-  return std::nullopt;
-}
-
-std::string text_of(TokenRange argument) {
-  if (argument.size() != 1 || argument.first->kind != Token::Kind::string) throw NotUnderstood{};
-  return string_value(*argument.first);
-}
-
-TokenRange argument(const Call& call, std::size_t index) {
-  if (index >= call.arguments.size() || call.arguments[index].empty()) throw NotUnderstood{};
-  return call.arguments[index];
-}
-
 /// "FLOAT" for `ge::DT_FLOAT`.
-std::string enumerator(TokenRange name, std::string_view prefix) {
-  if (name.empty() || end_of_name(name) != name.last) throw NotUnderstood{};
-  const std::string_view word = name.last[-1].text;
-  if (word.substr(0, prefix.size()) != prefix) throw NotUnderstood{};
-  return std::string(word.substr(prefix.size()));
+std::string enumerator(const Datum& datum, std::string_view prefix = "") {
+  const std::string& name = datum.as<Datum::Symbol>().name;
+  if (!boost::starts_with(name, prefix)) throw NotUnderstood{};
+  return name.substr(prefix.size());
 }
 
-std::string attribute_type(const Token& method) {
-  constexpr std::pair<std::string_view, std::string_view> kTypes[] = {{"Bool", "bool"},
-                                                                      {"Int", "int"},
-                                                                      {"Float", "float"},
-                                                                      {"String", "str"},
-                                                                      {"ListBool", "list_bool"},
-                                                                      {"ListInt", "list_int"},
-                                                                      {"ListFloat", "list_float"},
-                                                                      {"ListListInt", "list_list_int"}};
-  for (const auto& [name, type] : kTypes) {
-    if (method.is(name)) return std::string(type);
-  }
-  return {};
-}
-
-class OpDefReader {
+/// Stands for a part of the vendor's OpDef library, and records what it is told in an OpDef.
+class Recorder : public Builder {
  public:
-  OpDefReader(const Tokens& source, const Token& name) : source_(source) {
-    op_.type = name.text;
-    op_.where = source.location(name);
+  Recorder(const Tokens& source, OpDef& op) : source_(source), op_(op) {}
+
+ protected:
+  template <typename Part, typename... Arguments>
+  std::shared_ptr<Builder> make(Arguments... arguments) const {
+    return std::make_shared<Part>(source_, op_, std::move(arguments)...);
   }
 
-  OpDef read(TokenRange definition) {
-    for (const Token* at = definition.first; at < definition.last; ++at) {
-      if (!at->is("OpDef") || !at[1].is("(")) continue;
-      run(body_after(at + 1));
-      return std::move(op_);
-    }
-    op_.doubts.push_back(op_.where.str() + ": the constructor is not in this file");
-    return std::move(op_);
+  std::string not_followed(const MethodCall& method) const {
+    return source_.location(method.name).str() + ": could not follow " + quote(method.text);
   }
 
- private:
-  using Variables = std::map<std::string_view, CoreConfig>;
-
-  /// The body of the function whose parameters open at `open`; empty for a declaration or a call.
-  TokenRange body_after(const Token* open) const {
-    const Token* brace = closing_bracket(open, source_.end());
-    if (brace != source_.end()) ++brace;
-    if (brace->is("const")) ++brace;
-    if (!brace->is("{")) return {brace, brace};
-    return {brace + 1, closing_bracket(brace, source_.end())};
-  }
-
-  /// Reads a function's statements, and gives the configuration that it returns.
-  CoreConfig run(TokenRange body) {
-    Variables variables;
-    for (TokenRange statement : split(body, ";")) {
-      for (; !statement.empty() && statement.first->kind == Token::Kind::directive; ++statement.first) {
-        if (statement.first->text.find("endif") == std::string_view::npos)
-          doubt({statement.first, statement.first + 1});
-      }
-      if (statement.empty()) continue;
-      try {
-        if (statement.first->is("return")) return config({statement.first + 1, statement.last}, variables);
-        execute(statement, variables);
-      } catch (const NotUnderstood&) {
-        doubt(statement);
-      }
-    }
-    return {};
-  }
-
-  void doubt(TokenRange statement) {
-    op_.doubts.push_back(source_.location(*statement.first).str() + ": could not follow " + quote(statement));
-  }
-
-  void execute(TokenRange statement, Variables& variables) {
-    const Token* name = end_of_name(statement);
-    if (name != statement.first && name[-1].is("OpAICoreConfig") && name < statement.last) {
-      variables[name->text] = name + 1 < statement.last && name[1].is("=")
-                                  ? config({name + 2, statement.last}, variables)
-                                  : CoreConfig{};
-    } else if (const auto chain = read_chain(statement)) {
-      const auto variable = variables.find(chain->receiver);
-      if (!chain->receiver.empty() && variable == variables.end()) throw NotUnderstood{};
-      apply(*chain, chain->receiver.empty() ? op_.common : variable->second, variables);
-    } else if (!statement.first->is_any({"static", "const", "constexpr", "std", "using"})) {
-      throw NotUnderstood{};
-    }
-  }
-
-  /// The value of a variable, or of a call of a function in this file.
-  CoreConfig config(TokenRange expression, const Variables& variables) {
-    if (expression.size() == 1 && variables.count(expression.first->text) != 0) {
-      return variables.at(expression.first->text);
-    }
-    constexpr int kMaxCalls = 64;
-    const auto chain = read_chain(expression);
-    if (!chain || chain->calls.size() != 1 || ++calls_ > kMaxCalls) throw NotUnderstood{};
-    for (const Token& token : source_) {
-      if (!token.is(chain->calls[0].name->text) || !(&token)[1].is("(")) continue;
-      if (const TokenRange body = body_after(&token + 1); !body.empty()) return run(body);
-    }
-    throw NotUnderstood{};
-  }
-
-  void apply(const Chain& chain, CoreConfig& target, const Variables& variables) {
-    const Call& first = chain.calls.front();
-    if (first.name->is_any({"Input", "Output"})) {
-      OperandDef& operand = operand_of(target, text_of(argument(first, 0)), first.name->is("Output"));
-      for (const Call& call : chain.calls) describe(operand, call);
-    } else if (first.name->is("Attr")) {
-      AttributeDef& attribute = op_.attributes.emplace_back(AttributeDef{text_of(argument(first, 0))});
-      for (const Call& call : chain.calls) {
-        if (attribute.type.empty()) attribute.type = attribute_type(*call.name);
-      }
-    } else if (!chain.receiver.empty() || first.name->is_any({"AICore", "MC2"})) {
-      for (const Call& call : chain.calls) configure(target, call, variables);
-    } else if (first.name->text.substr(0, 3) != "Set" &&
-               !first.name->is_any({"Comment", "FormatMatchMode", "EnableFallBack"})) {
-      throw NotUnderstood{};  // Such as a helper that adds operands.
-    }
-  }
-
-  static OperandDef& operand_of(CoreConfig& config, const std::string& name, bool is_output) {
-    for (OperandDef& operand : config.operands) {
-      if (operand.name == name && operand.is_output == is_output) return operand;
-    }
-    return config.operands.emplace_back(OperandDef{name, is_output});
-  }
-
-  void configure(CoreConfig& target, const Call& call, const Variables& variables) {
-    if (call.name->is("AddConfig")) {
-      CoreConfig added = call.arguments.size() > 1 ? config(argument(call, 1), variables) : CoreConfig{};
-      op_.socs.emplace_back(text_of(argument(call, 0)), std::move(added));
-    } else if (call.name->is("ExtendCfgInfo")) {
-      const std::string key = text_of(argument(call, 0));
-      if (key == "opFile.value") target.op_file = text_of(argument(call, 1));
-      if (key == "opInterface.value") target.entry = text_of(argument(call, 1));
-    } else if (call.name->is("HcclGroup")) {
-      for (const TokenRange group : items(argument(call, 0))) op_.hccl_groups.push_back(text_of(group));
-    }
-  }
-
-  void describe(OperandDef& operand, const Call& call) const {
-    const Token& method = *call.name;
-    if (method.is("ParamType")) {
-      const std::string option = enumerator(argument(call, 0), "");
-      if (option != "REQUIRED" && option != "OPTIONAL" && option != "DYNAMIC") throw NotUnderstood{};
-      operand.param = option == "REQUIRED" ? "required" : option == "OPTIONAL" ? "optional" : "dynamic";
-    } else if (method.is_any({"DataType", "DataTypeList"})) {
-      operand.dtypes = {enumerators(argument(call, 0), "DT_"), method.is("DataTypeList")};
-    } else if (method.is_any({"Format", "FormatList"})) {
-      operand.formats = {enumerators(argument(call, 0), "FORMAT_"), method.is("FormatList")};
-    } else if (method.is("To")) {
-      const TokenRange type = argument(call, 0);
-      operand.dtypes = type.first->kind == Token::Kind::string ? Choices{{}, false, text_of(type)}
-                                                               : Choices{{enumerator(type, "DT_")}};
-    } else if (method.is("Follow")) {
-      const std::string what = call.arguments.size() > 1 ? enumerator(argument(call, 1), "") : "ALL";
-      if (what == "ALL" || what == "DTYPE") operand.dtypes.follows = text_of(argument(call, 0));
-      if (what == "ALL" || what == "FORMAT") operand.formats.follows = text_of(argument(call, 0));
-    }
-  }
-
-  /// The items of `{a, b}`, or of the variable that `list` names; else `list` is the only item.
-  std::vector<TokenRange> items(TokenRange list) const {
-    const Token* brace = list.first;
-    if (list.size() == 1 && list.first->is_identifier()) {
-      for (const Token* at = source_.begin(); at != list.first; ++at) {
-        if (at->is(list.first->text) && at[1].is_any({"=", "{"})) brace = at + (at[1].is("=") ? 2 : 1);
-      }
-    }
-    if (!brace->is("{")) return {list};
-    std::vector<TokenRange> parts = split({brace + 1, closing_bracket(brace, source_.end())});
-    if (!parts.empty() && parts.back().empty()) parts.pop_back();
-    return parts;
-  }
-
-  std::vector<std::string> enumerators(TokenRange list, std::string_view prefix) const {
-    std::vector<std::string> names;
-    for (const TokenRange item : items(list)) names.push_back(enumerator(item, prefix));
-    return names;
+  void not_carried_over(const MethodCall& method) const {
+    add_once(op_.doubts, {Doubt::Topic::setting, source_.location(method.name).str() +
+                                                     ": kiln.yaml has no key for " + quote(method.text)});
   }
 
   const Tokens& source_;
-  OpDef op_;
-  int calls_ = 0;
+  OpDef& op_;
+};
+
+/// A part that shapes no device binary.
+class IgnoredPart final : public Recorder {
+ public:
+  using Recorder::Recorder;
+  std::shared_ptr<Builder> call(const MethodCall& /*method*/) override { return shared_from_this(); }
+};
+
+class AttributePart final : public Recorder {
+ public:
+  AttributePart(const Tokens& source, OpDef& op, const std::string& name) : Recorder(source, op) {
+    while (index_ != op.attributes.size() && op.attributes[index_].name != name) ++index_;
+    if (index_ == op.attributes.size()) op.attributes.push_back({name});
+  }
+
+  std::shared_ptr<Builder> call(const MethodCall& method) override {
+    static const std::map<std::string_view, std::string> types = {{"Bool", "bool"},
+                                                                  {"Int", "int"},
+                                                                  {"Float", "float"},
+                                                                  {"String", "str"},
+                                                                  {"ListBool", "list_bool"},
+                                                                  {"ListInt", "list_int"},
+                                                                  {"ListFloat", "list_float"},
+                                                                  {"ListListInt", "list_list_int"}};
+    if (const auto type = types.find(method.name.text); type != types.end()) {
+      op_.attributes[index_].type = type->second;
+    } else if (!method.name.is_any({"AttrType", "Version", "Comment"})) {
+      not_carried_over(method);
+    }
+    return shared_from_this();
+  }
+
+ private:
+  std::size_t index_ = 0;
+};
+
+class OperandPart final : public Recorder {
+ public:
+  OperandPart(const Tokens& source, OpDef& op, std::shared_ptr<CoreConfig> config, const MethodCall& method)
+      : Recorder(source, op), config_(std::move(config)) {
+    const OperandDef wanted{method[0].as<std::string>(), method.name.is("Output")};
+    std::vector<OperandDef>& all = config_->operands;
+    while (index_ != all.size() &&
+           (all[index_].name != wanted.name || all[index_].is_output != wanted.is_output))
+      ++index_;
+    if (index_ == all.size()) all.push_back(wanted);
+  }
+
+  std::shared_ptr<Builder> call(const MethodCall& method) override {
+    OperandDef& operand = config_->operands[index_];
+    if (method.name.is_any({"DataType", "DataTypeList"})) {
+      operand.dtypes = choices(method, "DT_");
+    } else if (method.name.is_any({"Format", "FormatList"})) {
+      operand.formats = choices(method, "FORMAT_");
+    } else {
+      try {
+        describe(operand, method);
+      } catch (const NotUnderstood&) {
+        add_once(op_.doubts, {Doubt::Topic::definition, not_followed(method)});
+      }
+    }
+    return shared_from_this();
+  }
+
+ private:
+  Choices choices(const MethodCall& method, std::string_view prefix) const {
+    try {
+      Choices result{{}, boost::ends_with(method.name.text, "List")};
+      for (const Datum& item : *method[0].as<Datum::List>()) result.names.push_back(enumerator(item, prefix));
+      return result;
+    } catch (const NotUnderstood&) {
+      return {{}, false, {}, not_followed(method)};
+    }
+  }
+
+  void describe(OperandDef& operand, const MethodCall& method) const {
+    const Token& name = method.name;
+    if (name.is("ParamType")) {
+      const std::string param = boost::to_lower_copy(enumerator(method[0]));
+      if (param != "required" && param != "optional" && param != "dynamic") return not_carried_over(method);
+      operand.param = param;
+    } else if (name.is("To")) {
+      operand.dtypes = method[0].is<std::string>() ? Choices{{}, false, method[0].as<std::string>()}
+                                                   : Choices{{enumerator(method[0], "DT_")}};
+    } else if (name.is("Follow")) {
+      const std::string what = method.arguments.size() > 1 ? enumerator(method[1]) : "ALL";
+      if (what == "ALL" || what == "DTYPE") operand.dtypes.follows = method[0].as<std::string>();
+      if (what == "ALL" || what == "FORMAT") operand.formats.follows = method[0].as<std::string>();
+    } else if (name.is("InitValue") && operand.is_output) {
+      operand.init_values = init_values(method[0]);
+    } else if (!name.is_any({"AutoContiguous", "IgnoreContiguous", "Scalar", "ScalarList",
+                             "UnknownShapeFormat", "ValueDepend", "Version", "Comment"})) {
+      not_carried_over(method);  // Those are for the host's side alone.
+    }
+  }
+
+  /// A number, `{ScalarType::FLOAT32, 0}`, or a list of such pairs.
+  static std::vector<InitValueDef> init_values(const Datum& argument) {
+    if (argument.is<Datum::Number>()) return {{"", argument.as<Datum::Number>().decimal}};
+    const std::vector<Datum>& items = *argument.as<Datum::List>();
+    std::vector<InitValueDef> values;
+    for (const Datum& item : !items.empty() && items[0].is<Datum::List>() ? items : std::vector{argument}) {
+      const std::vector<Datum>& pair = *item.as<Datum::List>();
+      if (pair.size() != 2) throw NotUnderstood{};
+      values.push_back({enumerator(pair[0]), pair[1].as<Datum::Number>().decimal});
+    }
+    return values;
+  }
+
+  std::shared_ptr<CoreConfig> config_;
+  std::size_t index_ = 0;
+};
+
+class ConfigPart final : public Recorder {
+ public:
+  ConfigPart(const Tokens& source, OpDef& op, CoreConfig config = {})
+      : Recorder(source, op), config_(std::make_shared<CoreConfig>(std::move(config))) {}
+
+  const CoreConfig& config() const { return *config_; }
+  std::shared_ptr<Builder> copy() override { return make<ConfigPart>(*config_); }
+
+  std::shared_ptr<Builder> call(const MethodCall& method) override {
+    if (method.name.is_any({"Input", "Output"})) return make<OperandPart>(config_, method);
+    if (method.name.is("ExtendCfgInfo")) {
+      extend(method);
+    } else if (!boost::ends_with(method.name.text, "Flag")) {
+      not_carried_over(method);
+    }
+    return shared_from_this();
+  }
+
+ private:
+  void extend(const MethodCall& method) {
+    constexpr std::string_view kForTheHost[] = {"aclnnSupport.value", "coreType.value",
+                                                "jitCompile.flag",    "multiKernelSupportDynamicGraph.value",
+                                                "op.pattern",         "prebuildPattern.value",
+                                                "softsync.flag"};
+    const std::string& key = method[0].as<std::string>();
+    if (key == "opFile.value") {
+      config_->op_file = method[1].as<std::string>();
+    } else if (key == "opInterface.value") {
+      config_->entry = method[1].as<std::string>();
+    } else if (key == "kernelSrc.value") {
+      config_->source = method[1].as<std::string>();
+    } else if (std::count(std::begin(kForTheHost), std::end(kForTheHost), key) == 0) {
+      not_carried_over(method);
+    }
+  }
+
+  std::shared_ptr<CoreConfig> config_;
+};
+
+/// What AICore() and MC2() give.
+class DevicePart final : public Recorder {
+ public:
+  using Recorder::Recorder;
+
+  std::shared_ptr<Builder> call(const MethodCall& method) override {
+    if (method.name.is("AddConfig")) {
+      op_.socs.emplace_back(method[0].as<std::string>(),
+                            method.arguments.size() > 1 ? config_in(method[1]) : CoreConfig{});
+    } else if (method.name.is("HcclGroup")) {
+      op_.hccl_groups.clear();
+      for (const Datum& group : method[0].is<Datum::List>() ? *method[0].as<Datum::List>() : method.arguments)
+        op_.hccl_groups.push_back(group.as<std::string>());
+    } else if (!boost::starts_with(method.name.text, "Set") &&
+               !method.name.is_any({"HcclServerType", "LaunchWithZeroEleOutputTensors"})) {
+      not_carried_over(method);
+    }
+    return shared_from_this();
+  }
+
+ private:
+  static CoreConfig config_in(const Datum& datum) {
+    const auto* part = dynamic_cast<const ConfigPart*>(datum.as<std::shared_ptr<Builder>>().get());
+    if (part == nullptr) throw NotUnderstood{};
+    return part->config();
+  }
+};
+
+class OperatorPart final : public Recorder {
+ public:
+  using Recorder::Recorder;
+
+  const CoreConfig& common() const { return *common_; }
+
+  std::shared_ptr<Builder> call(const MethodCall& method) override {
+    const Token& name = method.name;
+    if (name.is_any({"Input", "Output"})) return make<OperandPart>(common_, method);
+    if (name.is("Attr")) return make<AttributePart>(method[0].as<std::string>());
+    if (name.is_any({"AICore", "MC2"})) return make<DevicePart>();
+    if (name.is_any({"AICPU", "HostCPU"})) return make<IgnoredPart>();
+    if (name.is("FormatMatchMode")) {
+      not_carried_over(method);
+    } else if (!boost::starts_with(name.text, "SetInfer") && !name.is_any({"Comment", "EnableFallBack"})) {
+      throw NotUnderstood{};  // Such as a helper from another file.
+    }
+    return shared_from_this();
+  }
+
+ private:
+  std::shared_ptr<CoreConfig> common_ = std::make_shared<CoreConfig>();
 };
 
 /// Whether `class NAME : public OpDef` starts at `at`.
 bool starts_op_def(const Token* at, const Token* end) {
-  if (!at->is_any({"class", "struct"}) || !at[1].is_identifier() || !at[2].is(":")) return false;
-  const Token* base = at + (at[3].is("public") ? 4 : 3);
-  return end_of_name({base, end})[-1].is("OpDef");
+  if (!at->is_any({"class", "struct"}) || !at[1].is_identifier()) return false;
+  const Token* colon = at + (at[2].is("final") ? 3 : 2);
+  if (!colon->is(":")) return false;
+  return end_of_name({colon + (colon[1].is("public") ? 2 : 1), end})[-1].is("OpDef");
+}
+
+/// Where the body of `NAME(...) : OpDef(name)` opens; null if there is none.
+const Token* find_constructor(const Tokens& source, const Token& name) {
+  for (const Token* at = &name; at != source.end(); ++at) {
+    if (!at->is(name.text) || !at[1].is("(")) continue;
+    at = after_brackets(at + 1, source.end());
+    while (at->is_any({":", ","})) at = after_brackets(end_of_name({at + 1, source.end()}), source.end());
+    if (at->is("{")) return at;
+    if (at == source.end()) break;
+  }
+  return nullptr;
+}
+
+OpDef read_op_def(const Tokens& source, const Declarations& globals, const Token& name) {
+  OpDef op{std::string(name.text), source.location(name)};
+  const Token* body = find_constructor(source, name);
+  if (body == nullptr) {
+    op.doubts.push_back({Doubt::Topic::definition, op.where.str() + ": the constructor is not in this file"});
+    return op;
+  }
+  const Token* members = std::find_if(&name, source.end(), [](const Token& token) { return token.is("{"); });
+  const auto self = std::make_shared<OperatorPart>(source, op);
+  const auto construct = [&](TokenRange type) {
+    return mentions(type, {"OpAICoreConfig"}) ? std::make_shared<ConfigPart>(source, op) : nullptr;
+  };
+  const auto skipped = [&](TokenRange statement) {
+    add_once(op.doubts, {Doubt::Topic::definition,
+                         source.location(*statement.first).str() + ": could not follow " + quote(statement)});
+  };
+  run_member_function({index_declarations(inside(members, source.end())), globals, self, construct, skipped},
+                      inside(body, source.end()));
+  op.common = self->common();
+  return op;
 }
 
 }  // namespace
 
 std::vector<OpDef> read_op_defs(const Tokens& source) {
-  std::vector<const Token*> starts;
-  for (const Token& token : source) {
-    if (starts_op_def(&token, source.end())) starts.push_back(&token);
-  }
-  starts.push_back(source.end());
+  const Declarations globals = index_declarations(source.all());
   std::vector<OpDef> ops;
-  for (std::size_t i = 0; i + 1 != starts.size(); ++i) {
-    ops.push_back(OpDefReader(source, starts[i][1]).read({starts[i], starts[i + 1]}));
+  for (const Token& token : source) {
+    if (starts_op_def(&token, source.end())) ops.push_back(read_op_def(source, globals, (&token)[1]));
   }
   return ops;
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "ascend/init/doubt.h"
 #include "cann/scan/lexer.h"
 
 namespace kiln::cann {
@@ -14,8 +15,16 @@ struct Choices {
   bool is_free = false;
   /// The input whose choice this one repeats.
   std::string follows;
+  /// The place and text of the call, if its list could not be told.
+  std::string unread;
 
-  bool empty() const { return names.empty() && follows.empty(); }
+  bool empty() const { return names.empty() && follows.empty() && unread.empty(); }
+};
+
+/// What the runtime fills an output with.
+struct InitValueDef {
+  std::string dtype;  ///< Empty for the output's own.
+  std::string number;
 };
 
 struct OperandDef {
@@ -24,6 +33,8 @@ struct OperandDef {
   std::string param = "required";
   Choices dtypes;
   Choices formats;
+  /// One for all combinations, or one for each name in `dtypes`.
+  std::vector<InitValueDef> init_values;
 };
 
 /// An OpAICoreConfig, or the part of an OpDef that one can override.
@@ -31,6 +42,7 @@ struct CoreConfig {
   std::vector<OperandDef> operands;
   std::string op_file;
   std::string entry;
+  std::string source;  ///< Below op_kernel, without its extension.
 };
 
 struct AttributeDef {
@@ -45,11 +57,10 @@ struct OpDef {
   std::vector<std::pair<std::string, CoreConfig>> socs;
   std::vector<AttributeDef> attributes;
   std::vector<std::string> hccl_groups;
-  /// What was not understood, each with its place.
-  std::vector<std::string> doubts;
+  Doubts doubts;
 };
 
-/// The classes derived from OpDef in raw source. Their constructors are read, not run.
+/// The classes derived from OpDef in a source whose macros have been expanded.
 std::vector<OpDef> read_op_defs(const Tokens& source);
 
 }  // namespace kiln::cann

@@ -3,7 +3,6 @@
 #include <yaml-cpp/emitter.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "util/text.h"
@@ -13,12 +12,12 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// A key of kiln.yaml. Its value is YAML: one line, or one line for each item of a list.
+/// A key of kiln.yaml. Its value is YAML: one line, or several below the key.
 struct Field {
   std::string key;
   std::string value;
   bool is_default = false;
-  Words items = {};
+  Words lines = {};
 };
 
 std::string list(const Words& words) {
@@ -49,8 +48,18 @@ Field literal_list(const std::string& key, Words words) {
   return {key, list(words), words.empty()};
 }
 
-Field block_list(const std::string& key, const Words& items) {
+Field block_list(const std::string& key, Words items) {
+  for (std::string& item : items) item.insert(0, "- ");
   return {key, items.empty() ? "[]" : "", items.empty(), items};
+}
+
+std::string init_value(const std::vector<InitValueDef>& values) {
+  Words items;
+  for (const auto& [dtype, number] : values)
+    items.push_back(dtype.empty()
+                        ? number
+                        : "{dtype: " + scalar(boost::to_lower_copy(dtype)) + ", value: " + number + "}");
+  return items.size() == 1 ? items[0] : "[" + boost::join(items, ", ") + "]";
 }
 
 Field operands(const std::vector<OperandDef>& all, bool outputs) {
@@ -59,38 +68,51 @@ Field operands(const std::vector<OperandDef>& all, bool outputs) {
     if (operand.is_output != outputs) continue;
     Words dtypes = operand.dtypes.names;
     for (std::string& dtype : dtypes) boost::to_lower(dtype);
-    items.push_back(
-        "{name: " + scalar(operand.name) + (operand.param == "required" ? "" : ", param: " + operand.param) +
-        ", dtype: " + one_or_list(dtypes) + ", format: " + one_or_list(operand.formats.names) + "}");
+    std::string item = "{name: " + scalar(operand.name);
+    if (operand.param != "required") item += ", param: " + operand.param;
+    if (!dtypes.empty())
+      item += ", dtype: " + one_or_list(dtypes) + ", format: " + one_or_list(operand.formats.names);
+    if (!dtypes.empty() && !operand.init_values.empty())
+      item += ", init_value: " + init_value(operand.init_values);
+    items.push_back(item + "}");
   }
   return block_list(outputs ? "outputs" : "inputs", items);
+}
+
+Field header_map(const std::map<std::string, std::string>& files) {
+  Field field{"header_map", "", files.empty()};
+  for (const auto& [name, file] : files) field.lines.push_back(scalar(name) + ": " + scalar(literal(file)));
+  return field;
 }
 
 std::vector<Field> soc_fields(const SocDraft& soc) {
   return {{"source", scalar(literal(soc.source))},
           {"entry", scalar(soc.entry)},
           {"op_file", scalar(soc.op_file), soc.op_file == soc.entry},
-          literal_list("options", soc.options),
-          literal_list("tiling_keys", soc.tiling_keys),
-          {"relocatable", soc.relocatable ? "true" : "false", !soc.relocatable},
+          literal_list("options", soc.build.options),
+          literal_list("tiling_keys", soc.build.tiling_keys),
+          literal_list("debug", soc.build.debug),
+          {"relocatable", soc.build.relocatable ? "true" : "false", !soc.build.relocatable},
           operands(soc.operands, false),
-          operands(soc.operands, true)};
+          operands(soc.operands, true),
+          literal_list("tiling_header", soc.tiling_headers)};
 }
 
 /// Those of the first SoC. Options under per_soc add to the kernel's, so it gets them only if all agree.
 SocDraft shared_settings(const std::vector<SocDraft>& socs) {
   SocDraft shared = socs.front();
-  const auto differs = [&](const SocDraft& soc) { return soc.options != shared.options; };
-  if (std::any_of(socs.begin(), socs.end(), differs)) shared.options.clear();
+  const auto differs = [&](const SocDraft& soc) { return soc.build.options != shared.build.options; };
+  if (std::any_of(socs.begin(), socs.end(), differs)) shared.build.options.clear();
   return shared;
 }
 
 class ProjectWriter {
  public:
-  ProjectImporter::Draft write(const std::vector<KernelDraft>& kernels) {
+  ProjectImporter::Draft write(const std::vector<KernelDraft>& kernels, const Doubts& notes) {
     draft_.text =
         "# Drafted by `kiln init`. Paths are relative to this file.\n"
         "# Tiling keys and kernel types are not listed: kiln finds them in each source.\n";
+    for (const Doubt& note : notes) doubt("", note.text);
     Words socs;
     for (const KernelDraft& kernel : kernels) {
       for (const std::string& soc : soc_names(kernel)) {
@@ -127,38 +149,28 @@ class ProjectWriter {
 
   void add(const std::string& indent, const Field& field) {
     draft_.text += indent + field.key + ":" + (field.value.empty() ? "" : " ") + field.value + "\n";
-    for (const std::string& item : field.items) draft_.text += indent + "  - " + item + "\n";
-  }
-
-  std::string unique_name(const std::string& op_type) {
-    std::string name = op_type;
-    for (int number = 2; !names_.insert(boost::to_lower_copy(name)).second; ++number)
-      name = op_type + "_" + std::to_string(number);
-    return name;
+    for (const std::string& line : field.lines) draft_.text += indent + "  " + line + "\n";
   }
 
   void add_kernel(const KernelDraft& kernel) {
     draft_.text += "\n";
     comment("  ", "From " + kernel.origin);
-    for (const std::string& text : kernel.doubts) doubt("  ", text);
+    for (const Doubt& each : kernel.doubts) doubt("  ", each.text);
     if (kernel.socs.empty()) return;
     ++draft_.kernels;
-    const std::string name = unique_name(kernel.op_type);
-    if (name != kernel.op_type) doubt("  ", "an earlier kernel has the same operator type; keep one of them");
-    add("  - ", {"name", scalar(name)});
+    add("  - ", {"name", scalar(kernel.name)});
 
     Words attributes;
     for (const auto& [attribute, type] : kernel.attributes) {
       attributes.push_back("{name: " + scalar(attribute) + ", type: " + type + "}");
     }
     const std::vector<Field> own = soc_fields(shared_settings(kernel.socs));
-    std::vector<Field> fields = {{"op_type", scalar(kernel.op_type), name == kernel.op_type},
+    std::vector<Field> fields = {{"op_type", scalar(kernel.op_type), kernel.name == kernel.op_type},
                                  literal_list("socs", soc_names(kernel))};
     fields.insert(fields.end(), own.begin(), own.end());
     fields.insert(fields.end(),
                   {block_list("attrs", attributes), literal_list("hccl_groups", kernel.hccl_groups),
-                   literal_list("include_dirs", kernel.include_dirs),
-                   literal_list("tiling_header", kernel.tiling_headers)});
+                   literal_list("include_dirs", kernel.include_dirs), header_map(kernel.header_map)});
     for (const Field& field : fields) {
       if (!field.is_default) add("    ", field);
     }
@@ -171,7 +183,7 @@ class ProjectWriter {
       const std::vector<Field> fields = soc_fields(soc);
       bool differs = false;
       for (std::size_t i = 0; i != fields.size(); ++i) {
-        if (fields[i].value == own[i].value && fields[i].items == own[i].items) continue;
+        if (fields[i].value == own[i].value && fields[i].lines == own[i].lines) continue;
         if (!std::exchange(has_any, true)) add("    ", {"per_soc"});
         if (!std::exchange(differs, true)) add("      ", {scalar(soc.soc)});
         add("        ", fields[i]);
@@ -180,13 +192,12 @@ class ProjectWriter {
   }
 
   ProjectImporter::Draft draft_;
-  std::set<std::string> names_;
 };
 
 }  // namespace
 
-ProjectImporter::Draft write_project(const std::vector<KernelDraft>& kernels) {
-  return ProjectWriter().write(kernels);
+ProjectImporter::Draft write_project(const std::vector<KernelDraft>& kernels, const Doubts& notes) {
+  return ProjectWriter().write(kernels, notes);
 }
 
 }  // namespace kiln::cann

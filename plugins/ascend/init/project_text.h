@@ -7,6 +7,6 @@
 
 namespace kiln::cann {
 
-ProjectImporter::Draft write_project(const std::vector<KernelDraft>& kernels);
+ProjectImporter::Draft write_project(const std::vector<KernelDraft>& kernels, const Doubts& notes);
 
 }  // namespace kiln::cann

@@ -1,66 +1,106 @@
 #include "ascend/init/source_tree.h"
 
 #include <algorithm>
-#include <set>
 
-#include "kiln/value.h"
+#include "ascend/init/macros.h"
 #include "util/bytes.h"
 #include "util/text.h"
 
 namespace kiln::cann {
 namespace {
 
-bool is_cxx(const fs::path& file) {
-  const std::string extension = file.extension().string();
-  const auto is_it = [&](std::string_view known) { return same_key(extension, known); };
-  return is_it(".h") || is_it(".hpp") || is_it(".cpp") || is_it(".cc");
+bool is_one_of(const fs::path& name, std::initializer_list<std::string_view> names) {
+  return std::any_of(names.begin(), names.end(), [&](auto known) { return same_key(name.native(), known); });
 }
 
 std::ptrdiff_t shared_depth(const fs::path& a, const fs::path& b) {
   return std::distance(a.begin(), std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first);
 }
 
-bool is_below(const fs::path& file, const fs::path& folder) {
-  return boost::starts_with(file.native(), folder.native() + "/");
+fs::path repository_of(const fs::path& root) {
+  std::error_code unreadable;
+  for (fs::path folder = root; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (fs::is_directory(folder / kRepositorySettings, unreadable)) return folder;
+  }
+  return root;
 }
 
-std::vector<std::string> quoted_includes(const Tokens& source) {
-  std::vector<std::string> headers;
-  for (const Token& token : source) {
-    if (token.kind != Token::Kind::directive) continue;
-    const Tokens line(token.text.substr(1), "");
-    if (line.begin()->is("include") && line.begin()[1].kind == Token::Kind::string) {
-      headers.push_back(string_value(line.begin()[1]));
-    }
-  }
-  return headers;
+/// A folder that the user has named is never taken for a test's.
+bool belongs_to_tests(const fs::path& path, const fs::path& root) {
+  const auto below_root = std::mismatch(path.begin(), path.end(), root.begin(), root.end()).first;
+  return std::any_of(below_root, path.end(), [](const fs::path& part) {
+    return is_one_of(part, {"test", "tests", "ut", "st", "unittest", "unittests", "unit_test", "unit_tests"});
+  });
 }
 
 }  // namespace
 
-SourceTree::SourceTree(const fs::path& root, fs::path project) : project_(std::move(project)) {
-  for (fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied), end;
+bool is_below(const fs::path& path, const fs::path& folder) {
+  return boost::starts_with(path.native(), (folder / "").native());
+}
+
+bool is_arch_folder(const std::string& name) {
+  return name.size() > 4 && boost::starts_with(name, "arch") &&
+         name.find_first_not_of("0123456789", 4) == std::string::npos;
+}
+
+bool is_source(const fs::path& file) {
+  return is_one_of(file.extension(), {".cpp", ".cc", ".cxx", ".asc"});
+}
+
+bool is_source_or_header(const fs::path& file) {
+  return is_source(file) || is_one_of(file.extension(), {".h", ".hpp"});
+}
+
+SourceTree::SourceTree(const fs::path& root, fs::path project)
+    : top_(repository_of(root)), project_(std::move(project)) {
+  for (fs::recursive_directory_iterator at(top_, fs::directory_options::skip_permission_denied), end;
        at != end; ++at) {
     const fs::path& path = at->path();
     std::error_code unreadable;
-    if (path.filename().native()[0] == '.' ||
-        (at->is_directory(unreadable) && fs::exists(path / "CMakeCache.txt", unreadable))) {
+    const bool is_folder = at->is_directory(unreadable);
+    const bool leads_to_root = is_folder && is_below(root / "", path);
+    if (!leads_to_root && (path.filename().native()[0] == '.' ||
+                           (is_folder && fs::exists(path / "CMakeCache.txt", unreadable)))) {
       at.disable_recursion_pending();
-    } else if (path.filename() == "op_kernel") {
-      operator_folders_.push_back(path.parent_path());
-    } else if (is_cxx(path) && at->is_regular_file(unreadable)) {
+    } else if (belongs_to_tests(path, root)) {
+      if (path.filename() == "op_kernel" && is_below(path, root)) ++test_folders_;
+    } else if (is_folder && (path.filename() == "op_kernel" || path.filename() == "op_host")) {
+      if (is_below(path, root)) operator_folders_.push_back(path.parent_path());
+    } else if (at->is_regular_file(unreadable)) {
       files_.push_back(path);
     }
   }
   std::sort(files_.begin(), files_.end());
+  for (const fs::path& file : files_) files_by_name_.emplace(file.filename(), file);
   std::sort(operator_folders_.begin(), operator_folders_.end());
+  operator_folders_.erase(std::unique(operator_folders_.begin(), operator_folders_.end()),
+                          operator_folders_.end());
 }
 
 std::vector<fs::path> SourceTree::files_below(const fs::path& folder) const {
+  const auto first = std::lower_bound(files_.begin(), files_.end(), folder);
+  return {first,
+          std::find_if(first, files_.end(), [&](const fs::path& file) { return !is_below(file, folder); })};
+}
+
+std::vector<fs::path> SourceTree::files_ending_in(const fs::path& tail, const fs::path& user) const {
   std::vector<fs::path> files;
-  std::copy_if(files_.begin(), files_.end(), std::back_inserter(files),
-               [&](const fs::path& file) { return is_below(file, folder); });
+  for (auto [at, end] = files_by_name_.equal_range(tail.filename()); at != end; ++at) {
+    if (boost::ends_with(at->second.native(), "/" + tail.native())) files.push_back(at->second);
+  }
+  std::stable_sort(files.begin(), files.end(), [&](const fs::path& a, const fs::path& b) {
+    return shared_depth(a, user) > shared_depth(b, user);
+  });
   return files;
+}
+
+fs::path SourceTree::included_file(const std::string& header, const fs::path& includer) const {
+  fs::path beside = (includer.parent_path() / header).lexically_normal();
+  std::error_code unreadable;
+  if (fs::is_regular_file(beside, unreadable)) return beside;
+  const std::vector<fs::path> elsewhere = files_ending_in(header, includer);
+  return elsewhere.size() == 1 ? elsewhere.front() : fs::path();
 }
 
 std::string SourceTree::shown(const fs::path& path) const {
@@ -68,55 +108,35 @@ std::string SourceTree::shown(const fs::path& path) const {
 }
 
 const std::string& SourceTree::text(const fs::path& file) {
-  if (const auto known = texts_.find(file); known != texts_.end()) return known->second;
-  return texts_[file] = util::read_file(file);
+  const auto known = texts_.find(file);
+  return known != texts_.end() ? known->second : texts_[file] = util::read_file(file);
 }
 
 const Tokens& SourceTree::tokens(const fs::path& file) {
   return tokens_.try_emplace(file, text(file), shown(file)).first->second;
 }
 
-/// The nearest folder that has `header`, leaving out what other operators and tests keep for themselves.
-fs::path SourceTree::folder_holding(const std::string& header, const fs::path& user) const {
-  const std::string tail = "/" + header;
-  fs::path best;
-  for (const fs::path& file : files_) {
-    const std::string& name = file.native();
-    if (name.size() <= tail.size() || !boost::ends_with(name, tail)) continue;
-    const fs::path folder = name.substr(0, name.size() - tail.size());
-    const fs::path way = folder.lexically_relative(user);
-    const bool is_foreign = std::any_of(way.begin(), way.end(), [&](const fs::path& part) {
-      return part == "test" || part == "tests" || part == "op_host" ||
-             (part == "op_kernel" && !is_below(folder, user));
-    });
-    if (!is_foreign && (best.empty() || shared_depth(folder, user) > shared_depth(best, user))) best = folder;
-  }
-  return best;
-}
-
-std::vector<fs::path> SourceTree::include_folders(const fs::path& folder, std::vector<fs::path> sources) {
-  std::vector<fs::path> folders{folder / "op_kernel"};
-  std::set<fs::path> seen;
-  while (!sources.empty()) {
-    const fs::path file = std::move(sources.back());
-    sources.pop_back();
-    if (!seen.insert(fs::canonical(file)).second) continue;
-    for (const std::string& header : quoted_includes(tokens(file))) {
-      const auto has_header = [&](const fs::path& place) {
-        std::error_code unreadable;
-        return fs::is_regular_file(place / header, unreadable);
-      };
-      fs::path place = file.parent_path();
-      if (!has_header(place)) {
-        const auto known = std::find_if(folders.begin(), folders.end(), has_header);
-        place = known != folders.end() ? *known : folder_holding(header, folder);
-        if (place.empty()) continue;
-        if (known == folders.end()) folders.push_back(place);
-      }
-      sources.push_back(place / header);
+const std::vector<CMakeCommand>& SourceTree::cmake_commands(const fs::path& folder) {
+  const auto [commands, is_new] = cmake_commands_.try_emplace(folder);
+  const fs::path file = folder / "CMakeLists.txt";
+  if (!is_new || !fs::is_regular_file(file)) return commands->second;
+  CMakeScope inherited;
+  for (fs::path above = folder; is_below(above, top_) && above != top_ && inherited.empty();) {
+    for (const CMakeCommand& command : cmake_commands(above = above.parent_path())) {
+      if (command.passed_on.empty() || command.arguments.empty()) continue;
+      if ((above / command.arguments[0].text / "").lexically_normal() == folder / "")
+        inherited = command.passed_on;
     }
   }
-  return folders;
+  return commands->second = read_cmake_file(text(file), folder, std::move(inherited));
+}
+
+std::string SourceTree::expanded(const fs::path& file, const std::vector<std::string>& defines) {
+  const auto find_header = [&](const std::string& header, const Tokens& includer) -> const Tokens* {
+    const fs::path found = included_file(header, (project_ / *includer.files().front()).lexically_normal());
+    return found.empty() ? nullptr : &tokens(found);
+  };
+  return expand_macros(tokens(file), find_header, defines);
 }
 
 }  // namespace kiln::cann

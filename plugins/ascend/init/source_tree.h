@@ -2,43 +2,69 @@
 
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
+#include "ascend/init/cmake_file.h"
 #include "cann/scan/lexer.h"
 
 namespace kiln::cann {
 
 namespace fs = std::filesystem;
 
-/// The C++ files below a folder, in sorted order, read when first asked for.
+/// Where an operator repository keeps the settings of all its operators.
+inline constexpr const char* kRepositorySettings = "scripts/kernel/binary_config";
+
+bool is_below(const fs::path& path, const fs::path& folder);
+/// Whether a folder of this name, such as arch35, holds the files for one generation of chips.
+bool is_arch_folder(const std::string& name);
+/// A file that is compiled, as against a header.
+bool is_source(const fs::path& file);
+bool is_source_or_header(const fs::path& file);
+
+/// The files below a folder and, if it is a part of an operator repository, those of all the repository. They
+/// are in sorted order, and read when first asked for.
 class SourceTree {
  public:
-  /// Passes over hidden folders and CMake's build folders. Paths are shown relative to `project`.
+  /// Passes over hidden folders, CMake's build folders and tests. Paths are shown relative to `project`.
   SourceTree(const fs::path& root, fs::path project);
 
-  /// The folders that hold an op_kernel folder.
+  /// The repository's folder, or else the root.
+  const fs::path& top() const { return top_; }
+  /// The folders at or below the root that hold an op_kernel or an op_host folder.
   const std::vector<fs::path>& operator_folders() const { return operator_folders_; }
+  /// How many op_kernel folders below the root belong to tests.
+  std::size_t test_folders() const { return test_folders_; }
+
+  /// Whether it is among a repository's contributed operators, which may repeat the types of its own.
+  bool is_experimental(const fs::path& folder) const { return is_below(folder, top_ / "experimental"); }
+
   std::vector<fs::path> files_below(const fs::path& folder) const;
+  /// The files whose path ends in `tail`, the nearest to `user` first.
+  std::vector<fs::path> files_ending_in(const fs::path& tail, const fs::path& user) const;
+  /// The file that `#include "header"` means in `includer`: that beside it, else the only one whose path ends
+  /// so. Empty if there is none.
+  fs::path included_file(const std::string& header, const fs::path& includer) const;
   std::string shown(const fs::path& path) const;
 
-  /// Throws an io Error if the file cannot be read.
+  /// These throw an io Error if the file cannot be read.
   const std::string& text(const fs::path& file);
   const Tokens& tokens(const fs::path& file);
-
-  /// The include folders that `sources` of the operator in `folder` need. A header that is nowhere
-  /// in the tree is taken to be the toolkit's.
-  std::vector<fs::path> include_folders(const fs::path& folder, std::vector<fs::path> sources);
+  /// Of the folder's CMakeLists.txt; none if it has no such file.
+  const std::vector<CMakeCommand>& cmake_commands(const fs::path& folder);
+  /// The file's text after expand_macros.
+  std::string expanded(const fs::path& file, const std::vector<std::string>& defines = {});
 
  private:
-  fs::path folder_holding(const std::string& header, const fs::path& user) const;
-
+  fs::path top_;
   fs::path project_;
   std::vector<fs::path> files_;
+  std::multimap<fs::path, fs::path> files_by_name_;
   std::vector<fs::path> operator_folders_;
-  std::map<fs::path, std::string> texts_;
-  std::map<fs::path, Tokens> tokens_;
+  std::size_t test_folders_ = 0;
+  std::map<std::string, std::string> texts_;
+  std::map<std::string, Tokens> tokens_;
+  std::map<fs::path, std::vector<CMakeCommand>> cmake_commands_;
 };
 
 }  // namespace kiln::cann

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "ascend/init/doubt.h"
+#include "ascend/init/macros.h"
 #include "util/text.h"
 
 namespace kiln::cann {
@@ -61,18 +63,61 @@ void add_with_needs(const TilingFile& file, const std::vector<TilingFile>& all, 
   result.push_back(file.path);
 }
 
+void keep_one_arch(std::vector<TilingFile>& files, const fs::path& folder,
+                   const std::vector<std::string>& archs) {
+  const auto arch_of = [&](const TilingFile& file) {
+    const std::string first = *file.path.lexically_relative(folder / "op_host").begin();
+    return is_arch_folder(first) ? first : "";
+  };
+  for (const std::string& arch : archs) {
+    const auto registers_here = [&](const TilingFile& file) {
+      return file.registers && arch_of(file) == arch;
+    };
+    if (arch.empty() || std::none_of(files.begin(), files.end(), registers_here)) continue;
+    const auto is_foreign = [&](const TilingFile& file) {
+      return !arch_of(file).empty() && arch_of(file) != arch;
+    };
+    files.erase(std::remove_if(files.begin(), files.end(), is_foreign), files.end());
+    return;
+  }
+}
+
+/// An operator may register a struct that it includes from another.
+void add_included_files(SourceTree& tree, const std::string& op_type, std::vector<TilingFile>& files) {
+  std::vector<fs::path> reached;
+  for (const TilingFile& file : files) {
+    if (file.registers) reached.push_back(file.path);
+  }
+  for (std::size_t next = 0; next != reached.size(); ++next) {
+    for (const Token& token : tree.tokens(reached[next])) {
+      const std::string header = quoted_include(token);
+      if (const fs::path path = header.empty() ? "" : tree.included_file(header, reached[next]);
+          !path.empty())
+        add_once(reached, path);
+    }
+  }
+  for (const fs::path& path : reached) {
+    const auto is_it = [&](const TilingFile& file) { return file.path == path; };
+    if (std::none_of(files.begin(), files.end(), is_it))
+      files.push_back(summarize(path, tree.tokens(path), op_type));
+  }
+}
+
 }  // namespace
 
-std::vector<fs::path> find_tiling_files(SourceTree& tree, const fs::path& folder,
-                                        const std::string& op_type) {
+std::vector<fs::path> find_tiling_files(SourceTree& tree, const fs::path& folder, const std::string& op_type,
+                                        const std::vector<std::string>& archs) {
   // The host's own files come first, since the kernel may have another constant of the same name.
   std::vector<fs::path> paths = tree.files_below(folder / "op_host");
   for (const fs::path& path : tree.files_below(folder)) {
-    if (*path.lexically_relative(folder).begin() != "op_host") paths.push_back(path);
+    if (!is_below(path, folder / "op_host")) paths.push_back(path);
   }
   std::vector<TilingFile> files;
-  files.reserve(paths.size());
-  for (const fs::path& path : paths) files.push_back(summarize(path, tree.tokens(path), op_type));
+  for (const fs::path& path : paths) {
+    if (is_source_or_header(path)) files.push_back(summarize(path, tree.tokens(path), op_type));
+  }
+  keep_one_arch(files, folder, archs);
+  add_included_files(tree, op_type, files);
 
   std::set<fs::path> seen;
   std::vector<fs::path> result;

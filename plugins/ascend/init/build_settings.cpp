@@ -1,0 +1,302 @@
+#include "ascend/init/build_settings.h"
+
+#include <algorithm>
+
+#include "kiln/gnu_options.h"
+#include "util/text.h"
+
+namespace kiln::cann {
+namespace {
+
+using Words = std::vector<std::string>;
+
+struct PlacedCommand : CMakeCommand {
+  fs::path folder;
+  std::string place;  ///< Its file and line.
+};
+
+/// The commands of these names, in each folder from the top of the tree down to `folder` and then in `more`.
+std::vector<PlacedCommand> find_commands(SourceTree& tree, fs::path folder, std::vector<fs::path> more,
+                                         std::initializer_list<std::string_view> names) {
+  for (more.insert(more.begin(), folder); folder != tree.top() && folder.has_relative_path();)
+    more.insert(more.begin(), folder = folder.parent_path());
+  std::vector<PlacedCommand> found;
+  for (const fs::path& each : more) {
+    for (const CMakeCommand& command : tree.cmake_commands(each)) {
+      if (std::find(names.begin(), names.end(), command.name) == names.end()) continue;
+      found.push_back(
+          {command, each, tree.shown(each / "CMakeLists.txt") + ":" + std::to_string(command.line)});
+    }
+  }
+  return found;
+}
+
+bool all_known(const CMakeWords& words) {
+  return std::all_of(words.begin(), words.end(), [](const CMakeWord& word) { return word.is_known; });
+}
+
+Words texts_of(const CMakeWords& words) {
+  Words texts;
+  for (const CMakeWord& word : words) texts.push_back(word.text);
+  return texts;
+}
+
+/// CMake's variables give absolute paths, but a draft should move with its sources.
+std::string with_relative_path(const SourceTree& tree, const std::string& word) {
+  const std::string flag = boost::starts_with(word, "-I") ? "-I" : "";
+  const fs::path path = fs::path(word.substr(flag.size())).lexically_normal();
+  return is_below(path / "", tree.top()) ? flag + tree.shown(path) : word;
+}
+
+/// The options that mean the same without CMake. The others become a doubt.
+Words plain_options(const SourceTree& tree, const CMakeWords& options, bool is_certain,
+                    const std::string& place, Doubts& doubts) {
+  Words plain;
+  Words others;
+  const Words texts = texts_of(options);
+  auto first = options.begin();
+  for (const GnuOption& option : parse_gnu_options({texts.begin(), texts.end()})) {
+    const CMakeWords words(first, first + static_cast<std::ptrdiff_t>(option.words.size()));
+    first += static_cast<std::ptrdiff_t>(words.size());
+    Words& list = is_certain && all_known(words) && !option.lacks_value ? plain : others;
+    for (const CMakeWord& word : words) list.push_back(with_relative_path(tree, word.text));
+  }
+  if (!others.empty())
+    add_once(doubts, {Doubt::Topic::setting,
+                      place + ": only CMake can decide on these options: " + boost::join(others, " ")});
+  return plain;
+}
+
+class BuildReader {
+ public:
+  BuildReader(Context& context, const fs::path& folder, const std::string& op_type, const std::string& soc,
+              Doubts& doubts)
+      : context_(context), folder_(folder), op_type_(op_type), soc_(soc), doubts_(doubts) {}
+
+  BuildSettings read() {
+    const std::vector<PlacedCommand> commands =
+        find_commands(context_.tree, folder_, {folder_ / "op_host", folder_ / "op_kernel"},
+                      {"add_kernel_sources", "add_opc_config", "add_ops_compile_options",
+                       "add_ops_tiling_keys", "npu_op_kernel_options", "npu_op_kernel_sources"});
+    for (const PlacedCommand& command : commands) {
+      if (command.name == "add_kernel_sources") {
+        if (is_own(command)) read_kernel_sources(command);
+      } else {
+        read_call(command);
+      }
+    }
+    add_kernel_settings();
+    return std::move(settings_);
+  }
+
+ private:
+  /// What add_kernel_sources says. A call for the SoC wins over one for all.
+  struct KernelSources {
+    std::string place;
+    std::string source;
+    bool auto_sync = true;
+    Words options;
+    Words modes;
+    std::string key_mode;
+  };
+
+  bool is_own(const PlacedCommand& command) const {
+    return command.folder == folder_ || is_below(command.folder, folder_);
+  }
+
+  void doubt(const std::string& text) { add_once(doubts_, {Doubt::Topic::setting, text}); }
+
+  bool is_for_this_soc(const CMakeWords& chips) const {
+    return chips.empty() || !all_known(chips) || soc_.empty() ||
+           std::any_of(chips.begin(), chips.end(),
+                       [&](const CMakeWord& chip) { return context_.chips.same(chip.text, soc_); });
+  }
+
+  bool surely_applies(const PlacedCommand& command, const CMakeWords& chips) const {
+    return command.blocks.empty() && all_known(chips) && (chips.empty() || !soc_.empty());
+  }
+
+  /// A call that names its operator, or ALL.
+  void read_call(const PlacedCommand& command) {
+    const auto section = [&](std::string_view keyword) {
+      return command.section(keyword, {"OP_NAME", "OP_TYPE", "COMPUTE_UNIT", "OPTIONS", "KERNEL_DIR",
+                                       "KERNEL_FILE", "TILING_KEYS", "CONFIG"});
+    };
+    const bool names_source = command.name == "npu_op_kernel_sources";
+    CMakeWords names = section(names_source ? "OP_TYPE" : "OP_NAME");
+    if (names.empty() && !names_source) names = section("");
+    const CMakeWords chips = section("COMPUTE_UNIT");
+    if (names.empty() || !is_for_this_soc(chips)) return;
+    const bool names_it = util::folded(names.back().text) == util::folded(op_type_);
+    if (names.back().is_known && !names_it && !same_key(names.back().text, "ALL")) return;
+
+    const bool is_certain = names.back().is_known && surely_applies(command, chips);
+    Doubts& doubts = is_own(command) || names_it ? doubts_ : context_.notes;
+    if (boost::ends_with(command.name, "_options")) {
+      for (const std::string& option :
+           plain_options(context_.tree, section("OPTIONS"), is_certain, command.place, doubts))
+        add_option(option, command.place);
+      return;
+    }
+    CMakeWords path = section("KERNEL_DIR");
+    for (const CMakeWord& file : section("KERNEL_FILE")) path.push_back(file);
+    if (names_source && is_certain && all_known(path)) {
+      settings_.source =
+          (command.folder / boost::join(texts_of(path), "/")).lexically_relative(folder_ / "op_kernel");
+    } else {
+      add_once(doubts, {Doubt::Topic::setting, command.place + ": " + command.name + " is not read"});
+    }
+  }
+
+  void read_kernel_sources(const PlacedCommand& command) {
+    const auto section = [&](std::string_view keyword) {
+      return command.section(
+          keyword, {"KERNEL_SRC", "COMPUTE_UNITS", "SIMPLIFIED_KEY", "AUTO_SYNC", "IMPL_MODE", "OPTIONS"});
+    };
+    const CMakeWords chips = section("COMPUTE_UNITS");
+    if (!is_for_this_soc(chips)) return;
+    if (!surely_applies(command, chips))
+      return doubt(command.place + ": only CMake can decide whether this add_kernel_sources applies");
+    const auto value = [&](const std::string& keyword) {
+      const CMakeWords words = section(keyword);
+      if (words.size() == 1 && words[0].is_known) return words[0].text;
+      if (!words.empty())
+        doubt(command.place + ": could not follow '" + keyword + " " + boost::join(texts_of(words), " ") +
+              "'");
+      return std::string();
+    };
+    if (!section("").empty())
+      doubt(command.place + ": could not follow '" + boost::join(texts_of(section("")), " ") + "'");
+    KernelSources& call = chips.empty() ? for_all_ : for_soc_;
+    call = {command.place,
+            value("KERNEL_SRC"),
+            !same_key(value("AUTO_SYNC"), "false"),
+            plain_options(context_.tree, section("OPTIONS"), true, command.place, doubts_),
+            util::split(value("IMPL_MODE"), ','),
+            value("SIMPLIFIED_KEY")};
+  }
+
+  /// Joins add_kernel_sources and the repository's settings, by the rules of the repository's scripts.
+  void add_kernel_settings() {
+    const RepositoryEntry entry = context_.repository.find(folder_, op_type_, soc_);
+    for (const Doubt& each : entry.doubts) add_once(doubts_, each);
+    const KernelSources& call = for_soc_.place.empty() ? for_all_ : for_soc_;
+    const std::string& source = call.source.empty() ? for_all_.source : call.source;
+    if (!source.empty()) settings_.source = source;
+
+    const KernelSources& flags = call.auto_sync && call.options.empty() ? for_all_ : call;
+    const bool entry_ends_sync = flags.auto_sync && entry.auto_sync == false;
+    const bool entry_has_options = flags.options.empty() && !entry.options.empty();
+    if (!flags.auto_sync || entry_ends_sync) add_once(settings_.options, std::string("--cce-auto-sync=off"));
+    for (const std::string& option : entry_has_options ? entry.options : flags.options)
+      add_option(option, entry_has_options ? entry.origin : flags.place);
+    if ((entry_ends_sync || entry_has_options) && context_.tree.is_experimental(folder_))
+      doubt("check 'options': some are from " + entry.origin +
+            ", which not every repository applies below experimental/");
+
+    if (call.place.empty()) {
+      check_modes(entry.modes, entry.modes_origin);
+      check_key_mode_files();
+    } else {
+      check_modes(call.modes, call.place);
+      check_key_mode(call.key_mode, call.place);
+    }
+  }
+
+  void check_modes(const Words& modes, const std::string& origin) {
+    const auto has = [&](const char* mode) { return std::count(modes.begin(), modes.end(), mode) != 0; };
+    if (modes.empty() || modes == Words{"high_performance"} || modes == Words{"high_performance", "optional"})
+      return;
+    if (has("high_precision") && !has("high_performance"))
+      settings_.options.emplace_back("-DHIGH_PRECISION=1");
+    doubt(origin + " asks for the implementation modes " + boost::join(modes, ", ") +
+          "; kiln's package has one binary, listed as high_performance");
+  }
+
+  void check_key_mode_files() {
+    for (const fs::path& file : context_.tree.files_below(folder_ / "op_host/config")) {
+      if (!boost::ends_with(file.native(), "_simplified_key.ini") ||
+          !context_.chips.same(file.parent_path().filename(), soc_))
+        continue;
+      check_key_mode(ini_value(context_.tree.text(file), op_type_, "default"), context_.tree.shown(file));
+    }
+  }
+
+  void check_key_mode(const std::string& mode, const std::string& origin) {
+    if (!mode.empty() && mode != "0")
+      doubt(origin + " asks for the simplified key mode " + mode + "; kiln's package has mode 0");
+  }
+
+  /// Some options are for the vendor's driver and not for the compiler.
+  void add_option(const std::string& option, const std::string& origin) {
+    const std::string value = option.substr(option.find('=') + 1);
+    if (boost::starts_with(option, "--op_relocatable_kernel_binary=")) {
+      settings_.relocatable = same_key(value, "true");
+    } else if (boost::starts_with(option, "--tiling_key=")) {
+      for (const std::string& key : util::split(value, ',')) add_once(settings_.tiling_keys, key);
+    } else if (option == "--oom" || option == "--save-temp-files") {
+      add_once(settings_.debug, std::string(option == "--oom" ? "oom" : "dump_cce"));
+    } else if (boost::starts_with(option, "--op_") || boost::starts_with(option, "--kernel-template-input")) {
+      doubt(origin + ": kiln.yaml has no key for '" + option + "'");
+    } else if (!option.empty()) {
+      settings_.options.push_back(option);
+    }
+  }
+
+  Context& context_;
+  const fs::path& folder_;
+  const std::string& op_type_;
+  const std::string& soc_;
+  Doubts& doubts_;
+  KernelSources for_all_;
+  KernelSources for_soc_;
+  BuildSettings settings_;
+};
+
+/// A word that starts with an unknown variable is compared by what follows that.
+bool names_file(const CMakeWord& word, const fs::path& folder, const fs::path& file) {
+  const std::string tail = word.text.substr(word.text.rfind('}') + 1);
+  return (folder / word.text).lexically_normal() == file ||
+         (!word.is_known && boost::starts_with(tail, "/") && boost::ends_with(file.native(), tail));
+}
+
+}  // namespace
+
+BuildSettings read_build_settings(Context& context, const fs::path& operator_folder,
+                                  const std::string& op_type, const std::string& soc, Doubts& doubts) {
+  return BuildReader(context, operator_folder, op_type, soc, doubts).read();
+}
+
+std::vector<std::string> read_library_options(SourceTree& tree, const fs::path& source, Doubts& doubts) {
+  const std::vector<PlacedCommand> commands =
+      find_commands(tree, source.parent_path(), {},
+                    {"ascendc_library", "ascendc_compile_definitions", "ascendc_compile_options",
+                     "ascendc_include_directories"});
+  const auto library = std::find_if(commands.begin(), commands.end(), [&](const PlacedCommand& command) {
+    return command.name == "ascendc_library" &&
+           std::any_of(command.arguments.begin(), command.arguments.end(),
+                       [&](const CMakeWord& word) { return names_file(word, command.folder, source); });
+  });
+  Words options;
+  for (auto command = library; command != commands.end(); ++command) {
+    if (command == library || command->arguments.empty() ||
+        command->arguments[0].text != library->arguments[0].text)
+      continue;
+    CMakeWords words;
+    for (auto word = command->arguments.begin() + 1; word != command->arguments.end(); ++word) {
+      if (word->text == "PRIVATE" || word->text == "PUBLIC" || word->text == "INTERFACE") continue;
+      CMakeWord& option = words.emplace_back(*word);
+      if (command->name == "ascendc_include_directories")
+        option.text =
+            "-I" + (option.is_known ? command->folder / option.text : fs::path(option.text)).string();
+      if (command->name == "ascendc_compile_definitions" && !boost::starts_with(option.text, "-D"))
+        option.text.insert(0, "-D");
+    }
+    const bool is_certain = boost::starts_with(library->blocks, command->blocks);
+    for (std::string& option : plain_options(tree, words, is_certain, command->place, doubts))
+      options.push_back(std::move(option));
+  }
+  return options;
+}
+
+}  // namespace kiln::cann

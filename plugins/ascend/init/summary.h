@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ascend/init/kernel_draft.h"
+
+namespace kiln::cann {
+
+/// How many operators were drafted whole, drafted with TODOs and skipped, and why. Empty if none was seen.
+std::string summarize_drafts(const std::vector<KernelDraft>& kernels, std::size_t notes,
+                             std::size_t test_folders);
+
+}  // namespace kiln::cann
