@@ -181,7 +181,7 @@ bool has_simt_code(const ElfFile& elf) {
     if (!boost::starts_with(section.name, ".ascend.meta.")) continue;
     std::size_t at = 0;
     while (const auto head = util::read_at<Head>(section.bytes, at)) {
-      const auto kind = util::read_at<std::uint32_t>(section.bytes, at + sizeof(Head));
+      const std::uint32_t kind = util::read_at<std::uint32_t>(section.bytes, at + sizeof(Head)).value_or(0);
       if (head->type == kVectorCodeRecord && (kind == kSimt || kind == kSimdAndSimt)) return true;
       at += sizeof(Head) + head->length;
     }
