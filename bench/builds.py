@@ -137,7 +137,7 @@ class Bench:
     def instant_compiler(self) -> str:
         """Stands in for the compiler where only the work of the build tool is timed."""
         program = self.scratch / "instant-cc"
-        subprocess.run(["c++", "-O1", "-static", str(Path(__file__).with_name("instant_compiler.cpp")), "-o", str(program)], check=True)
+        subprocess.run(["c++", "-O1", "-static-libstdc++", "-static-libgcc", str(Path(__file__).with_name("instant_compiler.cpp")), "-o", str(program)], check=True)
         return str(program)
 
     def large(self) -> None:

@@ -1,5 +1,5 @@
-// Takes a compiler's arguments and writes a made-up object with a true depfile, in a millisecond.
-// It lets the benchmark fill a cache with 32,000 results.
+// Takes a compiler's arguments, opens the source and its headers, and writes a made-up object, in a
+// millisecond. It lets the benchmark fill a cache with 32,000 results.
 
 #include <filesystem>
 #include <fstream>
@@ -7,7 +7,6 @@
 #include <string_view>
 
 int main(int argc, char** argv) {
-  constexpr std::string_view kLinkerDepfile = "--dependency-file=";
   std::string output;
   std::string depfile;
   std::string source;
@@ -17,17 +16,14 @@ int main(int argc, char** argv) {
     if (word == "-o" && i + 1 < argc) output = argv[++i];
     if (word == "-MF" && i + 1 < argc) depfile = argv[++i];
     if (word == "-c" && i + 1 < argc) source = argv[i + 1];
-    if (word.substr(0, kLinkerDepfile.size()) == kLinkerDepfile) depfile = word.substr(kLinkerDepfile.size());
     if (word.substr(0, 2) == "-D") object += word;
   }
-  if (!output.empty()) std::ofstream(output) << object << std::string(8192, '\0');
-  if (depfile.empty()) return 0;
-  std::ofstream rule(depfile);
-  rule << output << ": " << source;
-  if (!source.empty()) {
+  std::string rule = output + ": " + source;
+  if (std::ifstream(source)) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator("include")) {
-      if (entry.is_regular_file()) rule << " " << entry.path().string();
+      if (entry.is_regular_file() && std::ifstream(entry.path())) rule += " " + entry.path().string();
     }
   }
-  rule << "\n";
+  if (!output.empty()) std::ofstream(output) << object << std::string(8192, '\0');
+  if (!depfile.empty()) std::ofstream(depfile) << rule << "\n";
 }

@@ -96,7 +96,8 @@ function(kiln_add_kernels target)
   add_custom_command(
     OUTPUT "${stamp}"
     BYPRODUCTS ${listed}
-    COMMAND env ${ARG_ENVIRONMENT} $<TARGET_FILE:kiln::cli> build ${request} "--depfile=${depfile}" "--stamp=${stamp}"
+    # CMake reads the depfile itself, so it must hold none of Make's functions.
+    COMMAND env -u MAKELEVEL ${ARG_ENVIRONMENT} $<TARGET_FILE:kiln::cli> build ${request} "--depfile=${depfile}" "--stamp=${stamp}"
     # For Make, CMake only ever adds to this list, so a deleted header would keep the target out of date.
     COMMAND ${CMAKE_COMMAND} -E rm -f "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/compiler_depend.internal"
     DEPENDS "${project}" kiln::cli ${ARG_DEPENDS}

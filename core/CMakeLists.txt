@@ -29,7 +29,6 @@ add_library(kiln_core STATIC
   src/cache/cleanup.cpp
   src/cache/file_table.cpp
   src/cache/footprint.cpp
-  src/cache/footprint_builder.cpp
   src/cache/key_lock.cpp
   src/cache/remote/link.cpp
   src/cache/remote/server.cpp
@@ -51,17 +50,17 @@ add_library(kiln_core STATIC
   src/exec/entry_validator.cpp
   src/exec/executor.cpp
   src/exec/failure_advice.cpp
+  src/exec/footprint_builder.cpp
   src/exec/job_run.cpp
+  src/exec/path_placer.cpp
   src/exec/result_lookup.cpp
   src/exec/shared_results.cpp
   src/exec/step.cpp
   src/exec/step_key.cpp
   src/exec/step_runner.cpp
-  src/exec/tool_probe.cpp
   src/gnu/compiler_line.cpp
   src/gnu/depfile.cpp
   src/gnu/flags.cpp
-  src/gnu/source_scan.cpp
   src/jit/background.cpp
   src/jit/build.cpp
   src/jit/bundle.cpp
@@ -88,12 +87,13 @@ add_library(kiln_core STATIC
   src/ops/specialize/specializer.cpp
   src/ops/specialize/validation.cpp
   src/pch/compiler_checks.cpp
-  src/pch/header_hazards.cpp
   src/pch/leading_includes.cpp
+  src/pch/prefix_effects.cpp
   src/pch/prefix_groups.cpp
   src/pch/prefix_header.cpp
   src/pch/prefix_plan.cpp
   src/pch/prefix_sharing.cpp
+  src/pch/preparation.cpp
   src/pch/shared_prefix.cpp
   src/pipeline/build.cpp
   src/pipeline/export/export.cpp
@@ -139,7 +139,9 @@ add_library(kiln_core STATIC
   src/support/spawn.cpp
   src/support/text.cpp
   src/support/variables.cpp
-  src/support/yaml.cpp)
+  src/support/yaml.cpp
+  src/watch/record.cpp
+  src/watch/watch.cpp)
 target_include_directories(kiln_core PUBLIC src .)
 target_compile_definitions(kiln_core PUBLIC KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::filesystem nlohmann_json::nlohmann_json yaml-cpp ${CMAKE_DL_LIBS})
@@ -188,3 +190,4 @@ target_link_options(kiln_cli PRIVATE LINKER:--as-needed)
 # spdlog and fmt are compiled in: as shared libraries they would add a millisecond to every start.
 set_source_files_properties(cli/console.cpp PROPERTIES COMPILE_DEFINITIONS "SPDLOG_FMT_EXTERNAL;FMT_HEADER_ONLY")
 set_source_files_properties(cli/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+add_subdirectory(watch)

@@ -99,12 +99,16 @@ struct BuildOptions : RequestOptions {
 };
 
 /// A build whose jobs another build system has run.
-Report finish_exported(const Session& session, const Project& project, const BuildRequest& request) {
+BuildResult build_all(const Session& session, const Project& project, const BuildRequest& request) {
+  return Engine::of(session)->build(project, request);
+}
+
+BuildResult finish_exported(const Session& session, const Project& project, const BuildRequest& request) {
   Engine& engine = *Engine::of(session);
   Selection selection = engine.select(project, request, {});
   use_exported_outputs(selection);
   RunContext context(engine.services(), request.cancellation);
-  return kiln::build(selection, context, request, engine.sink_for({})).report;
+  return kiln::build(selection, context, request, engine.sink_for({}));
 }
 
 int retry_exported(const BuildOptions& options) {
@@ -126,17 +130,18 @@ void save_reports(const Report& report, const BuildOptions& options) {
   if (!options.trace.empty()) save(options.trace, to_trace(report));
 }
 
-using Builder = std::function<Report(const Session&, const Project&, const BuildRequest&)>;
+using Builder = std::function<BuildResult(const Session&, const Project&, const BuildRequest&)>;
 
 int build(BuildOptions& options, const Builder& builder) {
   const auto start = std::chrono::steady_clock::now();
-  const Watch watch(options.depfile, options.stamp);
+  const RerunSignal rerun(options.depfile, options.stamp, Environment::current());
   const bool is_watched = !options.depfile.empty() || !options.stamp.empty();
   options.request.list_inputs = is_watched || is_file(options.report) || is_file(options.trace);
   Console console(Environment::current(), options.verbose);
-  Report report;
+  BuildResult result;
+  Report& report = result.report;
   try {
-    report = builder(options.open_session(console), Project::load(options.file), options.request);
+    result = builder(options.open_session(console), Project::load(options.file), options.request);
   } catch (const Error& error) {
     // Or the last build's report would pass for this one's.
     report.cancelled = error.kind() == ErrorKind::cancelled;
@@ -147,7 +152,7 @@ int build(BuildOptions& options, const Builder& builder) {
   }
   const int status = conclude(report, std::chrono::steady_clock::now() - start, console);
   save_reports(report, options);
-  if (report.succeeded() && is_watched) watch.write(report, options.request.output_dir);
+  if (report.succeeded() && is_watched) rerun.write(result, options.request.output_dir);
   return status;
 }
 
@@ -161,7 +166,7 @@ Command build_command() {
                              &options->request.verify});
   command.run = [options](const Cancellation& cancellation) {
     options->request.cancellation = cancellation;
-    return build(*options, std::mem_fn(&Session::build));
+    return build(*options, build_all);
   };
   return command;
 }

@@ -12,10 +12,13 @@ int explain(const std::string& file) {
   const BuildLog build_log(store.get(), project.file());
   if (!build_log.existed())
     throw Error(ErrorKind::configuration, "the cache has no record of a build of " + project.file());
-  if (build_log.last_reasons().empty())
-    print("Nothing was rebuilt: every step of the last build came from the cache.\n");
-  for (const BuildLog::Reason& reason : build_log.last_reasons())
-    print(reason.step + ": " + reason.text + "\n");
+  std::string reasons;
+  std::string notes;
+  for (const auto& [step, text] : build_log.last_reasons())
+    step.empty() ? notes += "note: " + text + "\n" : reasons += step + ": " + text + "\n";
+  print((reasons.empty() ? "Nothing was rebuilt: every step of the last build came from the cache.\n"
+                         : reasons) +
+        notes);
   return kDone;
 }
 

@@ -103,7 +103,8 @@ constexpr Row kDriver[] = {
      "-fuse-ld=* --ld-path=* -*rtlib=* -*unwindlib=*"},
     {Form::flag, kCompile | kPlain, "-undef"},
     {Form::either, kLink | kSearchFolder, "-L"},
-    {Form::either, kLink, "-l -T -u -z"},
+    {Form::either, kLink | kReadsFile, "-l -T"},
+    {Form::either, kLink, "-u -z"},
     {Form::separate, kLink, "-e --entry --force-link --library-directory -rpath"},
 
     // Debug information and instrumentation.
@@ -184,17 +185,19 @@ constexpr Row kAssembler[] = {
      "--*compress-debug-sections* --size-check=* -EB -EL"},
 };
 
-/// A script or a version script is among the files that a linker says it read.
 constexpr Row kLinker[] = {
     {Form::separate, 0, "-mllvm", Tool::back_end},
     {Form::separate, kWritesDepfile | kSideOutput, "--dependency-file"},
     {Form::separate, kSideOutput, "-Map --Map --out-implib"},
     {Form::flag, kVolatile, "--build-id=uuid"},
     {Form::separate, 0,
-     "-rpath --rpath -rpath-link --rpath-link -soname --soname -h --version-script -version-script -T "
-     "--script --dynamic-list --exclude-libs --defsym --wrap -wrap --undefined -u -e --entry -init -fini -m "
+     "-rpath --rpath -rpath-link --rpath-link -soname --soname -h "
+     "--exclude-libs --defsym --wrap -wrap --undefined -u -e --entry -init -fini -m "
      "--hash-style --unresolved-symbols --export-dynamic-symbol --sort-section --compress-debug-sections"},
-    {Form::either, 0, "-z -l"},
+    {Form::separate, kReadsFile,
+     "--version-script -version-script -T --script --dynamic-list --retain-symbols-file"},
+    {Form::either, kReadsFile, "-l"},
+    {Form::either, 0, "-z"},
     {Form::flag, 0,
      "-O* -s -S -x -X -E -( -) -Bstatic -Bdynamic -Bsymbolic* -*static -shared -*pie --strip-* --discard-* "
      "--*as-needed --*whole-archive --*gc-sections --start-group --end-group --push-state --pop-state "

@@ -22,7 +22,8 @@ inline constexpr Traits kSearchFolder = 1U << 4;
 inline constexpr Traits kIncludedFile = 1U << 5;
 inline constexpr Traits kNamesOutput = 1U << 6;
 // What it makes the tool do besides.
-inline constexpr Traits kReadsFile = 1U << 7;  ///< One that no depfile lists.
+inline constexpr Traits kReadsFile =
+    1U << 7;  ///< One that the line does not declare, and that no preprocessor shows.
 inline constexpr Traits kReadsOptions = 1U << 8;
 inline constexpr Traits kWritesFile = 1U << 9;
 inline constexpr Traits kUsesOutputName = 1U << 10;  ///< To name other files, or in what it writes.

@@ -9,6 +9,11 @@ import sys
 import time
 
 
+def unwatched(path):
+    """A way to `path` that kiln ignores, for a test double's own state."""
+    return f"/proc/self/root{path}"
+
+
 class FakeCompiler:
     def __init__(self, ws, real="g++", name="fake-c++"):
         import shutil
@@ -16,7 +21,7 @@ class FakeCompiler:
         self.folder = ws.root / name
         (self.folder / "alive").mkdir(parents=True)
         self.path = self.folder / name
-        self.path.write_text(f'#!/bin/sh\nexec {sys.executable} -IS {__file__} {self.folder} {shutil.which(real)} "$@"\n')
+        self.path.write_text(f'#!/bin/sh\nexec {sys.executable} -IS {__file__} {unwatched(self.folder)} {shutil.which(real)} "$@"\n')
         self.path.chmod(0o755)
         self.script()
         self.take_calls()
@@ -101,7 +106,7 @@ def main(folder, real, *argv):
         status = os.spawnv(os.P_WAIT, real, [real, *argv])
         for rule in rules:
             for path, text in rule.get("then_write", {}).items():
-                with open(path, "w") as file:
+                with open(unwatched(os.path.abspath(path)), "w") as file:  # As if by someone else.
                     file.write(text)
     if is_compile(argv):
         os.unlink(mine)

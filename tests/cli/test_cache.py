@@ -161,12 +161,12 @@ def test_the_clock_macros_are_never_replayed_but_a_mention_is_harmless(ws):
     ('asm(".data; v: .incbin \\"data\\"; .text"); extern "C" __attribute__((visibility("hidden"))) char v;\n#define V v', []),
     ("", ["@data"]),
 ])
-def test_a_hidden_input_is_never_cached(ws, text, options):
+def test_a_hidden_input_is_never_stale(ws, text, options):
     one_kernel(ws, "V", text, options=options)
     for value in (1, 2):
         ws.write("data", f"-DV={value}" if options else chr(value))
         assert value_after_build(ws) == value
-    assert "cannot be cached" in ws.kiln("explain").stdout
+    assert ("cannot be cached" if options else "data changed") in ws.kiln("explain").stdout
 
 
 @pytest.mark.parametrize("mode", ["rcs", "rcsT"])
@@ -202,7 +202,7 @@ def test_a_probe_that_was_killed_is_not_taken_for_an_answer(ws):
     fake = FakeCompiler(ws)
     fake.script({"any_call": True, "when": ["-v"], "signal": 9, "above_crowd": -1})
     ws.write("b/v.h", "#define V 1\n")
-    one_kernel(ws, "V", "#include <v.h>")
+    one_kernel(ws, "V", "#include <v.h>", prefix_header="v.h")
     assert value_after_build(ws, CPATH="a:b") == 1 and "gave no answer" in ws.kiln("explain").stdout
     fake.script()
     ws.kiln("build", CPATH="a:b")

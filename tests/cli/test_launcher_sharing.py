@@ -15,11 +15,12 @@ while [ $# -gt 0 ]; do
   case $1 in -o) out=$2;; -MF) depfile=$2;; *.c) source=$1;; -E|--version) exit;; esac
   shift
 done
-: > alive/$$
-set -- alive/*
-echo $# >> crowds
+own=/proc/self/root$PWD  # kiln ignores what is reached this way.
+: > $own/alive/$$
+set -- $own/alive/*
+echo $# >> $own/crowds
 eval "$WORK"
-rm alive/$$
+rm $own/alive/$$
 echo "object of $source" >> "$out"
 [ -z "$depfile" ] || echo "$out: $source" > "$depfile"
 """
@@ -48,7 +49,7 @@ def crowds(ws):
 
 def until_alive(count):
     """Work that holds the first compiles until `count` have started."""
-    return f'while [ "$(wc -l < crowds)" -lt {count} ]; do sleep 0.02; done'
+    return f'while [ "$(wc -l < $own/crowds)" -lt {count} ]; do sleep 0.02; done'
 
 
 def test_128_at_once_keep_to_the_job_count(fake):
@@ -76,7 +77,7 @@ def test_measured_memory_is_held_to_the_budget(fake):
 
 @both_ways
 def test_after_kills_it_backs_off_and_finishes(fake, flag):
-    work = f'{until_alive(8)}; if [ $# -gt 2 ]; then rm alive/$$; kill -9 $$; fi; sleep 0.1'
+    work = f'{until_alive(8)}; if [ $# -gt 2 ]; then rm $own/alive/$$; kill -9 $$; fi; sleep 0.1'
     finish([start(fake, *line(n, flag), KILN_JOBS=8, KILN_MEMORY_BUDGET="64G", WORK=work) for n in range(8)])
     assert len(crowds(fake)) > 8
     assert {(fake.dir / f"{n}.o").read_text() for n in range(8)} == {"object of k.c\n"}

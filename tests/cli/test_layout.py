@@ -6,7 +6,8 @@ from workspace import REPO
 
 READERS = ["project", "profile", "plugin"]
 CORE = {
-    "support": [], "gnu": ["support"], "cache": ["gnu"], "run": ["gnu"], "exec": ["cache", "run"], "pch": ["exec"],
+    "support": [], "gnu": ["support"], "cache": ["gnu"], "run": ["gnu"], "watch": ["support"],
+    "exec": ["cache", "run", "watch"], "pch": ["exec"],
     **{name: ["cache", "run"] for name in READERS},
     "pipeline": ["exec", *READERS], "engine": ["pipeline", "pch"],
     **{name: ["engine"] for name in ["jit", "ops", "doctor", "launcher"]}, "c": ["engine", "ops"],

@@ -74,7 +74,11 @@ def test_kernels_with_different_entries_share_one_prefix(ws, compiler):
     (guarded("H", ""), {"tiling_keys": [1, 2]}, "no prefix is shared: too few variants"),
     (guarded("H", ""), {"tiling_keys": [1], "prefix_header": "h.h"}, "the prefix is shared: h.h"),
     (guarded("H", ""), {"options": ["-g"]}, "debug information"),
-], ids=range(9))
+    (guarded("H", '#include "base.h"\n#pragma weak w'), {}, "shared: base.h (no more, because h.h has a #pragma that is not known"),
+    (guarded("H", '#pragma GCC diagnostic push\n#pragma GCC diagnostic error "-Wconversion"\n#pragma GCC diagnostic pop'), {}, "not known to be harmless"),
+    (guarded("H", '#pragma push_macro("M")'), {}, "no prefix is shared: h.h has a #pragma that acts on macros"),
+    (guarded("H", "const int level = __INCLUDE_LEVEL__;"), {}, "no prefix is shared: h.h depends on __INCLUDE_LEVEL__"),
+], ids=range(13))
 def test_plan_and_explain_say_whether_it_is_shared_and_why_not(ws, compiler, header, keys, said):
     ws.env["CXX"] = compiler
     ws.write("base.h", guarded("BASE", "int base();"))
@@ -82,6 +86,30 @@ def test_plan_and_explain_say_whether_it_is_shared_and_why_not(ws, compiler, hea
     one_kernel(ws, before='#include "h.h"', **{"tiling_keys": KEYS, **keys})
     assert said in ws.kiln("plan", "-j2").stdout
     assert said in build(ws)
+
+
+@pytest.mark.parametrize("compiler, said", [("g++", "no prefix is shared: h.h changes the macro NDEBUG"), ("clang++", "the prefix is shared")])
+def test_a_headers_undef_of_a_command_line_macro_holds(ws, compiler, said):
+    ws.env["CXX"] = compiler
+    ws.write("h.h", guarded("H", "#undef NDEBUG"))
+    one_kernel(ws, "NDEBUG", '#include "h.h"\nenum { NDEBUG = 7 };', tiling_keys=KEYS, defines=["NDEBUG"])
+    assert said in build(ws) and call(ws) == 7
+
+
+@COMPILERS
+def test_a_headers_warning_that_is_made_an_error_fails_the_build(ws, compiler):
+    ws.write("h.h", guarded("H", '#pragma GCC diagnostic push\n#pragma GCC diagnostic error "-Wconversion"\n'
+                                 "template <class T> int narrow(T x) { return x; }\n#pragma GCC diagnostic pop"))
+    one_kernel(ws, "narrow(1L)", '#include "h.h"', tiling_keys=KEYS)
+    assert "h.h:5" in ws.kiln("build", "-j1", status=1, CXX=compiler).stderr
+
+
+@COMPILERS
+def test_the_whole_standard_library_passes_the_proof(ws, compiler):
+    ws.write("h.h", guarded("H", "#include <bits/stdc++.h>"))
+    ws.write("k.cpp", '#include "h.h"\nextern "C" void entry_point() {}')
+    ws.project(kernel(entry="entry_point", prefix_header="h.h"), socs=["host"])
+    assert "the prefix is shared" in ws.kiln("plan", CXX=compiler).stdout
 
 
 @pytest.mark.parametrize("name, warnings", [("base.h", 0), ("bass.h", 1)])

@@ -34,10 +34,8 @@ TEST(Format1, OfTheCachesAndOfBundles) {
                                    {Root::checkout, "e"}};
   const Entry entry{{1, 2}, paths, {3, 4}, {5, 6}, {{{7, 8}, true}}, "out", "err", "notice"};
   const Footprint::File file{paths[1], {1, 2}};
-  const Footprint::Search search{paths[2], true, {"name"}, {"found"}, {{"folder", {3, 4}}}};
   EXPECT_EQ(fingerprint(Manifest{"description", {entry}, 9}), "4ac67cc7fdb26acf955750d2092a776f");
   EXPECT_EQ(fingerprint(SharedEntry{entry, {"hash"}, 9}), "805f82e264284173673b08d27770047d");
-  EXPECT_EQ(fingerprint(Footprint{{file}, {"searched"}, {search}}), "b9d6207099d6be8a6ba038eb7a7bda1e");
   EXPECT_EQ(fingerprint(JitRecord{{3, 4}, {"label", "tools", {file}, "folder", true}, {5, 6}}),
             "edc5206a1cd2d14728a3676612e91da0");
   EXPECT_EQ(fingerprint(BuildLog::Record{{1, 2}, {3, 4}, {5, 6}, 7, 8}), "bbebbc1e3bf8670836227c80c738b2df");

@@ -44,6 +44,9 @@ class Sharing : public WithFakeTool {
 
   Prefix request{{Root::project, "k.cpp"}};
   std::string definitions;  ///< What the precompiled header defines, as IR.
+  std::string header;       ///< Preprocessed.
+  std::string warning;
+  std::string warning_with_prefix;
   std::string object_with_prefix = "object";
   bool can_precompile = true;
   StepResult last;
@@ -56,8 +59,13 @@ class Sharing : public WithFakeTool {
     if (has_word(argv, "-H")) {
       if (!can_precompile) return ended_with(1, "error: no precompiled headers");
       result.err = ". ./kiln-mark.h\n. h.h\n. ./kiln-mark.h\n. ./kiln-mark.h\n";
-      write_file(word_after(argv, "-MF"), "prefix: h.h\n");
     }
+    if (has_word(argv, "-dD")) {
+      const std::string mark = "#undef kiln_prefix_mark\n";
+      write_file(word_after(argv, "-o"),
+                 "#define __cplusplus 201703L\n#undef kiln_prefix_start\n" + mark + header + mark + mark);
+    }
+    if (has_word(argv, "k.cpp")) result.err = has_word(argv, "-include-pch") ? warning_with_prefix : warning;
     if (has_word(argv, "-c") && has_word(argv, "-include-pch")) {
       if (object_with_prefix.empty()) return ended_with(1, "error: bad prefix");
       write_file(word_after(argv, "-o"), object_with_prefix);
@@ -97,6 +105,28 @@ TEST_F(Sharing, VerifyingFailsWhereATrustedOneChangesTheCode) {
   object_with_prefix = "other code";
   services.verify = true;
   EXPECT_THROW(compiles_of(4), Error);
+}
+
+TEST_F(Sharing, AWarningIsComparedWithThePlainOneOnce) {
+  warning = warning_with_prefix = "warning: unused\n";
+  EXPECT_EQ(compiles_of(4), "SPSSS");
+}
+
+TEST_F(Sharing, AWarningThatOnlyItGivesEndsTheTrust) {
+  warning_with_prefix = "warning: unused\n";
+  EXPECT_EQ(compiles_of(4), "SPPPP");
+  EXPECT_EQ(last.err, "");
+}
+
+TEST_F(Sharing, VerifyingFailsWhereItHidesAWarning) {
+  warning = "warning: unused\n";
+  services.verify = true;
+  EXPECT_THROW(compiles_of(4), Error);
+}
+
+TEST_F(Sharing, APragmaThatIsNotKnownRefusesIt) {
+  header = "#pragma brand new\n";
+  EXPECT_EQ(compiles_of(4), "PPPP");
 }
 
 TEST_F(Sharing, AnUntriedCompilerIsAskedForAndTriedOnce) {

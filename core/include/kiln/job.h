@@ -65,12 +65,12 @@ inline void append(Args& args, const Args& more) {
   args.insert(args.end(), more.begin(), more.end());
 }
 
-/// How kiln learns which files a job read, beyond the inputs that it names.
+/// kiln watches which files a job reads. This says what to check instead where the tool cannot be watched.
 enum class Dependencies {
-  declared,      ///< It reads no others.
-  compiler,      ///< A GCC-style compiler: kiln adds -MD, and uses -E where that is refused.
-  preprocessor,  ///< A GCC-style compiler whose -MD is already in use: kiln runs it again with -E.
-  linker,        ///< A GCC-style driver that links: kiln adds -Wl,--dependency-file.
+  declared,      ///< Only the inputs that it names.
+  compiler,      ///< A GCC-style compiler, which kiln then runs with -E on each hit.
+  preprocessor,  ///< The same, for a line that writes a depfile of its own.
+  linker,        ///< A GCC-style driver that links. Only the inputs that it names.
   unknown,       ///< kiln cannot tell, so the job is never cached.
 };
 

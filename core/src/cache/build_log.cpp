@@ -51,6 +51,16 @@ void BuildLog::explain(std::string step, std::string text) {
   reasons_.push_back({std::move(step), std::move(text)});
 }
 
+void BuildLog::note(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (notes_.insert(text).second) reasons_.push_back({"", text});
+}
+
+std::set<std::string> BuildLog::notes() const {
+  const std::lock_guard lock(mutex_);
+  return notes_;
+}
+
 void BuildLog::save() {
   const std::lock_guard lock(mutex_);
   if (store_ == nullptr || (!changed_ && reasons_.empty() && last_reasons_.empty())) return;

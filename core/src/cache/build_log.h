@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -45,6 +46,9 @@ class BuildLog {
   /// A time of zero keeps the time and memory of the last real run.
   void update(Record record);
   void explain(std::string step, std::string text);
+  /// Something to say of the build that is no reason for a step to run. It is kept as a reason with no step.
+  void note(const std::string& text);
+  std::set<std::string> notes() const;
   void save();
 
  private:
@@ -55,6 +59,7 @@ class BuildLog {
   mutable std::mutex mutex_;
   std::unordered_map<Digest, Record> records_;
   std::vector<Reason> reasons_;
+  std::set<std::string> notes_;
   bool changed_ = false;
 };
 

@@ -1,6 +1,5 @@
 #include "cache/file_table.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -26,6 +25,11 @@ struct Remembered {
   }
 };
 
+/// The first release digested a folder's names otherwise, and may share this cache.
+Digest name_of_folder(std::string_view folder) {
+  return Digest::of("identities 2 " + std::string(folder));
+}
+
 FileTime nanoseconds(const timespec& time) {
   return time.tv_sec * kSecond + time.tv_nsec;
 }
@@ -48,24 +52,31 @@ Digest identity_of(const struct stat& status) {
   return Digest::of({reinterpret_cast<const char*>(parts.data()), sizeof parts});
 }
 
-std::shared_ptr<const Listing> read_listing(const std::string& folder) {
-  auto listing = std::make_shared<Listing>();
-  DIR* stream = ::opendir(folder.c_str());
-  if (stream == nullptr) return listing;
-  while (const dirent* entry = ::readdir(stream)) {
-    const std::string_view name = entry->d_name;
-    // A sum does not depend on the order, which differs between copies of a folder.
-    const Digest digest = Digest::of(name);
-    listing->digest.low += digest.low;
-    listing->digest.high += digest.high;
-    listing->has_precompiled_headers |= ends_with(name, ".gch") || ends_with(name, ".pch");
-    listing->names.emplace(name);
+/// kiln's own temporary files come and go, and do not count.
+Digest digest_of_names(const std::string& folder) {
+  Digest listing = Digest::of("names");
+  for (const std::string& entry : entries_in(folder)) {
+    if (!is_temporary(name_of(entry))) add_name(listing, name_of(entry));
   }
-  ::closedir(stream);
   return listing;
 }
 
 }  // namespace
+
+FileKind kind_of(mode_t mode) {
+  if (S_ISREG(mode)) return (mode & 0111) != 0 ? FileKind::program : FileKind::file;
+  return S_ISDIR(mode) ? FileKind::folder : FileKind::other;
+}
+
+void add_name(Digest& listing, std::string_view name) {
+  const Digest digest = Digest::of(name);
+  listing = {listing.low + digest.low, listing.high + digest.high};
+}
+
+void remove_name(Digest& listing, std::string_view name) {
+  const Digest digest = Digest::of(name);
+  listing = {listing.low - digest.low, listing.high - digest.high};
+}
 
 FileTime file_time_after(std::chrono::system_clock::time_point instant) {
   const FileTime earliest = std::chrono::nanoseconds(instant.time_since_epoch()).count();
@@ -76,42 +87,66 @@ FileTime file_time_after(std::chrono::system_clock::time_point instant) {
   return file_clock();
 }
 
-/// Returns whether there is something new to remember.
-bool FileTable::refresh(const std::string& path, Known& known, const Fd& folder) {
-  const FileTime now = file_clock();
+void FileTable::examine(int folder, const char* name, Known& known) {
+  struct stat own {};
   struct stat status {};
-  if (::fstatat(folder ? folder.get() : AT_FDCWD, folder ? name_of(path).data() : path.c_str(), &status, 0) !=
-      0) {
-    known = {{}, {}, false, true};
-    return false;
+  FileState state;
+  Digest identity;
+  if (::fstatat(folder, name, &own, AT_SYMLINK_NOFOLLOW) == 0) {
+    state.is_link = S_ISLNK(own.st_mode);
+    status = own;
+    if (!state.is_link || ::fstatat(folder, name, &status, 0) == 0) {
+      identity = identity_of(status);
+      state = {{},
+               kind_of(status.st_mode),
+               state.is_link,
+               std::max(latest_change(own), latest_change(status)),
+               nanoseconds(status.st_mtim),
+               status.st_dev,
+               status.st_ino,
+               status.st_size};
+    }
   }
-  const Digest identity = identity_of(status);
-  const bool was_replaced = known.seen && known.identity != identity;
-  // Renaming a folder or a link swaps a file without touching its times.
-  known.state.changed = std::max({latest_change(status), known.state.changed, was_replaced ? now - 1 : 0});
-  known.state.is_file = S_ISREG(status.st_mode);
-  known.seen = true;
-  if (known.settled && known.identity == identity) return false;
+  if (known.state) {
+    // Renaming a folder swaps a file without touching its times.
+    state.changed = std::max(
+        {state.changed, known.state->changed, identity != known.present_identity ? file_clock() - 1 : 0});
+  }
+  known.is_hashed = false;
+  known.present_identity = identity;
+  known.state = state;
+}
 
-  known.identity = identity;
-  known.listing = S_ISDIR(status.st_mode) ? read_listing(path) : nullptr;
-  known.state.digest = known.listing ? known.listing->digest : Digest();
-  if (known.state.is_file) known.state.digest = Digest::of_file(path);
-  // An edit while it was being read shows as a later change.
-  if (::stat(path.c_str(), &status) == 0)
-    known.state.changed = std::max(known.state.changed, latest_change(status));
-  known.settled = known.state.digest && identity_of(status) == identity && latest_change(status) < now;
-  return known.settled;
+/// Returns whether there is something new to remember.
+bool FileTable::hash(const std::string& path, Known& known) {
+  known.is_hashed = true;
+  if (known.is_stable && known.identity == known.present_identity) return false;
+  const FileTime now = file_clock();
+  FileState& state = *known.state;
+  known.identity = known.present_identity;
+  known.digest = state.is_file()                  ? Digest::of_file(path)
+                 : state.kind == FileKind::folder ? digest_of_names(path)
+                                                  : Digest();
+  // An edit since it was examined shows as a later change.
+  struct stat status {};
+  const bool is_same =
+      known.digest && ::stat(path.c_str(), &status) == 0 && identity_of(status) == known.identity;
+  if (known.digest && !is_same) state.changed = std::max(state.changed, file_clock());
+  known.is_stable = is_same && latest_change(status) < now;
+  return known.is_stable;
 }
 
 void FileTable::load(std::string_view name, Folder& folder) const {
   folder.loaded = true;
   if (store_ == nullptr) return;
-  auto remembered = store_->load<std::vector<Remembered>>(Store::Area::identities, Digest::of(name));
+  auto remembered = store_->load<std::vector<Remembered>>(Store::Area::identities, name_of_folder(name));
   if (!remembered) return;
-  folder.files.reserve(remembered->size());
+  folder.files.reserve(folder.files.size() + remembered->size());
   for (Remembered& file : *remembered) {
-    folder.files.emplace(std::move(file.name), Known{file.identity, {file.digest}, true});
+    Known& known = folder.files[std::move(file.name)];
+    known.identity = file.identity;
+    known.digest = file.digest;
+    known.is_stable = true;
   }
 }
 
@@ -121,40 +156,36 @@ FileTable::Folder& FileTable::folder_named(const std::string& name) {
 }
 
 FileTable::InFolder::InFolder(FileTable& table, std::string folder)
-    : path_(std::move(folder)), folder_(table.folder_named(path_)), lock_(folder_.mutex) {
-  if (!folder_.loaded) table.load(path_, folder_);
-}
+    : table_(table), path_(std::move(folder)), folder_(table.folder_named(path_)), lock_(folder_.mutex) {}
 
-Digest FileTable::InFolder::digest_of(std::string_view name) {
+FileState FileTable::InFolder::look(std::string_view name, Age age, Depth depth) {
+  if (depth == Depth::contents && !folder_.loaded) table_.load(path_, folder_);
   Known& known = folder_.files[name_ = name];
-  if (known.seen) return known.state.digest;
-  // Compilers' include paths are long, and are then walked only once.
-  if (++looks_ == 3) opened_ = Fd::open(path_, O_PATH | O_DIRECTORY);
-  folder_.changed |= refresh(join_path(path_, name), known, opened_);
-  return known.state.digest;
+  if (!known.state || age == Age::now) {
+    // Compilers' include paths are long, and are then walked only once.
+    if (++looks_ == 3) opened_ = Fd::open(path_, O_PATH | O_DIRECTORY);
+    opened_ && !name.empty() ? examine(opened_.get(), name_.c_str(), known)
+                             : examine(AT_FDCWD, join_path(path_, name).c_str(), known);
+  }
+  FileState state = *known.state;
+  if (depth == Depth::status) return state;
+  if (!known.is_hashed) folder_.changed |= hash(join_path(path_, name), known);
+  state.changed = known.state->changed;
+  state.digest = known.digest;
+  return state;
 }
 
-template <typename Use>
-auto FileTable::with_known(std::string_view path, Age age, Use use) {
-  const std::string parent(parent_of(path));
-  Folder& folder = folder_named(parent);
-
-  const std::lock_guard lock(folder.mutex);
-  if (!folder.loaded) load(parent, folder);
-  Known& known = folder.files[std::string(name_of(path))];
-  if (!known.seen || age == Age::now) folder.changed |= refresh(std::string(path), known);
-  return use(known);
+FileState FileTable::look(std::string_view path, Age age, Depth depth) {
+  return InFolder(*this, std::string(parent_of(path))).look(name_of(path), age, depth);
 }
 
-FileState FileTable::look(std::string_view path, Age age) {
-  return with_known(path, age, [](const Known& known) { return known.state; });
-}
-
-std::shared_ptr<const Listing> FileTable::list(const std::string& folder, Age age) {
-  return with_known(folder, age, [&](Known& known) {
-    if (!known.listing) known.listing = read_listing(folder);
-    return known.listing;
-  });
+std::string FileTable::real_path(std::string_view path, Age age) {
+  const std::string_view name = name_of(path);
+  if (age == Age::now || name.empty() || name == "." || name == ".." ||
+      look(path, age, Depth::status).is_link)
+    return kiln::real_path(std::string(path));
+  const std::string folder(parent_of(path));
+  return join_path(real_folders_.get(folder, [&] { return kiln::real_path(folder); }), name);
 }
 
 void FileTable::save() {
@@ -165,9 +196,9 @@ void FileTable::save() {
     if (!std::exchange(folder.changed, false)) continue;
     std::vector<Remembered> remembered;
     for (const auto& [file, known] : folder.files) {
-      if (known.settled) remembered.push_back({file, known.identity, known.state.digest});
+      if (known.is_stable) remembered.push_back({file, known.identity, known.digest});
     }
-    store_->save(Store::Area::identities, Digest::of(name), remembered);
+    store_->save(Store::Area::identities, name_of_folder(name), remembered);
   }
 }
 

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <chrono>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "cache/store.h"
 #include "support/digest.h"
+#include "support/once_map.h"
 
 namespace kiln {
 
@@ -20,17 +19,28 @@ using FileTime = std::int64_t;
 /// of any change from now on. Waits, at most one clock tick, until there is one.
 FileTime file_time_after(std::chrono::system_clock::time_point instant);
 
+enum class FileKind : std::uint8_t { absent, file, program, folder, other };
+
+FileKind kind_of(mode_t mode);
+
+/// Of what a path leads to.
 struct FileState {
-  Digest digest;  ///< Of a file's contents or a folder's names; nothing if it cannot be read.
-  bool is_file = false;
+  /// Of a file's contents or a folder's names; nothing if it cannot be read, or if that was not asked for.
+  Digest digest;
+  FileKind kind = FileKind::absent;
+  bool is_link = false;  ///< The path's own last part is one.
   FileTime changed = 0;  ///< The latest time at which it may last have changed.
+  FileTime modified = 0;
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::int64_t size = 0;
+
+  bool is_file() const { return kind == FileKind::file || kind == FileKind::program; }
 };
 
-struct Listing {
-  Digest digest;
-  std::unordered_set<std::string> names;
-  bool has_precompiled_headers = false;
-};
+/// Adds a name to the digest of a folder's names, or takes it out. The order of the names does not count.
+void add_name(Digest& listing, std::string_view name);
+void remove_name(Digest& listing, std::string_view name);
 
 /// What one run knows about the disk. Each file is hashed at most once, and not at all if its identity
 /// (device, inode, size, times) is the one remembered with its digest. Paths are absolute. Thread-safe.
@@ -39,18 +49,23 @@ class FileTable {
 
  public:
   enum class Age { this_run, now };
+  enum class Depth { status, contents };
 
   /// Digests are remembered in `store`, if there is one.
   explicit FileTable(Store* store) : store_(store) {}
 
-  FileState look(std::string_view path, Age age = Age::this_run);
+  FileState look(std::string_view path, Age age = Age::this_run, Depth depth = Depth::contents);
+  /// As the function of that name, from what is known of the path's parts.
+  std::string real_path(std::string_view path, Age age = Age::this_run);
+
   /// Looks at several files in one folder, which is quicker than one at a time.
   class InFolder {
    public:
     InFolder(FileTable& table, std::string folder);
-    Digest digest_of(std::string_view name);
+    FileState look(std::string_view name, Age age, Depth depth);
 
    private:
+    FileTable& table_;
     std::string path_;
     Folder& folder_;
     std::lock_guard<std::mutex> lock_;
@@ -59,18 +74,17 @@ class FileTable {
     Fd opened_;
   };
 
-  /// A missing folder has an empty listing.
-  std::shared_ptr<const Listing> list(const std::string& folder, Age age = Age::this_run);
   /// Stores the digests that were learnt.
   void save();
 
  private:
   struct Known {
-    Digest identity;
-    FileState state;
-    bool settled = false;  ///< Old enough when hashed that any later change gives another identity.
-    bool seen = false;     ///< Checked in this run.
-    std::shared_ptr<const Listing> listing;
+    Digest identity;  ///< When it was hashed.
+    Digest digest;
+    bool is_stable = false;  ///< Old enough when hashed that any later change gives another identity.
+    bool is_hashed = false;  ///< `digest` is that of `state`.
+    Digest present_identity;
+    std::optional<FileState> state;  ///< Nothing until it is examined in this run.
   };
   struct Folder {
     std::mutex mutex;
@@ -79,16 +93,15 @@ class FileTable {
     bool changed = false;
   };
 
-  /// Calls `use` with the up-to-date record of `path`, under its folder's lock.
-  template <typename Use>
-  auto with_known(std::string_view path, Age age, Use use);
   Folder& folder_named(const std::string& name);
   void load(std::string_view name, Folder& folder) const;
-  static bool refresh(const std::string& path, Known& known, const Fd& folder = Fd());
+  static void examine(int folder, const char* name, Known& known);
+  static bool hash(const std::string& path, Known& known);
 
   Store* store_;
   std::mutex mutex_;
   std::unordered_map<std::string, Folder> folders_;
+  OnceMap<std::string, std::string> real_folders_;
 };
 
 }  // namespace kiln

@@ -10,10 +10,10 @@
 
 namespace kiln {
 
-/// All that a tool read from the disk, and all that it may have looked for there.
+/// All that a tool learnt of the disk. Each path is as the tool spelt it, and each list is sorted by folder.
 struct Footprint {
   struct File {
-    Path path;  ///< With no root and no slash, a program on PATH.
+    Path path;
     Digest digest;
     template <typename Self, typename Io>
     static void fields(Self& self, Io& io) {
@@ -21,54 +21,108 @@ struct Footprint {
     }
   };
 
-  struct Subfolder {
-    std::string name;
-    Digest listing;
+  /// A path of which only the kind counts.
+  struct Probe {
+    Path path;
+    FileKind kind = FileKind::absent;
     template <typename Self, typename Io>
     static void fields(Self& self, Io& io) {
-      io(self.name, self.listing);
+      io(self.path, self.kind);
     }
   };
 
-  /// The look-ups in one folder. The order of folders is left out, so a new file counts even if shadowed.
-  struct Search {
-    Path folder;
-    bool on_search_path = false;     ///< `searched_names` were looked for here.
-    std::vector<std::string> names;  ///< And so were these.
-    std::vector<std::string> found;
-    /// While these listings stand, so does `found`; that spares a check of each name.
-    std::vector<Subfolder> consulted;
+  /// A path, and what `Disk::link_text` or `Disk::resolution` says of it.
+  struct Link {
+    Path path;
+    std::string answer;
     template <typename Self, typename Io>
     static void fields(Self& self, Io& io) {
-      io(self.folder, self.on_search_path, self.names, self.found, self.consulted);
+      io(self.path, self.answer);
+    }
+  };
+
+  struct Listing {
+    Path path;
+    std::vector<std::string> own_names;  ///< Entries that the job itself makes, and that are left out.
+    Digest digest;
+    template <typename Self, typename Io>
+    static void fields(Self& self, Io& io) {
+      io(self.path, self.own_names, self.digest);
+    }
+  };
+
+  /// A name that was looked for in the folders of PATH, which may be others next time.
+  struct Program {
+    std::string name;
+    Digest matches;
+    template <typename Self, typename Io>
+    static void fields(Self& self, Io& io) {
+      io(self.name, self.matches);
     }
   };
 
   std::vector<File> files;
-  std::vector<std::string> searched_names;
-  std::vector<Search> searches;
+  std::vector<Probe> probes;
+  std::vector<Link> links;
+  std::vector<Link> real_paths;
+  std::vector<Listing> listings;
+  std::vector<Program> programs;
+  /// Headers with "#pragma once" that have the same text as another.
+  std::vector<Path> twins;
+  Digest aliases;  ///< See `Disk::aliases`.
+
+  /// Roots, with their real folders, that the tool may have reached by a path which would not follow a move.
+  std::vector<Path> fixed_places;
+  /// Roots, with their folders, whose paths a compiler saw. Whether they got into the code is still to be
+  /// shown.
+  std::vector<Path> seen_places;
+  std::string program_folder;  ///< As it was spelt, if that shows in the result.
+  std::string gap;             ///< Why the rest may not be all; empty if it is.
 
   template <typename Self, typename Io>
   static void fields(Self& self, Io& io) {
-    io(self.files, self.searched_names, self.searches);
+    io(self.files, self.probes, self.links, self.real_paths, self.listings, self.programs, self.twins,
+       self.aliases, self.fixed_places, self.seen_places, self.program_folder, self.gap);
   }
 };
 
-/// The disk as one job sees it.
-struct Disk {
+/// The disk as one job sees it. Its answers are the same wherever the roots lie.
+class Disk {
+ public:
+  Disk(FileTable& files, const Roots& roots, const Environment& environment,
+       FileTable::Age age = FileTable::Age::this_run)
+      : files(files), roots(roots), environment(environment), age(age) {}
+
+  FileState look(const Path& path, FileTable::Depth depth = FileTable::Depth::contents) const;
+  /// The roots without links.
+  const Roots& real_roots() const;
+
+  /// Empty for what is no link.
+  std::string link_text(const Path& path) const;
+  /// A real path in a form that follows the roots. It is empty if no link lies between `path` and its root.
+  std::string resolution(const Path& path, const std::string& real) const;
+  Digest listing(const Path& folder, const std::vector<std::string>& own_names) const;
+  /// Of the real paths of all the programs of that name on PATH.
+  Digest matches_on_path(const std::string& name) const;
+  /// Of which of a footprint's paths are one file, and which of its twins GCC would take for one.
+  Digest aliases(const Footprint& footprint) const;
+
   FileTable& files;
   const Roots& roots;
   const Environment& environment;
+  const FileTable::Age age;
 
-  FileState look(const Path& path, FileTable::Age age = FileTable::Age::this_run) const;
+ private:
+  mutable std::optional<Roots> real_roots_;
 };
 
-/// Fills in `search.found` and `search.consulted`. A precompiled form of a name is found too.
-void perform(Footprint::Search& search, const std::vector<std::string>& searched_names, const Disk& disk,
-             FileTable::Age age);
+/// Nothing if the blob is missing or damaged.
+std::optional<Footprint> read_footprint(const Store& store, const Digest& blob);
+
+/// The entries of PATH. An empty one is the working folder.
+std::vector<std::string> path_folders(const Environment& environment);
 
 /// The first way in which the disk differs from `footprint`, in words; nothing if it does not.
-std::optional<std::string> first_change(const Footprint& footprint, const Disk& disk,
-                                        FileTable::Age listings = FileTable::Age::this_run);
+std::optional<std::string> first_change(const Footprint& footprint, const Disk& disk);
 
 }  // namespace kiln

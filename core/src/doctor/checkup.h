@@ -10,7 +10,7 @@ namespace kiln {
 
 /// A finding, and what it is about.
 struct Check {
-  std::string topic;  ///< "cache", "plugins", "profiles", "toolchain", "flag" or "trial".
+  std::string topic;  ///< "cache", "plugins", "profiles", "toolchain", "flag", "watch" or "trial".
   Finding finding;
   std::vector<std::string> socs;  ///< All of which it is true; empty if it concerns none.
   std::string profile_override;   ///< The text of a profile that cures it, if there is one.

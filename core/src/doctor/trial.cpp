@@ -37,8 +37,9 @@ class TrialRun {
     request.list_inputs = true;
     request.cancellation = cancellation;
     try {
-      const auto [report, failures] = Engine::of(session)->build(Project::load(project), request);
-      failures.empty() ? conclude(report) : diagnose(report.failures.front(), failures.front());
+      const BuildResult built = Engine::of(session)->build(Project::load(project), request);
+      built.failures.empty() ? conclude(built)
+                             : diagnose(built.report.failures.front(), built.failures.front());
     } catch (const Error& error) {
       add(finding_of(Failure::of(error), trial_.required ? Level::error : Level::warning));
     }
@@ -66,12 +67,25 @@ class TrialRun {
 
   void add(Finding finding) { checks_.push_back({"trial", std::move(finding), {trial_.soc}}); }
 
-  void conclude(const Report& report) {
-    add({Level::ok,
-         checks_.empty() ? "the trial kernels build" : "the trial kernels build without the rejected flags"});
+  void conclude(const BuildResult& built) {
+    const Report& report = built.report;
+    for (const std::string& gap : built.unwatched) {
+      checks_.push_back({"watch",
+                         {Level::warning, gap,
+                          "hits are slower and see less; docs/cache.md says which tools can be watched"},
+                         {trial_.soc}});
+    }
+    const bool has_rejected_flags =
+        std::any_of(checks_.begin(), checks_.end(), [](const Check& check) { return check.topic == "flag"; });
+    if (built.unwatched.empty())
+      checks_.push_back({"watch",
+                         {Level::ok, "every tool is watched, so a hit is checked against all that it read"},
+                         {trial_.soc}});
+    add({Level::ok, !has_rejected_flags ? "the trial kernels build"
+                                        : "the trial kernels build without the rejected flags"});
     for (const std::string& notice : report.notices)
       add({Level::warning, notice, "if every kernel needs this, put it in the SoC's profile"});
-    if (!report.inputs.complete) {
+    if (!report.inputs.complete && built.unwatched.empty()) {
       add({Level::warning, "some of the trial's jobs cannot be cached",
            "build a project twice, and ask 'kiln explain' for the reason"});
     }

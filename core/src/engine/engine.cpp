@@ -40,7 +40,8 @@ Services Engine::services_with(JobLimiter& limiter, Runner& job_runner) {
                     local_runner_,
                     caches_.store.get(),
                     caches_.remote.get(),
-                    caches_.mode == CacheMode::force};
+                    caches_.mode == CacheMode::force,
+                    watches_tools(environment())};
   services.make_strategy = [this](StepRunner& runner) { return make_prefix_sharing(runner, prefix_demand_); };
   return services;
 }

@@ -64,6 +64,11 @@ unsigned job_count_from(const Environment& environment, std::string_view name) {
   return count ? static_cast<unsigned>(std::min(count.number(), kMost)) : 0;
 }
 
+bool watches_tools(const Environment& environment) {
+  const Value watch = variable(environment, "KILN_WATCH");
+  return !watch || watch.boolean();
+}
+
 unsigned jobs_of(const Options& options) {
   return options.jobs != 0 ? options.jobs : job_count_from(options.environment, "KILN_JOBS");
 }

@@ -12,6 +12,7 @@
 
 namespace kiln {
 
+bool watches_tools(const Environment& environment);
 unsigned jobs_of(const Options& options);
 std::uint64_t memory_budget_of(const Options& options);
 

@@ -1,6 +1,7 @@
 #include "exec/entry_validator.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "gnu/compiler_line.h"
 #include "gnu/depfile.h"
@@ -9,152 +10,182 @@
 namespace kiln {
 namespace {
 
-bool is_input(const Step& step, const Path& path) {
-  return std::any_of(step.inputs.begin(), step.inputs.end(),
-                     [&](const auto& input) { return *input.first == path; });
+constexpr std::string_view kClockMark = "kiln_clock_macro";
+constexpr const char* kUsesClock = "its source uses __DATE__, __TIME__ or __TIMESTAMP__";
+
+bool is_compile(const Job& job) {
+  return job.dependencies == Dependencies::compiler || job.dependencies == Dependencies::preprocessor;
 }
 
-Path parse_read_file(const Step& step, const std::string& spelled) {
-  Path path = step.scope->roots.parse(without_working_folder(spelled));
-  if (path.root == Root::work && !is_input(step, path)) {
-    throw Uncacheable{"it read " + path.name + ", which the toolchain did not declare"};
-  }
-  return path;
+std::string program_folder_of(const Step& step) {
+  return std::string(parent_of(step.scope->roots.absolute(step.job()->program)));
 }
 
-/// Scans what the command line has the preprocessor do before it starts on the source.
-SourceScan scan_command_line(const Args& args, const Roots& roots) {
-  std::string text = "#include <stdc-predef.h>\n";
-  for (const Arg& arg : args) {
-    if (arg.kind == Arg::Kind::input && arg.path.root == Root::project)
-      text += "#include \"" + roots.spell(arg.path) + "\"\n";
-    if (arg.kind == Arg::Kind::literal && contains(arg.text, "="))
-      text += "#define X " + arg.text.substr(arg.text.find('=') + 1) + "\n";
+void check_is_repeatable(const Job& job, const JobRun& run, bool is_watched) {
+  if (job.dependencies == Dependencies::unknown)
+    throw Uncacheable{"the toolchain cannot say which files it reads"};
+  if (!run.obstacle.empty()) throw Uncacheable{run.obstacle};
+  if (job.dependencies != Dependencies::declared) {
+    if (const auto flag = find_untracked_flag(run.args, is_watched))
+      throw Uncacheable{"kiln cannot track what " + *flag + " does"};
   }
-  return scan_source(text);
+  const ToolRecord& record = run.record;
+  if (!record.left_behind.empty()) throw Uncacheable{"it also wrote " + *record.left_behind.begin()};
+  if (!record.removed.empty()) throw Uncacheable{"it also removed " + *record.removed.begin()};
+  if (run.shows_final_names) throw Uncacheable{"it names other files after its output"};
+  if (record.read_calendar) throw Uncacheable{is_compile(job) ? kUsesClock : "it asked for the date"};
 }
 
-void add_libraries(const Step& step, const JobRun& run, FootprintBuilder& builder) {
-  if (!run.files_read) throw Uncacheable{"the linker does not say which files it read"};
-  for (const std::string& file : *run.files_read) {
-    const Path path = parse_read_file(step, file);
-    const bool is_made_by_lto =
-        matches("*.ltrans*.o", file) || ends_with(file, ".lto.o") || ends_with(file, ".debug.temp.o");
-    if (path.root == Root::work || is_made_by_lto) continue;
-    if (magic_of(step.scope->roots.absolute(path)) == "!<th") throw Uncacheable{file + " is a thin archive"};
-    if (!builder.add_file(path)) throw Uncacheable{file + " was read by the linker but cannot be read now"};
-    const std::string name(name_of(path.name));
-    const std::string stem = name.substr(0, name.rfind('.'));
-    for (const std::string& rival : {name, stem + ".so", stem + ".a"}) builder.add_searched_name(rival);
-  }
+/// Whether preprocessed text could give code that holds the path of one of `folders`.
+bool may_hold_a_path(std::string_view text, const std::vector<std::string>& folders) {
+  const std::vector<std::string_view> lines = split(text, "\n");
+  return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
+    const auto holds = [&](std::string_view part) { return contains(line, part); };
+    // Clang names a lambda by its place.
+    const auto builtins = {"__builtin_FILE", "__builtin_source_location", "__PRETTY_FUNCTION__"};
+    return !starts_with(line, "# ") && !starts_with(line, "#define ") &&
+           (std::any_of(folders.begin(), folders.end(), holds) ||
+            std::any_of(builtins.begin(), builtins.end(), holds));
+  });
+}
+
+/// Line markers follow a move, but a path in the code, as from __FILE__, does not.
+std::string text_of_preprocessed(std::string_view text, const Roots& roots) {
+  std::string abstracted = roots.abstract(text);
+  const std::string& checkout = roots[roots[Root::checkout].empty() ? Root::project : Root::checkout];
+  if (may_hold_a_path(text, {checkout}) && contains(text, checkout)) abstracted += checkout;
+  return abstracted;
 }
 
 }  // namespace
 
-Digest EntryValidator::preprocessed_digest(const Step& step) const {
-  const std::optional<std::string> text = runner_.preprocess(step, step.job()->args);
-  return text ? Digest::of(step.scope->roots.abstract(*text)) : Digest();
+/// The macros show a change of compiler, and the marks a use of the clock.
+std::optional<std::string> EntryValidator::preprocess(const Step& step) const {
+  const std::string mark(kClockMark);
+  return runner_.preprocess(
+      step, step.job()->args,
+      {"-w", "-dD", "-D__DATE__=" + mark, "-D__TIME__=" + mark, "-D__TIMESTAMP__=" + mark});
 }
 
-void EntryValidator::add_sources(const Step& step, const JobRun& run, FootprintBuilder& builder,
-                                 Entry& entry) const {
-  const Roots& roots = step.scope->roots;
-  std::vector<std::string> files = run.files_read.value_or(std::vector<std::string>());
-  if (files.empty()) {
-    const std::optional<std::string> text = runner_.preprocess(step, run.args);
-    if (!text || !contains(*text, "# "))
-      throw Uncacheable{"the compiler gives neither a depfile nor line markers"};
-    files = files_entered(*text);
-    for (const Arg& arg : run.args) {
-      if (arg.kind == Arg::Kind::source) files.push_back(roots.spell(arg.path));
-    }
+/// For a compile that could not be watched. Returns the digest that each hit must find again.
+Digest EntryValidator::check_by_preprocessor(const Step& step, FootprintBuilder& builder) const {
+  const std::optional<std::string> text = preprocess(step);
+  if (!text || !contains(*text, "# "))
+    throw Uncacheable{"it cannot be watched, and its preprocessor gives no line markers"};
+  for (const std::string_view line : split(*text, "\n")) {
+    if (starts_with(line, "#define ")) continue;
+    if (contains(line, kClockMark)) throw Uncacheable{kUsesClock};
+    if (::strcasestr(std::string(line).c_str(), "incbin") != nullptr)
+      throw Uncacheable{"it cannot be watched, and its source has the assembler read a file"};
   }
-  for (const std::string& file : files) builder.add_source(parse_read_file(step, file));
-  builder.add_text(scan_command_line(run.args, roots), {Root::project, ""});
+  // These show an edit between the compile and the preprocessor's run.
+  for (const std::string& file : files_entered(*text)) builder.add_unseen_file(file);
+  for (const Arg& arg : step.job()->args) {
+    if (arg.kind == Arg::Kind::source) builder.add_unseen_file(step.scope->roots.spell(arg.path));
+  }
+  return Digest::of(text_of_preprocessed(*text, step.scope->roots));
+}
 
-  const SourceScan& mentions = builder.mentions();
-  if (mentions.assembler_reads_files) throw Uncacheable{"its source has the assembler read a file"};
-  if (mentions.mentions_clock) {
-    // Only the preprocessor can tell a use from a mere mention.
-    const std::string mark = "kiln_clock_macro";
-    const auto text = runner_.preprocess(
-        step, run.args, {"-w", "-D__DATE__=" + mark, "-D__TIME__=" + mark, "-D__TIMESTAMP__=" + mark});
-    if (!text || contains(*text, mark))
-      throw Uncacheable{"its source uses __DATE__, __TIME__ or __TIMESTAMP__"};
-  }
-  if (mentions.computes_has_include) {
-    // No scan can say which names were tried, so each hit must ask the preprocessor again.
-    entry.preprocessed = preprocessed_digest(step);
-    if (!entry.preprocessed) throw Uncacheable{"its source cannot be preprocessed on its own"};
-  }
+void EntryValidator::note_gap(const Step& step, const std::string& gap) const {
+  if (gap.empty() || step.scope->is_preparation()) return;
+  context_.build_log.note(
+      step.scope->label() + ": " + std::string(to_string(step.stage)) + " is checked by " +
+      (is_compile(*step.job()) ? "its preprocessor on each hit" : "its declared inputs alone") +
+      ", and not watched, because " + gap);
 }
 
 void EntryValidator::record(const Step& step, const JobRun& run, const std::vector<std::string>& outputs,
                             Entry& entry) {
   const Job& job = *step.job();
   const Roots& roots = step.scope->roots;
-  if (job.dependencies == Dependencies::unknown)
-    throw Uncacheable{"the toolchain cannot say which files it reads"};
-  if (job.dependencies != Dependencies::declared) {
-    if (const auto flag = find_untracked_flag(run.args))
-      throw Uncacheable{"kiln cannot track what " + *flag + " does"};
-  }
-
-  const Disk disk = context_.disk(*step.scope);
-  FootprintBuilder builder(disk, scans_, run.started);
-  const ToolFacts& tool = probe_.facts_for(step);
-  for (const Path& file : tool.files) builder.add_file(file);
-  for (const Path& folder : tool.search_folders) builder.add_search_folder(folder);
-  for (const Arg& arg : run.args) {
-    if (arg.kind == Arg::Kind::search_folder) builder.add_search_folder(arg.path);
-  }
-  if (job.dependencies == Dependencies::linker) {
-    add_libraries(step, run, builder);
-  } else if (job.dependencies != Dependencies::declared) {
-    add_sources(step, run, builder, entry);
-  }
-  const std::string footprint = encode(builder.finish());
-  entry.footprint = Digest::of(footprint);
-  if (!context_.store->write_blob(entry.footprint, footprint))
-    throw Uncacheable{"the cache cannot be written"};
+  const std::string& gap = run.record.gap.empty() && run.prepared ? run.prepared->gap : run.record.gap;
+  note_gap(step, gap);
+  check_is_repeatable(job, run, gap.empty());
+  FootprintBuilder builder(context_, step, run, mentions_);
+  if (!gap.empty() && is_compile(job)) entry.preprocessed = check_by_preprocessor(step, builder);
+  Footprint footprint = builder.finish();
+  footprint.gap = gap;
+  if (!is_compile(job) || entry.preprocessed) footprint.seen_places.clear();
 
   const bool all_text =
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
   const bool hides_paths = step.scope->is_preparation() || (!all_text && may_hide_paths(run.args));
+  const auto shows = [&](const std::string& path) {
+    return hides_paths || std::any_of(outputs.begin(), outputs.end(),
+                                      [&](const std::string& output) { return contains(output, path); });
+  };
   for (const Root root : Roots::kMovable) {
-    if (roots[root].empty() || (root == Root::work && step.scope->work_is_temporary)) continue;
-    const auto embeds = [&](const std::string& output) { return contains(output, roots[root]); };
-    if (hides_paths || builder.exposed_roots().count(root) != 0 ||
-        std::any_of(outputs.begin(), outputs.end(), embeds)) {
+    if (!roots[root].empty() && !(root == Root::work && step.scope->work_is_temporary) && shows(roots[root]))
       entry.pinned.push_back({root, roots[root]});
-    }
   }
+  // Clang spells its own headers from the folder by which it was started.
+  const std::string beside = program_folder_of(step) + "/../";
+  const auto lies_beside = [&](const Footprint::File& file) {
+    return starts_with(roots.absolute(file.path), beside);
+  };
+  if (std::any_of(footprint.files.begin(), footprint.files.end(), lies_beside) &&
+      (shows(beside) || contains(run.result.err, beside)))
+    footprint.program_folder = roots.abstract(program_folder_of(step));
+
+  const std::string bytes = encode(footprint);
+  entry.footprint = Digest::of(bytes);
+  if (!context_.store->write_blob(entry.footprint, bytes)) throw Uncacheable{"the cache cannot be written"};
   entry.retry_policy = run.retry_policy;
 }
 
-std::optional<std::string> EntryValidator::first_unmet(const Step& step, const Entry& entry,
+EntryValidator::Check EntryValidator::check(const Step& step, const Entry& entry, FileTable::Age age) const {
+  std::optional<Footprint> footprint = read_footprint(*context_.store, entry.footprint);
+  if (!footprint) return {"the stored result is damaged"};
+  return {first_change(*footprint, {context_.files, step.scope->roots, context_.environment, age}),
+          std::move(footprint->seen_places), std::move(footprint->program_folder), std::move(footprint->gap)};
+}
+
+/// An optimiser can fold __FILE__ into instructions, where no search finds it. So another checkout asks the
+/// preprocessor, once, and the first one pays nothing.
+bool EntryValidator::code_is_free_of_places(const Step& step, const Digest& key, const Entry& entry,
+                                            const std::function<void()>& need_inputs) const {
+  const Digest name = Digest::of("free of places" + encode(key) + encode(entry.footprint));
+  if (const std::optional<bool> known = context_.store->load<bool>(Store::Area::identities, name))
+    return *known;
+  need_inputs();
+  const std::optional<std::string> text = runner_.preprocess(step, step.job()->args, {"-w"});
+  if (!text) return false;
+  const Roots& roots = step.scope->roots;
+  const std::string& checkout = roots[roots[Root::checkout].empty() ? Root::project : Root::checkout];
+  const bool is_free = !may_hold_a_path(*text, {checkout, real_path(checkout)});
+  context_.store->save(Store::Area::identities, name, is_free);
+  return is_free;
+}
+
+std::optional<std::string> EntryValidator::first_unmet(const Step& step, const Digest& key,
+                                                       const Entry& entry,
                                                        const std::function<void()>& need_inputs) {
   const Roots& roots = step.scope->roots;
   for (const Path& pin : entry.pinned) {
     if (roots[pin.root] != pin.name) return "the stored result embeds the path " + pin.name;
   }
-  if (entry.retry_policy && entry.retry_policy != step.scope->retry_policy().digest(roots)) {
+  if (entry.retry_policy && entry.retry_policy != step.scope->retry_policy().digest(roots))
     return "the stored result needed a retry, and the retry rules changed";
-  }
   if (!entry.footprint) return std::nullopt;
-  const auto check = [&](FileTable::Age listings) -> std::optional<std::string> {
-    const auto footprint = decode<Footprint>(context_.store->read_blob(entry.footprint).value_or(""));
-    if (!footprint) return "the stored result is damaged";
-    return first_change(*footprint, context_.disk(*step.scope), listings);
-  };
   // What is compiled with a prefix is stored under the disk as it is now, so an earlier look will not do.
-  std::optional<std::string> change = step.scope->is_preparation()
-                                          ? check(FileTable::Age::now)
-                                          : verdicts_.get(encode(entry.footprint) + roots[Root::toolkit],
-                                                          [&] { return check(FileTable::Age::this_run); });
-  if (change || !entry.preprocessed) return change;
-  need_inputs();
-  if (preprocessed_digest(step) != entry.preprocessed) return "the answer to a __has_include changed";
+  const Check found = step.scope->is_preparation()
+                          ? check(step, entry, FileTable::Age::now)
+                          : checks_.get(encode(entry.footprint) + roots[Root::toolkit],
+                                        [&] { return check(step, entry, FileTable::Age::this_run); });
+  if (found.change) return found.change;
+  if (!found.program_folder.empty() && found.program_folder != roots.abstract(program_folder_of(step)))
+    return "the stored result embeds the path " + found.program_folder;
+  for (const Path& place : found.seen_places) {
+    if (roots[place.root] != place.name && !code_is_free_of_places(step, key, entry, need_inputs))
+      return "the stored result may embed the path " + place.name;
+  }
+  if (entry.preprocessed) {
+    need_inputs();
+    const std::optional<std::string> text = preprocess(step);
+    if (!text || Digest::of(text_of_preprocessed(*text, roots)) != entry.preprocessed)
+      return "its preprocessed source changed";
+  }
+  note_gap(step, found.gap);
   return std::nullopt;
 }
 

@@ -3,36 +3,44 @@
 #include <optional>
 #include <string>
 
-#include "cache/footprint_builder.h"
-#include "exec/job_run.h"
-#include "exec/tool_probe.h"
+#include "exec/footprint_builder.h"
 
 namespace kiln {
 
 /// Works out, and later checks, the conditions beyond its key under which a job's result holds.
 class EntryValidator {
  public:
-  EntryValidator(RunContext& context, JobRunner& runner, ToolProbe& probe)
-      : context_(context), runner_(runner), probe_(probe) {}
+  EntryValidator(RunContext& context, JobRunner& runner) : context_(context), runner_(runner) {}
 
   /// Fills in the conditions of `entry` for a job that just made `outputs`. Throws Uncacheable.
   void record(const Step& step, const JobRun& run, const std::vector<std::string>& outputs, Entry& entry);
 
   /// The first condition of `entry` that does not hold, in words; nothing if all do.
   /// `need_inputs` is called before a check that reads the step's inputs.
-  std::optional<std::string> first_unmet(const Step& step, const Entry& entry,
+  std::optional<std::string> first_unmet(const Step& step, const Digest& key, const Entry& entry,
                                          const std::function<void()>& need_inputs);
 
  private:
-  void add_sources(const Step& step, const JobRun& run, FootprintBuilder& builder, Entry& entry) const;
-  Digest preprocessed_digest(const Step& step) const;
+  /// What the steps that share a footprint still have to check for themselves.
+  struct Check {
+    std::optional<std::string> change;
+    std::vector<Path> seen_places;
+    std::string program_folder;
+    std::string gap;
+  };
+
+  Check check(const Step& step, const Entry& entry, FileTable::Age age) const;
+  std::optional<std::string> preprocess(const Step& step) const;
+  Digest check_by_preprocessor(const Step& step, FootprintBuilder& builder) const;
+  bool code_is_free_of_places(const Step& step, const Digest& key, const Entry& entry,
+                              const std::function<void()>& need_inputs) const;
+  void note_gap(const Step& step, const std::string& gap) const;
 
   RunContext& context_;
   JobRunner& runner_;
-  ToolProbe& probe_;
-  SourceScans scans_;
+  PathMentions mentions_;
   /// The variants of a kernel share one footprint, so it is checked once for all.
-  OnceMap<std::string, std::optional<std::string>> verdicts_;
+  OnceMap<std::string, Check> checks_;
 };
 
 }  // namespace kiln

@@ -7,9 +7,9 @@
 
 #include "exec/failure_advice.h"
 #include "gnu/compiler_line.h"
-#include "gnu/depfile.h"
 #include "run/runner.h"
 #include "support/text.h"
+#include "watch/watch.h"
 
 namespace kiln {
 namespace {
@@ -44,18 +44,6 @@ AtomicFile scratch_file(const Step& step, std::string_view extension) {
   return AtomicFile(beside + std::string(extension));
 }
 
-/// The job's own depfile, if it names one.
-const AtomicFile* own_depfile(const JobRun& run) {
-  std::size_t output = 0;
-  for (std::size_t i = 0; i < run.args.size(); ++i) {
-    const Arg& arg = run.args[i];
-    if (!arg.is_output()) continue;
-    if (arg.text == "-MF" || (i > 0 && run.args[i - 1].text == "-MF")) return &run.outputs[output];
-    ++output;
-  }
-  return nullptr;
-}
-
 /// Discovery mostly only preprocesses, but a probe may compile.
 bool runs_back_end(const Step& step) {
   const Args& args = step.job()->args;
@@ -66,16 +54,39 @@ bool runs_back_end(const Step& step) {
 }
 
 /// The line named such a file as an output only, but the tool has read it, as with "-o config.h".
-void check_no_output_was_read(const Step& step, const JobRun& run) {
+void check_no_output_was_read(const Step& step, const JobRun& run, FileTable& files) {
   const Roots& roots = step.scope->roots;
   for (const Artifact& output : step.outputs) {
-    if (output.path.root == Root::work || !run.files_read || !exists(output.absolute_path())) continue;
-    for (const std::string& file : *run.files_read) {
-      if (is_same_file(output.absolute_path(), roots.absolute(roots.parse(file))))
+    const FileState old =
+        output.path.root == Root::work
+            ? FileState()
+            : files.look(output.absolute_path(), FileTable::Age::now, FileTable::Depth::status);
+    for (const auto& [event, path, value] : run.record.observations) {
+      if (old.is_file() && event.kind == kWatchRead && event.inode == old.inode &&
+          is_same_file(output.absolute_path(), roots.absolute(roots.parse(path))))
         throw Error(ErrorKind::source,
-                    "the input file '" + file + "' is the same as an output file; name another output");
+                    "the input file '" + path + "' is the same as an output file; name another output");
     }
   }
+}
+
+/// Whether the tool named a file after a temporary output, or wrote that name into one.
+bool leaks_a_temporary_name(const JobRun& run) {
+  return std::any_of(run.record.left_behind.begin(), run.record.left_behind.end(),
+                     [&](const std::string& file) {
+                       const std::string_view stem = stem_of(run.outputs.front().temporary());
+                       return contains(file, stem) || contains(try_read_file(file).value_or(""), stem);
+                     });
+}
+
+WatchedJob watched_job(const Step& step, const JobRun& run, const Environment& environment) {
+  const Roots& roots = step.scope->roots;
+  const std::string& temporary = environment["TMPDIR"];
+  WatchedJob job{roots.absolute(step.job()->program), roots[Root::project],
+                 temporary.empty() ? "/tmp" : temporary};
+  for (const auto& input : step.inputs) job.inputs.push_back(roots.absolute(*input.first));
+  for (const AtomicFile& output : run.outputs) job.outputs.push_back(output.temporary());
+  return job;
 }
 
 void take_result(ProcessResult process, StepResult& result) {
@@ -111,14 +122,6 @@ Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const Pr
 
 }  // namespace
 
-bool JobRunner::takes_depfile_flags(const Step& step) {
-  const Job& job = *step.job();
-  const bool wanted = job.dependencies == Dependencies::compiler || job.dependencies == Dependencies::linker;
-  const std::lock_guard lock(mutex_);
-  return wanted && context_.store != nullptr && !find_untracked_flag(job.args) &&
-         refuse_depfiles_.count(encode(job.dependencies) + job.program.name) == 0;
-}
-
 ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   const Job& job = *step.job();
   const Roots& roots = step.scope->roots;
@@ -127,28 +130,22 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   run.outputs.clear();
   Args args = run.args;
   // Such a job is never cached, so no other can come to rely on half of its output.
-  const bool shows_final_names =
+  run.shows_final_names |=
       job.dependencies != Dependencies::declared && find_option(args, gnu::kUsesOutputName);
   for (Arg& arg : args) {
     if (!arg.is_output()) continue;
     const std::string file = roots.absolute(arg.path);
     const AtomicFile& output =
-        run.outputs.emplace_back(shows_final_names ? AtomicFile::in_place(file) : AtomicFile(file));
+        run.outputs.emplace_back(run.shows_final_names ? AtomicFile::in_place(file) : AtomicFile(file));
     if (arg.path.root == Root::work) make_folders(std::string(parent_of(output.path())));
     arg.path.name = join_path(parent_of(arg.path.name), name_of(output.temporary()));
   }
 
-  std::optional<AtomicFile> added;
-  const AtomicFile* depfile = job.dependencies == Dependencies::compiler ? own_depfile(run) : nullptr;
-  const bool links = job.dependencies == Dependencies::linker;
-  if (depfile == nullptr && takes_depfile_flags(step)) {
-    depfile = &added.emplace(scratch_file(step, ".d"));
-    append(args, links ? Args{"-Xlinker", "--dependency-file=" + depfile->temporary()}
-                       : Args{"-MD", "-MF", depfile->temporary()});
-  }
-
-  ProcessResult process = context_.job_runner.run(step.scope->command(command_of(job.program, args, roots)),
-                                                  context_.cancellation);
+  Command command = step.scope->command(command_of(job.program, args, roots));
+  std::optional<ToolWatch> watch;
+  if (context_.store != nullptr && context_.watch)
+    watch.emplace(watched_job(step, run, context_.environment), command);
+  ProcessResult process = context_.job_runner.run(std::move(command), context_.cancellation);
   if (process.lost) {
     // The new run gets new temporary names, since the lost one may still be writing.
     constexpr int kMostLosses = 3;
@@ -157,20 +154,15 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
                                    std::string(trim(process.err)));
   }
 
-  const std::string complaint = process.succeeded() ? "" : first_error(process.err + process.out);
-  const bool refused = links ? contains(process.err, "--dependency-file")
-                             : contains(complaint, "-MD") || contains(complaint, "-MF");
-  if (added && refused && !process.succeeded()) {
-    std::unique_lock lock(mutex_);
-    refuse_depfiles_.insert(encode(job.dependencies) + job.program.name);
-    lock.unlock();
-    return run_once(step, run);
+  run.record = watch ? watch->finish() : ToolRecord{{}, "KILN_WATCH is off"};
+  run.ran_elsewhere = process.ran_elsewhere;
+  if (!run.shows_final_names && leaks_a_temporary_name(run)) {
+    for (const std::string& file : run.record.left_behind) {
+      if (is_temporary(name_of(file))) remove_tree(file);
+    }
+    run.shows_final_names = process.succeeded();
+    if (run.shows_final_names) return run_once(step, run);
   }
-  const std::optional<std::string> listed =
-      depfile != nullptr ? try_read_file(depfile->temporary()) : std::nullopt;
-  run.files_read = listed && !listed->empty()
-                       ? std::optional(links ? parse_linker_depfile(*listed) : parse_depfile(*listed))
-                       : std::nullopt;
   use_final_names(process.out, run.outputs);
   use_final_names(process.err, run.outputs);
   return process;
@@ -218,7 +210,7 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
     fail(step, {said.rule, ErrorKind::toolchain, said.line.empty() ? line : line + ": " + said.line}, process,
          "");
   }
-  check_no_output_was_read(step, run);
+  check_no_output_was_read(step, run, context_.files);
   if (job.dependencies == Dependencies::preprocessor) use_final_names_in_text_outputs(step, run.outputs);
   take_result(std::move(process), run.result);
   if (!first_failure) return run;

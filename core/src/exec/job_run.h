@@ -1,15 +1,19 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <set>
 
 #include "exec/run_context.h"
 #include "support/failure.h"
 #include "support/file.h"
+#include "watch/record.h"
 
 namespace kiln {
+
+/// Thrown, with the reason, when a result is good but cannot be stored safely.
+struct Uncacheable {
+  std::string reason;
+};
 
 /// A job that failed for good.
 class JobError : public Failure {
@@ -28,7 +32,13 @@ struct JobRun {
   Args args;  ///< As they were in the attempt that worked.
   FileTime started = 0;
   std::vector<AtomicFile> outputs;
-  std::optional<std::vector<std::string>> files_read;  ///< Nothing if the tool wrote no depfile.
+  ToolRecord record;
+  bool ran_elsewhere = false;
+  bool shows_final_names = false;  ///< The tool must be given its outputs' own names.
+  /// If it used files that were prepared for it: what making them read.
+  std::shared_ptr<const Footprint> prepared;
+
+  std::string obstacle;  ///< Why it must not be cached; empty if nothing is known against that.
   StepResult result;
   Digest retry_policy;  ///< Set if it took a retry.
   int losses = 0;       ///< How often the runner lost it.
@@ -53,13 +63,11 @@ class JobRunner {
   std::optional<Diagnosis> attempt(const Step& step, std::uint64_t memory, JobRun& run,
                                    std::optional<RetryPolicy>& policy, ProcessResult& process);
   ProcessResult run_once(const Step& step, JobRun& run);
-  bool takes_depfile_flags(const Step& step);
+
   [[noreturn]] void fail(const Step& step, const Diagnosis& diagnosis, const ProcessResult& process,
                          const std::string& tried) const;
 
   RunContext& context_;
-  std::mutex mutex_;
-  std::set<std::string> refuse_depfiles_;
 };
 
 }  // namespace kiln

@@ -10,7 +10,7 @@ std::optional<Manifest> ResultLookup::manifest_for(const std::string& descriptio
 
 bool ResultLookup::use_entry(Step& step, const Entry& entry, const Digest& key, Restore restore) {
   if (entry.outputs.size() != step.outputs.size()) return false;
-  if (validator_.first_unmet(step, entry, [&] { artifacts_.restore_inputs(step); })) return false;
+  if (validator_.first_unmet(step, key, entry, [&] { artifacts_.restore_inputs(step); })) return false;
   for (std::size_t i = 0; i < step.outputs.size(); ++i) {
     Artifact& output = step.outputs[i];
     output.set_digest(entry.outputs[i].blob);
@@ -48,7 +48,8 @@ std::string ResultLookup::reason_to_run(const Step& step, const std::string& des
   const auto used_last = std::find_if(manifest->entries.begin(), manifest->entries.end(),
                                       [&](const Entry& entry) { return entry.footprint == last.footprint; });
   const Entry& entry = used_last != manifest->entries.end() ? *used_last : manifest->entries.front();
-  return validator_.first_unmet(step, entry, [] {}).value_or("the stored result is damaged");
+  return validator_.first_unmet(step, Digest::of(description), entry, [] {})
+      .value_or("the stored result is damaged");
 }
 
 }  // namespace kiln

@@ -24,6 +24,7 @@ struct Services {
   Store* store = nullptr;          ///< Null when there is no cache.
   RemoteServer* remote = nullptr;  ///< Null when there is no shared cache.
   bool rebuild = false;            ///< Store results, but use none.
+  bool watch = true;               ///< Record what each tool reads.
   bool verify = false;             ///< Compile the plain way too, and compare.
   /// Empty if every job is to run as it is written.
   std::function<std::unique_ptr<CompileStrategy>(StepRunner&)> make_strategy;

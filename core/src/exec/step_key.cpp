@@ -15,9 +15,13 @@ constexpr char kFile = 'f';  // The name, then the digest's bytes in hexadecimal
 constexpr char kVariable = 'v';
 constexpr char kOther = 'o';
 constexpr std::size_t kDigestLength = 32;
+/// Every job's description starts with one of these. The first release's results, which have neither, are
+/// never used.
+constexpr std::string_view kWatched = "watched 1";
+constexpr std::string_view kUnwatched = "unwatched 1";
 
 /// What GCC, Clang, their linkers and the dynamic loader read.
-constexpr std::array<std::string_view, 24> kToolVariables = {"CPATH",
+constexpr std::array<std::string_view, 25> kToolVariables = {"CPATH",
                                                              "C_INCLUDE_PATH",
                                                              "CPLUS_INCLUDE_PATH",
                                                              "OBJC_INCLUDE_PATH",
@@ -37,6 +41,7 @@ constexpr std::array<std::string_view, 24> kToolVariables = {"CPATH",
                                                              "LC_CTYPE",
                                                              "LC_MESSAGES",
                                                              "LD_LIBRARY_PATH",
+                                                             "LD_PRELOAD",
                                                              "LD_RUN_PATH",
                                                              "LDEMULATION",
                                                              "GNUTARGET",
@@ -56,10 +61,6 @@ void add_file(std::string& text, const Path& path, const Digest& digest) {
   text += kFile;
   add_path(text, path);
   text.append(digest.hex()).append(1, '\0');
-}
-
-bool is_wrapper(const std::string& program) {
-  return starts_with(magic_of(program), "#!") || matches("*ccache", link_target(program));
 }
 
 std::string_view shown(std::string_view item) {
@@ -91,20 +92,27 @@ KeyWriter::KeyWriter(RunContext& context) : context_(context) {
 std::string KeyWriter::describe_tool(const Job& job, const Scope& scope) {
   std::string text;
   text.reserve(1024);
-  const std::string program = scope.roots.absolute(job.program);
-  const Digest digest = context_.files.look(program).digest;
-  add_file(text, job.program, digest);
+  add_item(text, kOther, context_.watch ? kWatched : kUnwatched);
+  const std::string spelled = scope.roots.absolute(job.program);
+  // Any way to its folder will do, but a tool's behaviour may follow its name, and where its file really
+  // lies.
+  const auto& [program, real] = programs_.get(spelled + scope.roots[Root::toolkit], [&] {
+    const Roots real_roots = context_.disk(scope).real_roots();
+    const std::string in_real_folder =
+        join_path(real_path(std::string(parent_of(spelled))), name_of(spelled));
+    const Path placed = job.program.root == Root::project ? real_roots.locate(in_real_folder)
+                                                          : real_roots.parse(in_real_folder);
+    return std::pair(placed, real_roots.abstract(real_path(spelled)));
+  });
+  add_file(text, program, context_.files.look(spelled).digest);
+  add_item(text, kOther, real);
   const auto add_variable = [&](const std::string& definition) {
     add_item(text, kVariable, contains(definition, "/") ? scope.roots.abstract(definition) : definition);
   };
   for (const std::string& definition : tool_variables_) add_variable(definition);
   for (const std::string& name : job.environment) add_variable(name + "=" + context_.environment[name]);
-  // A script, a link to ccache, or a program such as env finds the real tool on PATH.
-  const bool names_a_tool =
-      !job.args.empty() && job.args[0].kind == Arg::Kind::literal && !starts_with(job.args[0].text, "-");
-  if (names_a_tool || is_wrapper_.get(digest, [&] { return is_wrapper(program); })) {
-    add_variable("PATH=" + context_.environment["PATH"]);
-  }
+  // Unseen, a wrapper may find the real tool anywhere on it.
+  if (!context_.watch) add_variable("PATH=" + context_.environment["PATH"]);
   return text;
 }
 
@@ -151,6 +159,8 @@ std::string describe_difference(std::string_view old_description, std::string_vi
     const std::vector<std::string_view> items = split(text, std::string_view("\0", 1));
     return std::set(items.begin(), items.end());
   };
+  if (!contains(old_description, kWatched) && contains(description, kWatched))
+    return "its result was stored by an earlier release, whose checks were weaker";
   const std::set<std::string_view> before = items_of(old_description);
   const std::set<std::string_view> after = items_of(description);
   const auto only_in = [](const auto& items, const auto& others, char kind) {

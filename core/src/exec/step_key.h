@@ -26,8 +26,8 @@ class KeyWriter {
 
  private:
   RunContext& context_;
-  std::vector<std::string> tool_variables_;  ///< NAME=VALUE for each that is set.
-  OnceMap<Digest, bool> is_wrapper_;
+  OnceMap<std::string, std::pair<Path, std::string>> programs_;  ///< By spelling: see `describe_tool`.
+  std::vector<std::string> tool_variables_;                      ///< NAME=VALUE for each that is set.
 };
 
 /// How a step's description differs from an older one, in words.

@@ -101,10 +101,6 @@ JobRun StepRunner::run(const Step& step, std::uint64_t memory) {
         std::chrono::ceil<std::chrono::milliseconds>(std::chrono::steady_clock::now() - run.result.start);
     return run;
   }
-  // Storing the result takes the tool's facts, and a link comes last, when a processor is free to get them.
-  const bool asks_meanwhile = context_.store != nullptr && step.job()->dependencies == Dependencies::linker &&
-                              context_.limiter.width() > 1;
-  const std::future<void> asking = asks_meanwhile ? probe_.begin(step) : std::future<void>();
   return has_strategy(step) ? strategy_->run(step, memory) : jobs_.run(step, memory);
 }
 

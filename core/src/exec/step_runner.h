@@ -33,7 +33,7 @@ class StepRunner {
   RunContext& context() { return context_; }
   KeyWriter& keys() { return keys_; }
   JobRunner& jobs() { return jobs_; }
-  ToolProbe& probe() { return probe_; }
+
   Artifacts& artifacts() { return artifacts_; }
 
  private:
@@ -50,8 +50,8 @@ class StepRunner {
   RunContext& context_;
   KeyWriter keys_{context_};
   JobRunner jobs_{context_};
-  ToolProbe probe_{context_, keys_};
-  EntryValidator validator_{context_, jobs_, probe_};
+
+  EntryValidator validator_{context_, jobs_};
   SharedResults shared_{context_, keys_};
   Artifacts artifacts_;
   ResultLookup lookup_{context_, validator_, shared_, artifacts_};

@@ -12,8 +12,10 @@ std::optional<std::string> find_option(const Args& args, gnu::Traits traits) {
   return std::nullopt;
 }
 
-std::optional<std::string> find_untracked_flag(const Args& args) {
-  return find_option(args, gnu::kReadsFile | gnu::kWritesFile | gnu::kUsesOutputName | gnu::kVolatile);
+std::optional<std::string> find_untracked_flag(const Args& args, bool is_watched) {
+  constexpr gnu::Traits kAlways =
+      gnu::kReadsOptions | gnu::kWritesFile | gnu::kUsesOutputName | gnu::kVolatile;
+  return find_option(args, is_watched ? kAlways : kAlways | gnu::kReadsFile);
 }
 
 bool may_hide_paths(const Args& args) {
@@ -31,20 +33,6 @@ Args without_outputs(const Args& args) {
     kept.push_back(last);
   }
   return kept;
-}
-
-std::vector<std::string> driver_flags(const Args& all) {
-  const Args args = without_outputs(all);
-  std::vector<std::string> flags;
-  for (const gnu::Option& option : gnu::parse(args)) {
-    const Arg& last = args[option.first + option.size - 1];
-    const bool is_irrelevant = option.has(gnu::kMacro) || starts_with(option.name, "-W") ||
-                               option.name == "-c" || option.name == "-mllvm";
-    if (is_irrelevant || last.kind != Arg::Kind::literal) continue;
-    if (option.size == 2) flags.push_back(args[option.first].text);
-    flags.push_back(last.text);
-  }
-  return flags;
 }
 
 }  // namespace kiln

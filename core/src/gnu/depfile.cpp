@@ -56,19 +56,6 @@ std::vector<std::string> parse_depfile(std::string_view text) {
   return files;
 }
 
-/// GNU ld does not escape spaces, but like the other linkers it gives each file an empty rule on a line of
-/// its own.
-std::vector<std::string> parse_linker_depfile(std::string_view text) {
-  std::vector<std::string> files;
-  for (std::string_view line : split(text.substr(std::min(text.size(), text.find('\n'))), "\n")) {
-    if (!ends_with(line, ":")) continue;
-    line.remove_suffix(1);
-    const std::vector<std::string> words = parse_depfile(": " + std::string(line));
-    files.push_back(words.size() == 1 ? words.front() : std::string(line));
-  }
-  return files.empty() ? parse_depfile(text) : files;
-}
-
 std::vector<std::string> files_entered(std::string_view preprocessed) {
   std::set<std::string> files;
   for (const std::string_view line : split(preprocessed, "\n")) {

@@ -123,10 +123,10 @@ std::optional<Provenance> provenance_of(const RecipeSteps& recipe, RunContext& c
   for (const Step* step : recipe.steps()) {
     if (step->job() == nullptr) continue;
     const Digest stored = context.build_log.find(step->id).footprint;
-    const auto footprint = decode<Footprint>(context.store->read_blob(stored).value_or(""));
+    const auto footprint = read_footprint(*context.store, stored);
     if (!footprint) return std::nullopt;
     for (const Footprint::File& file : footprint->files) {
-      if (!is_users(file.path, *step->job()) || !context.disk(binary.scope).look(file.path).is_file) continue;
+      if (!is_users(file.path, *step->job())) continue;
       provenance.files.push_back(file);
       if (file.path.root == Root::project) provenance.folder = binary.scope.roots[Root::project];
     }

@@ -137,7 +137,7 @@ class Launch {
     environment().variables[kOuterVariable] = kCaching;
     LocalRunner local(environment());
     RunContext context({environment(), *limiter_, local, local, caches_.store.get(), caches_.remote.get(),
-                        caches_.mode == CacheMode::force},
+                        caches_.mode == CacheMode::force, watches_tools(environment())},
                        cancellation_);
     StepRunner runner(context);
     try {
@@ -199,8 +199,9 @@ int launch(const std::vector<std::string>& argv, Environment environment, const 
   if (!program) throw Error(ErrorKind::configuration, "cannot find the compiler '" + argv[0] + "'");
   // The innermost launcher sees the real compiler, so that one caches. Where the outer one could not
   // know of it and is caching already, the outputs have temporary names, and the inner one steps aside.
-  if (environment[kOuterVariable] == kCaching || is_launcher(*program, argv.size() > 1 ? argv[1] : "") ||
-      calls_a_launcher(*program)) {
+  // So does one in a tool that kiln is watching.
+  if (environment[kOuterVariable] == kCaching || !environment[KILN_WATCH_RECORD].empty() ||
+      is_launcher(*program, argv.size() > 1 ? argv[1] : "") || calls_a_launcher(*program)) {
     exec_program(*program, argv);
   }
   return Launch(*program, argv, std::move(environment), cancellation).run();

@@ -11,11 +11,6 @@
 namespace kiln {
 namespace {
 
-bool is_within(std::string_view path, std::string_view folder) {
-  return starts_with(path, folder) &&
-         (path.size() == folder.size() || path[folder.size()] == '/' || ends_with(folder, "/"));
-}
-
 /// Both are absolute.
 std::string_view common_ancestor(std::string_view folder, std::string_view path) {
   while (!is_within(path, folder)) folder = parent_of(folder);

@@ -5,11 +5,15 @@
 #include <string>
 #include <unordered_map>
 
-#include "exec/step_key.h"
+#include "exec/step_runner.h"
+#include "support/once_map.h"
 
 namespace kiln {
 
-/// Remembers how each compiler that is not known to handle precompiled headers fared. Thread-safe.
+enum class CompilerFamily { gcc, clang, other, unknown };
+
+/// Knows what kind each compiler is, and how one that is not known to handle precompiled headers fared.
+/// Thread-safe.
 class CompilerChecks {
  public:
   struct Result {
@@ -20,7 +24,10 @@ class CompilerChecks {
     }
   };
 
-  CompilerChecks(RunContext& context, KeyWriter& keys) : context_(context), keys_(keys) {}
+  explicit CompilerChecks(StepRunner& runner) : runner_(runner), context_(runner.context()) {}
+
+  /// It is unknown if the compiler gave no answer, as when it was killed.
+  CompilerFamily family_of(const Step& step);
 
   /// Nothing if the step's compiler is still to be tried.
   std::optional<Result> result_for(const Step& step);
@@ -29,8 +36,9 @@ class CompilerChecks {
  private:
   Digest name_for(const Step& step);
 
+  StepRunner& runner_;
   RunContext& context_;
-  KeyWriter& keys_;
+  OnceMap<Digest, CompilerFamily> families_;
   std::mutex mutex_;
   std::unordered_map<Digest, Result> results_;
 };

@@ -67,9 +67,7 @@ const SharedPrefix& PrefixGroups::make(Family& family, const Step& step, const P
   if (goal == Goal::build && std::any_of(family.made.begin(), family.made.end(), is_sound)) {
     const SharedPrefix own(step, plan, Goal::prove, runner_);
     for (const SharedPrefix& made : family.made) {
-      if (is_sound(own) && is_sound(made) && made.header().body() == own.header().body() &&
-          made.effect() == own.effect() && made.files_read() == own.files_read())
-        return made;
+      if (is_sound(own) && is_sound(made) && made.has_same_effect(own)) return made;
     }
   }
   return family.made.emplace_back(step, plan, goal, runner_);

@@ -21,6 +21,12 @@ std::string fail_if(const std::string& condition, const std::string& cause) {
   return condition + "\n#error " + cause + "\n#endif\n";
 }
 
+/// Too many arguments: an error even in a system header, a stringified argument or an #if.
+std::string trap_for(const std::string& macro) {
+  const std::string trap = std::string(kTrap) + macro;
+  return "#define " + trap + "()\n#define " + macro + " " + trap + "(0, 0)\n";
+}
+
 }  // namespace
 
 std::string PrefixHeader::body() const {
@@ -43,13 +49,13 @@ std::string PrefixHeader::body() const {
 }
 
 std::string PrefixHeader::text() const {
-  std::string text;
-  for (const std::string& macro : variant_macros) {
-    const std::string trap = std::string(kTrap) + macro;
-    // Too many arguments: an error even in a system header, a stringified argument or an #if.
-    text += fail_if("#ifdef " + macro, trap) + "#define " + trap + "()\n#define " + macro + " " + trap +
-            "(0, 0)\n";
-  }
+  std::string text = "#ifdef " + std::string(kProofMacro) + "\n";
+  for (const std::string macro : {"__BASE_FILE__", "__INCLUDE_LEVEL__"})
+    text += "#undef " + macro + "\n" + trap_for(macro);
+  text += "#pragma GCC poison push_macro pop_macro include_alias restrict_expansion poison\n#endif\n";
+  text.append(kStartLine).append("\n");
+  for (const std::string& macro : variant_macros)
+    text += fail_if("#ifdef " + macro, std::string(kTrap) + macro) + trap_for(macro);
   text += body();
   for (const std::string& macro : variant_macros) {
     // A header may have undefined or redefined it without ever expanding it.
@@ -76,7 +82,7 @@ bool names_the_prefix(std::string_view text) {
   return contains(text, PrefixHeader::kName) || contains(text, PrefixHeader::kSource);
 }
 
-PrefixTrace::PrefixTrace(std::string_view printed, std::size_t includes) {
+PrefixTrace::PrefixTrace(std::string_view printed, std::size_t includes) : included(includes) {
   printed = printed.substr(0, printed.find("Multiple include guards may be useful for:"));
   std::size_t marks = 0;
   bool failed = false;
@@ -93,15 +99,14 @@ PrefixTrace::PrefixTrace(std::string_view printed, std::size_t includes) {
       // Clang reads on after a fatal error.
     } else if (name_of(line) == PrefixHeader::kMark) {
       last = marks < includes ? std::optional(marks) : std::nullopt;
-      last_file.clear();
       ++marks;
-    } else if (depth == 1 && marks > includes && !unguarded) {
-      unguarded = marks - includes - 1;
-    } else if (depth == 1) {
-      last_file = line.substr(2);
+    } else {
+      files.push_back(without_working_folder(line.substr(depth + 1)));
+      if (depth == 1 && marks > includes && !unguarded) unguarded = marks - includes - 1;
+      if (depth == 1 && last) included.at(*last) = files.back();
     }
   }
-  started = marks > 0 || !last_file.empty();
+  started = marks > 0 || !files.empty();
   complete = marks == 2 * includes + 1;
 }
 

@@ -14,10 +14,18 @@ namespace kiln {
 /// - Each macro that differs between variants is defined, as it is in every variant, but so that any
 ///   expansion of it is an error. That catches conditions, code and token pasting alike.
 /// - Each include is given a second time, as the source will give it, and must then be skipped.
+/// - Where it is only preprocessed, the macros that describe the main file are such traps too, and the
+/// pragmas
+///   that the preprocessor would not show are errors. PrefixEffects checks the rest.
 struct PrefixHeader {
   static constexpr std::string_view kName = "kiln-prefix.cpp";
-  /// An empty header that shows in -H's output where each include starts.
+  /// A header of one line, `kMarkLine`. It shows in the output of -H and of -dD where each include starts.
   static constexpr std::string_view kMark = "kiln-mark.h";
+  static constexpr std::string_view kMarkLine = "#undef kiln_prefix_mark";
+  /// The macros that -dD shows before this line are not the header's.
+  static constexpr std::string_view kStartLine = "#undef kiln_prefix_start";
+  /// Defined where it is only preprocessed.
+  static constexpr std::string_view kProofMacro = "kiln_prefix_proof";
   /// Stands for the source in diagnostics, with the include's number for a line, as several sources may share
   /// a prefix.
   static constexpr std::string_view kSource = "kiln-prefix-source";
@@ -47,10 +55,11 @@ struct PrefixHeader {
 struct PrefixTrace {
   PrefixTrace(std::string_view printed, std::size_t includes);
 
-  std::string diagnostics;               ///< All that was printed but the trace.
-  std::string macro;                     ///< The variant macro that it depends on, if any.
-  std::optional<std::size_t> last;       ///< The include that was being read when it ended, if any.
-  std::string last_file;                 ///< The file that this include named.
+  std::string diagnostics;            ///< All that was printed but the trace.
+  std::string macro;                  ///< The variant macro that it depends on, if any.
+  std::optional<std::size_t> last;    ///< The include that was being read when it ended, if any.
+  std::vector<std::string> included;  ///< The file that each include named; empty if it was not read there.
+  std::vector<std::string> files;     ///< Every header that it read.
   std::optional<std::size_t> unguarded;  ///< The first include that was read again.
   bool started = false;                  ///< It read some header.
   bool complete = false;                 ///< It passed every mark.

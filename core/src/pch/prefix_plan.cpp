@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "cache/footprint_builder.h"
 #include "gnu/compiler_line.h"
-#include "pch/header_hazards.h"
 #include "pch/leading_includes.h"
 #include "support/text.h"
 
@@ -56,27 +54,22 @@ std::string PrefixPlan::quoted(const std::string& path) {
 }
 
 void PrefixPlan::check_command() {
-  if (const auto flag = find_untracked_flag(job_.args)) refuse("kiln cannot track what " + *flag + " does");
+  if (const auto flag = find_untracked_flag(job_.args, false))
+    refuse("kiln cannot track what " + *flag + " does");
   if (const auto flag = find_option(job_.args, gnu::kUnsafeWithPch))
     refuse("with " + *flag + ", a prefix could change the object");
-  for (const Arg& arg : job_.args) {
-    if (const auto macro = find_main_file_macro(arg.text)) refuse("a flag mentions " + *macro);
-  }
   if (!has_flag(job_.args, "-x*") && !matches(".c*", lower(extension_of(job_.prefix->source.name))))
     refuse("the source is not C++");
 }
 
-void PrefixPlan::ask_compiler(const Step& step, ToolProbe& probe) {
-  try {
-    const ToolFacts::Family family = probe.family_of(step);
-    if (family == ToolFacts::Family::other) refuse("the compiler is neither GCC nor Clang", true);
-    is_clang_ = family == ToolFacts::Family::clang;
-  } catch (const Uncacheable& silence) {
-    refuse(silence.reason);
-  }
+void PrefixPlan::ask_compiler(const Step& step, CompilerChecks& checks) {
+  const CompilerFamily family = checks.family_of(step);
+  if (family == CompilerFamily::other) refuse("the compiler is neither GCC nor Clang", true);
+  if (family == CompilerFamily::unknown) refuse("the compiler gave no answer when asked about itself");
+  is_clang_ = family == CompilerFamily::clang;
 }
 
-PrefixPlan::PrefixPlan(const Step& step, ToolProbe& probe, std::optional<Refusal> known)
+PrefixPlan::PrefixPlan(const Step& step, CompilerChecks& checks, std::optional<Refusal> known)
     : job_(*step.job()), roots_(step.scope->roots), refusal_(std::move(known)) {
   const Prefix& request = *job_.prefix;
   const std::string source = roots_.spell(request.source);
@@ -84,7 +77,7 @@ PrefixPlan::PrefixPlan(const Step& step, ToolProbe& probe, std::optional<Refusal
   if (!refusal_) sort_flags();
   if (!refusal_ && header_.forced.empty() && includes_of(source, roots_).includes.empty())
     refuse(kNothingToShare);
-  if (!refusal_) ask_compiler(step, probe);
+  if (!refusal_) ask_compiler(step, checks);
   if (refusal_) return;
 
   header_.preamble = request.preamble;
@@ -190,7 +183,7 @@ Args PrefixPlan::precompile_flags(const Path& header, const Path& mark, bool onl
   const bool names_a_dialect = is_clang_ && has_flag(shared_flags_, "-x*");
   if (!names_a_dialect) append(args, {"-x", "c++-header"});
   if (only_preprocess) {
-    append(args, {"-E", "-P", "-dD"});
+    append(args, {"-E", "-P", "-dD", "-w", "-D" + std::string(PrefixHeader::kProofMacro)});
   } else if (is_clang_) {
     // Clang wants its inputs as they were. kiln checks their contents, and the generated ones will be gone.
     // (Turning its check off altogether would also lose the value of __COUNTER__.)
@@ -221,6 +214,15 @@ std::optional<Args> PrefixPlan::listing_definitions(const PrefixHeader& header,
   if (!has_flag(args, "-x*")) append(args, {"-x", "c++"});
   append(args, {"-include-pch", precompiled, "-w", "-S", "-emit-llvm", "-o", "-", "/dev/null"});
   return args;
+}
+
+std::string PrefixPlan::as_for_any_variant(std::string text) const {
+  for (const std::string& definition : definitions_) {
+    const std::size_t equals = definition.find('=');
+    if (equals != npos && is_identifier(definition.substr(equals + 1)))
+      replace_all(text, definition.substr(equals + 1), definition.substr(0, equals));
+  }
+  return text;
 }
 
 std::string PrefixPlan::as_without_prefix(std::string text) const {

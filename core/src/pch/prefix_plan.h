@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "exec/step.h"
-#include "exec/tool_probe.h"
+#include "pch/compiler_checks.h"
 #include "pch/prefix_header.h"
 
 namespace kiln {
@@ -21,8 +21,8 @@ inline constexpr const char* kTooFewUsers = "too few variants would use it to pa
 /// How one compile would be split into a prefix and the rest.
 class PrefixPlan {
  public:
-  /// `probe` starts processes, so it is asked only if all else allows a prefix.
-  PrefixPlan(const Step& step, ToolProbe& probe, std::optional<Refusal> known = {});
+  /// `checks` starts processes, so it is asked only if all else allows a prefix.
+  PrefixPlan(const Step& step, CompilerChecks& checks, std::optional<Refusal> known = {});
 
   /// Once there is one, the rest means nothing.
   const std::optional<Refusal>& refusal() const { return refusal_; }
@@ -48,13 +48,15 @@ class PrefixPlan {
   std::optional<Args> listing_definitions(const PrefixHeader& header, const std::string& precompiled) const;
   /// Diagnostics, with the names that they would have had from the plain command.
   std::string as_without_prefix(std::string text) const;
+  /// Diagnostics, without the names that differ between variants, such as the entry's.
+  std::string as_for_any_variant(std::string text) const;
   std::string definitions_text() const { return definitions_header(definitions_); }
 
  private:
   void refuse(std::string reason, bool blames_compiler = false);
   std::string quoted(const std::string& path);
   void check_command();
-  void ask_compiler(const Step& step, ToolProbe& probe);
+  void ask_compiler(const Step& step, CompilerChecks& checks);
   void sort_flags();
   void add_includes_of(const std::string& file, bool is_source);
   std::string operand_beside(const std::string& file, const std::string& name);

@@ -20,7 +20,7 @@ std::string refused_text(const Refusal& refusal) {
 /// Empty unless the user named a header that the prefix does not hold.
 std::string unmet_request(const Prefix& request, const SharedPrefix& prefix) {
   const auto is_named = [&](const std::string& file) { return name_of(file) == name_of(request.header); };
-  if (request.header.empty() || std::any_of(prefix.files_read().begin(), prefix.files_read().end(), is_named))
+  if (request.header.empty() || std::any_of(prefix.headers().begin(), prefix.headers().end(), is_named))
     return {};
   return "prefix_header is '" + request.header + "', but the prefix holds no such header";
 }
@@ -35,10 +35,7 @@ bool same_outputs(const JobRun& a, const JobRun& b) {
 class PrefixSharing final : public CompileStrategy {
  public:
   PrefixSharing(StepRunner& runner, PrefixDemand& demand)
-      : runner_(runner),
-        context_(runner.context()),
-        groups_(runner, demand),
-        checks_(context_, runner.keys()) {}
+      : runner_(runner), context_(runner.context()), groups_(runner, demand), checks_(runner) {}
 
   bool should_wait(const Step& step) override;
   JobRun run(const Step& step, std::uint64_t memory) override;
@@ -63,6 +60,9 @@ class PrefixSharing final : public CompileStrategy {
   JobRun compile_on_trial(Compile& compile, const SharedPrefix& prefix);
   JobRun compile_both_ways(Compile& compile, const SharedPrefix& prefix, PrefixState state);
   bool may_reorder_definitions(const Compile& compile, const SharedPrefix& prefix) const;
+  bool has_unconfirmed_warnings(const Compile& compile);
+  /// Notes that they are those of the plain command. False if it would take too many comparisons to go on.
+  bool confirm_warnings(const Compile& compile);
   /// True the first time that `text` is said of the step's binary.
   bool explain(const Step& step, const std::string& text);
 
@@ -72,6 +72,7 @@ class PrefixSharing final : public CompileStrategy {
   CompilerChecks checks_;
   std::mutex mutex_;
   std::set<std::string> explained_;
+  std::map<std::string, std::set<std::string>> confirmed_warnings_;  ///< By binary.
   std::mutex trial_mutex_;                ///< Held by the compile that decides a trial.
   std::set<const SharedPrefix*> passed_;  ///< For the groups that borrow another's prefix.
 };
@@ -86,7 +87,7 @@ PrefixPlan PrefixSharing::plan_for(const Step& step) {
   } else if (const auto check = checks_.result_for(step); check && !check->fault.empty()) {
     refusal = {check->fault};
   }
-  return {step, runner_.probe(), std::move(refusal)};
+  return {step, checks_, std::move(refusal)};
 }
 
 bool PrefixSharing::explain(const Step& step, const std::string& text) {
@@ -120,15 +121,15 @@ void PrefixSharing::try_with(Compile& compile, const SharedPrefix& prefix) {
   run->args = step.job()->args;
   run->started = std::min(run->started, prefix.started());
   run->result.err = plan.as_without_prefix(prefix.diagnostics() + run->result.err);
-  if (run->files_read) {
-    std::vector<std::string> files = prefix.files_read();
-    for (const std::string& file : *run->files_read) {
-      const bool is_generated = starts_with(file, prefix.folder()) || name_of(file) == PrefixHeader::kMark ||
-                                name_of(file) == PrefixHeader::kName;
-      if (!is_generated) files.push_back(without_working_folder(file));
-    }
-    run->files_read = std::move(files);
-  }
+  std::vector<ToolRecord::Observation>& seen = run->record.observations;
+  const auto is_generated = [&](const ToolRecord::Observation& observation) {
+    const std::string_view name = name_of(observation.path);
+    return contains(observation.path, kTemporaryFolderStem) || name == PrefixHeader::kName ||
+           name == PrefixHeader::kMark;
+  };
+  seen.erase(std::remove_if(seen.begin(), seen.end(), is_generated), seen.end());
+  run->prepared = prefix.footprint();
+  if (!run->prepared) run->obstacle = "the shared prefix that it used could not be cached";
   compile.with_prefix = std::move(run);
 }
 
@@ -141,6 +142,23 @@ bool PrefixSharing::may_reorder_definitions(const Compile& compile, const Shared
   const ProcessResult listing =
       context_.ask(scope.command(command_of(compile.step.job()->program, *args, scope.roots)));
   return !listing.succeeded() || contains(listing.out, "\n@") || contains(listing.out, "\ndefine ");
+}
+
+/// A compiler may warn more, or in other words, about what it reads from a precompiled header.
+bool PrefixSharing::has_unconfirmed_warnings(const Compile& compile) {
+  const std::string& warnings = compile.with_prefix->result.err;
+  const std::lock_guard lock(mutex_);
+  return !warnings.empty() && confirmed_warnings_[compile.step.scope->label()].count(
+                                  compile.plan.as_for_any_variant(warnings)) == 0;
+}
+
+bool PrefixSharing::confirm_warnings(const Compile& compile) {
+  constexpr std::size_t kMostTexts = 2;
+  const std::string& warnings = compile.with_prefix->result.err;
+  const std::lock_guard lock(mutex_);
+  std::set<std::string>& texts = confirmed_warnings_[compile.step.scope->label()];
+  if (!warnings.empty()) texts.insert(compile.plan.as_for_any_variant(warnings));
+  return texts.size() <= kMostTexts;
 }
 
 JobRun PrefixSharing::compile_plain(const Compile& compile, const Refusal& refusal) {
@@ -158,7 +176,7 @@ JobRun PrefixSharing::compile_plain(const Compile& compile, const Refusal& refus
 JobRun PrefixSharing::compile_trusted(Compile& compile, const SharedPrefix& prefix) {
   try_with(compile, prefix);
   // An error in the source is reported from the plain command, which the user can run again.
-  if (!compile.with_prefix || context_.verify)
+  if (!compile.with_prefix || context_.verify || has_unconfirmed_warnings(compile))
     return compile_both_ways(compile, prefix, PrefixState::trusted);
   if (explain(compile.step, shared_text(prefix)))
     compile.with_prefix->result.warning = unmet_request(compile.request(), prefix);
@@ -196,24 +214,33 @@ JobRun PrefixSharing::compile_both_ways(Compile& compile, const SharedPrefix& pr
   std::optional<JobRun>& shared = compile.with_prefix;
   if (shared) shared->slot.reset();
   JobRun plain = runner_.jobs().run(compile.step, compile.memory);
-  const bool same = shared && same_outputs(*shared, plain);
-  if (shared && !same && state == PrefixState::trusted) {
-    throw Error(ErrorKind::toolchain, "the object differs when it is built with the shared prefix " +
+  const bool has_same_code = shared && same_outputs(*shared, plain);
+  const bool hides_warnings = shared && shared->result.err.empty() && !plain.result.err.empty();
+  if (shared && state == PrefixState::trusted && (!has_same_code || hides_warnings)) {
+    throw Error(ErrorKind::toolchain, std::string(has_same_code ? "what the compiler says" : "the object") +
+                                          " differs when it is built with the shared prefix " +
                                           prefix.summary() +
                                           "; set 'prefix_header: none', and please report this");
   }
-  const Refusal refusal{shared ? "the compiler gives other code with a precompiled header"
-                               : "a variant does not compile the same with it"};
-  // A variant that needed a retry says nothing against the prefix.
-  if (same || plain.result.notice.empty()) {
-    if (shared && !checks_.result_for(compile.step))
-      checks_.record(compile.step, {same ? "" : refusal.reason});
-    if (same && state == PrefixState::on_trial) passed_.insert(&prefix);
-    groups_.conclude(compile.plan, same ? std::nullopt : std::optional(refusal));
+  std::optional<Refusal> refusal;
+  if (!has_same_code) {
+    refusal = {shared ? "the compiler gives other code with a precompiled header"
+                      : "a variant does not compile the same with it"};
+  } else if (shared->result.err != plain.result.err) {
+    refusal = {"the compiler gives other warnings with a precompiled header"};
+  } else if (!confirm_warnings(compile) && !context_.verify) {
+    refusal = {"the variants give different warnings, and each would have to be checked by a plain compile"};
   }
-  const std::string outcome = same ? shared_text(prefix) : refused_text(refusal);
+  // A variant that needed a retry says nothing against the prefix.
+  if (has_same_code || plain.result.notice.empty()) {
+    if (shared && !checks_.result_for(compile.step))
+      checks_.record(compile.step, {has_same_code ? "" : refusal->reason});
+    if (!refusal && state == PrefixState::on_trial) passed_.insert(&prefix);
+    groups_.conclude(compile.plan, refusal);
+  }
+  const std::string outcome = refusal ? refused_text(*refusal) : shared_text(prefix);
   if (explain(compile.step, outcome) && !compile.request().header.empty())
-    plain.result.warning = same ? unmet_request(compile.request(), prefix) : outcome;
+    plain.result.warning = refusal ? outcome : unmet_request(compile.request(), prefix);
   return plain;
 }
 

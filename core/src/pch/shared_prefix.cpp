@@ -1,10 +1,8 @@
 #include "pch/shared_prefix.h"
 
+#include <algorithm>
 #include <future>
 
-#include "gnu/compiler_line.h"
-#include "gnu/depfile.h"
-#include "pch/header_hazards.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -14,39 +12,41 @@ namespace {
 constexpr const char* kOutput = "shared.h.gch";
 constexpr const char* kPreprocessed = "prefix.i";
 
-/// Beside the build's own files, which other machines can reach if they run its jobs.
-std::string scratch_parent(const Step& step) {
-  const std::string& folder = step.scope->roots[Root::work];
-  make_folders(folder);
-  return folder;
+std::string cause_of_failure(const PrefixPlan& plan, const PrefixTrace& trace, const std::string& error) {
+  const std::string culprit = trace.last ? plan.name_of_include(*trace.last) : "the prefix";
+  if (starts_with(trace.macro, "__"))
+    return culprit + " depends on " + trace.macro + ", which describes the main file";
+  if (!trace.macro.empty())
+    return culprit + " depends on " + trace.macro + ", which differs between variants";
+  if (contains(error, "poisoned")) return culprit + " has a #pragma that acts on macros, such as push_macro";
+  return "the compiler cannot precompile " + culprit + ": " + error;
 }
 
 }  // namespace
 
 SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, StepRunner& runner)
-    : goal_(goal),
-      runner_(runner),
-      folder_(scratch_parent(user), kTemporaryFolderStem),
-      scope_(*user.scope),
-      started_(file_time_after(std::chrono::system_clock::now())) {
-  scope_.roots.bind(Root::work, folder_.path());
-  scope_.retry_policy = [] { return RetryPolicy{RetryPolicy::Mode::never}; };
-  scope_.prepares_for = &user;
-  scope_.work_is_temporary = true;
+    : goal_(goal), preparation_(user, runner), started_(file_time_after(std::chrono::system_clock::now())) {
   constexpr int kMostAttempts = 4;
   bool is_settled = false;
   for (int attempts = 0; attempts < kMostAttempts && !is_settled; ++attempts) is_settled = attempt(plan);
   if (!is_settled) refusal_ = {first_cause_};
-  if (!refusal_ && scan_.hazard) refusal_ = {*scan_.hazard};
+  if (const auto fault = refusal_ ? std::nullopt : find_fault_in_headers(plan)) refusal_ = {*fault};
   header_ = plan.header();
   summary_ = plan.summary() + (first_cause_.empty() ? "" : " (no more, because " + first_cause_ + ")");
   file_ = join_path(folder(), kOutput);
+  if (refusal_ || !precompiled_footprint_) return;
+  if (auto footprint = read_footprint(*runner.context().store, precompiled_footprint_))
+    footprint_ = std::make_shared<const Footprint>(std::move(*footprint));
+}
+
+bool SharedPrefix::has_same_effect(const SharedPrefix& other) const {
+  return header_.body() == other.header_.body() && scan_.effect == other.scan_.effect &&
+         headers_ == other.headers_ && scan_.outcome.footprint == other.scan_.outcome.footprint;
 }
 
 SharedPrefix::Outcome SharedPrefix::make(Product product, const PrefixPlan& plan) const {
-  const Job& user = *scope_.prepares_for->job();
+  const Job& user = *preparation_.scope().prepares_for->job();
   const bool only_preprocess = product == Product::preprocessed;
-  const std::string output = only_preprocess ? kPreprocessed : kOutput;
   const Path header = work_file(std::string(PrefixHeader::kName));
   const Path mark = work_file(std::string(PrefixHeader::kMark));
   Job job{only_preprocess ? "prefix proof" : "prefix",
@@ -55,60 +55,43 @@ SharedPrefix::Outcome SharedPrefix::make(Product product, const PrefixPlan& plan
           Dependencies::compiler,
           {mark},
           user.environment};
-  append(job.args, {"-MD", "-MT", "prefix", "-MF", Arg::text_output(work_file(output + ".d")),
-                    Arg::source(header), "-o", Arg::output(work_file(output))});
-  Step step;
-  step.prepare(scope_, Stage::compile, std::move(job));
-  step.is_shareable = false;  // Tens of megabytes, which every variant would wait to see uploaded.
-  Step header_text;
-  Step mark_text;
-  header_text.prepare_text(scope_, header, plan.header().text());
-  mark_text.prepare_text(scope_, mark, "");
-  for (auto& [path, artifact] : step.inputs)
-    artifact = &(*path == header ? header_text : mark_text).outputs.at(0);
+  append(job.args,
+         {Arg::source(header), "-o", Arg::output(work_file(only_preprocess ? kPreprocessed : kOutput))});
   try {
-    const bool is_made = goal_ == Goal::reuse ? runner_.replay(step, StepRunner::Restore::all)
-                                              : runner_.execute(step, StepRunner::IfBusy::wait);
-    if (!is_made) return {"", "", Refusal{kTooFewUsers}};
+    const std::optional<StepResult> result = preparation_.run(
+        std::move(job), {{header, plan.header().text()}, {mark, std::string(PrefixHeader::kMarkLine) + "\n"}},
+        goal_ == Goal::reuse ? Preparation::IfNotCached::do_without : Preparation::IfNotCached::run);
+    if (!result) return {"", "", Refusal{kTooFewUsers}};
+    return {result->err, {}, {}, result->footprint};
   } catch (const Error& error) {
-    const ErrorKind kind = error.kind();
-    if (kind == ErrorKind::cancelled) throw;
+    if (error.kind() == ErrorKind::cancelled) throw;
     const std::string cause = Failure::of(error).summary();
-    if (kind == ErrorKind::io || kind == ErrorKind::killed || kind == ErrorKind::timeout)
-      return {"", cause, Refusal{"making it failed: " + cause}};
+    if (is_accident(error)) return {"", cause, Refusal{"making it failed: " + cause}};
     return {error.output(), cause};
   }
-  return {step.result->err};
 }
 
 SharedPrefix::Scan SharedPrefix::scan(const PrefixPlan& plan) const {
-  Scan scan{make(Product::preprocessed, plan)};
-  if (scan.outcome.error) return scan;
-  const std::string output = join_path(folder(), kPreprocessed);
-  for (const std::string& file : parse_depfile(read_file(output + ".d"))) {
-    if (!starts_with(file, folder())) scan.files_read.push_back(without_working_folder(file));
-  }
-  const std::string preprocessed = read_file(output);
-  scan.effect = plan.header().effect(preprocessed);
-  scan.hazard = find_hazard(scan.files_read);
-  if (!scan.hazard && names_the_prefix(preprocessed))
-    scan.hazard = plan.summary() + " uses the name of the main file";
-  if (!scan.hazard && leaves_a_pragma_in_force(preprocessed))
-    scan.hazard = plan.summary() + " leaves a #pragma in force";
-  return scan;
+  Outcome outcome = make(Product::preprocessed, plan);
+  if (outcome.error) return {std::move(outcome)};
+  const std::string preprocessed = read_file(join_path(folder(), kPreprocessed));
+  return {std::move(outcome), plan.header().effect(preprocessed),
+          PrefixEffects(preprocessed, plan.header().includes.size(), plan.is_clang()),
+          names_the_prefix(preprocessed)};
 }
 
-std::optional<std::string> SharedPrefix::find_hazard(const std::vector<std::string>& headers) const {
-  const auto absolute = [&](const std::string& file) {
-    return scope_.roots.absolute(scope_.roots.parse(file));
-  };
-  for (const std::string& file : headers) {
-    const auto macro = find_main_file_macro(try_read_file(absolute(file)).value_or(""));
-    if (macro) return std::string(name_of(file)) + " mentions " + *macro;
+std::optional<std::string> SharedPrefix::find_fault_in_headers(const PrefixPlan& plan) const {
+  if (scan_.names_itself) return plan.summary() + " uses the name of the main file";
+  const Roots& roots = preparation_.scope().roots;
+  const auto absolute = [&](const std::string& file) { return roots.absolute(roots.parse(file)); };
+  for (const std::string& file : headers_) {
+    if (plan.is_clang() && may_annotate_a_macro(try_read_file(absolute(file)).value_or("")))
+      return std::string(name_of(file)) + " may attach a warning to a macro";
     // By way of a cycle, it could have been read in another order than the source would read it.
-    for (const std::string& entered : entered_) {
-      if (is_same_file(absolute(file), absolute(entered))) return first_cause_;
-    }
+    const auto is_it = [&](const std::string& entered) {
+      return is_same_file(absolute(file), absolute(entered));
+    };
+    if (std::any_of(entered_.begin(), entered_.end(), is_it)) return first_cause_;
   }
   return std::nullopt;
 }
@@ -129,21 +112,33 @@ bool SharedPrefix::attempt(PrefixPlan& plan) {
   const std::optional<std::string>& error = outcome.error;
   const PrefixTrace trace(outcome.printed, plan.header().includes.size());
   diagnostics_ = trace.diagnostics;
+  headers_ = trace.files;
+  std::sort(headers_.begin(), headers_.end());
+  headers_.erase(std::unique(headers_.begin(), headers_.end()), headers_.end());
+  if (precompiled) precompiled_footprint_ = precompiled->footprint;
   if (trace.unguarded)
     return !shorten(plan, *trace.unguarded, "",
                     plan.name_of_include(*trace.unguarded) + " has no include guard");
-  if (!error && trace.macro.empty()) {
-    if (!trace.complete) refusal_ = {"the compiler does not show which headers it reads", true};
-    return true;
-  }
-  const std::string culprit = trace.last ? plan.name_of_include(*trace.last) : "the prefix";
-  const std::string cause = trace.macro.empty()
-                                ? "the compiler cannot precompile " + culprit + ": " + error.value_or("")
-                                : culprit + " depends on " + trace.macro + ", which differs between variants";
+  if (!error && trace.macro.empty()) return check_effects(plan, trace);
+  const std::string cause = cause_of_failure(plan, trace, error.value_or(""));
+  const bool is_header_at_fault = !trace.macro.empty() || (precompiled && !precompiled->error);
   if (trace.last)
-    return !shorten(plan, *trace.last, trace.macro.empty() ? "" : without_working_folder(trace.last_file),
-                    cause);
-  refusal_ = {first_cause_.empty() ? cause : first_cause_, !trace.started && trace.macro.empty()};
+    return !shorten(plan, *trace.last, is_header_at_fault ? trace.included.at(*trace.last) : "", cause);
+  refusal_ = {first_cause_.empty() ? cause : first_cause_, !trace.started && !is_header_at_fault};
+  return true;
+}
+
+/// Its result is that of `attempt`.
+bool SharedPrefix::check_effects(PrefixPlan& plan, const PrefixTrace& trace) {
+  const PrefixEffects& effects = scan_.effects.value();
+  if (!trace.complete || !effects.is_complete) {
+    refusal_ = {"the compiler does not show which headers it reads and which macros they define", true};
+  } else if (const auto index = effects.culprit; index && !effects.fault.empty()) {
+    return !shorten(plan, *index, trace.included.at(*index),
+                    plan.name_of_include(*index) + " " + effects.fault);
+  } else if (!effects.fault.empty()) {
+    refusal_ = {"a forced include " + effects.fault};
+  }
   return true;
 }
 

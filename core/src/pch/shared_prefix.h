@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "exec/step_runner.h"
+#include "pch/prefix_effects.h"
 #include "pch/prefix_plan.h"
+#include "pch/preparation.h"
 
 namespace kiln {
 
@@ -25,11 +27,13 @@ class SharedPrefix {
   const PrefixHeader& header() const { return header_; }
   const std::string& summary() const { return summary_; }
   const std::string& file() const { return file_; }
-  /// See PrefixHeader::effect.
-  const Digest& effect() const { return scan_.effect; }
+  /// Whether both read the same files and leave the compiler in the same state.
+  bool has_same_effect(const SharedPrefix& other) const;
   /// Only kiln's generated files lie here.
-  const std::string& folder() const { return folder_.path(); }
-  const std::vector<std::string>& files_read() const { return scan_.files_read; }
+  const std::string& folder() const { return preparation_.folder(); }
+  const std::vector<std::string>& headers() const { return headers_; }
+  /// Of precompiling it; null if that could not be cached.
+  const std::shared_ptr<const Footprint>& footprint() const { return footprint_; }
   const std::string& diagnostics() const { return diagnostics_; }
   /// A file that has changed since then may not be what the prefix holds.
   FileTime started() const { return started_; }
@@ -40,27 +44,27 @@ class SharedPrefix {
     std::string printed;
     std::optional<std::string> error;
     std::optional<Refusal> accident;  ///< It says nothing of the header or of the compiler.
+    Digest footprint;
   };
   /// What preprocessing the header showed.
   struct Scan {
     Outcome outcome;
-    std::vector<std::string> files_read;
     Digest effect;
-    std::optional<std::string> hazard;  ///< Why it must not be shared, though it compiles.
+    std::optional<PrefixEffects> effects;  ///< Set if it succeeded.
+    bool names_itself = false;
   };
 
   Outcome make(Product product, const PrefixPlan& plan) const;
   Scan scan(const PrefixPlan& plan) const;
-  std::optional<std::string> find_hazard(const std::vector<std::string>& headers) const;
+  std::optional<std::string> find_fault_in_headers(const PrefixPlan& plan) const;
   /// False if the plan was shortened, and is to be tried again.
   bool attempt(PrefixPlan& plan);
+  bool check_effects(PrefixPlan& plan, const PrefixTrace& trace);
   bool shorten(PrefixPlan& plan, std::size_t index, const std::string& file, const std::string& cause);
 
   const Goal goal_;
-  StepRunner& runner_;
+  Preparation preparation_;
   std::optional<Refusal> refusal_;
-  TemporaryFolder folder_;
-  Scope scope_;
   FileTime started_;
   std::vector<std::string> entered_;  ///< The headers that the prefix ends inside.
   std::string first_cause_;
@@ -68,6 +72,9 @@ class SharedPrefix {
   std::string summary_;
   std::string file_;
   Scan scan_;
+  std::vector<std::string> headers_;
+  Digest precompiled_footprint_;
+  std::shared_ptr<const Footprint> footprint_;
   std::string diagnostics_;
 };
 

@@ -116,7 +116,12 @@ BuildResult build(Selection& selection, RunContext& context, const BuildRequest&
   report.cancelled = context.cancellation.requested();
   for (const Event& notice : notices_of(*run)) report.notices.push_back(notice.step + ": " + notice.text);
   for (const RecipeSteps& recipe : run->recipes) add_jobs(recipe, start, report);
-  if (request.list_inputs) report.inputs = list_inputs(*run);
+  result.unwatched = context.build_log.notes();
+  if (request.list_inputs) {
+    InputList list = list_inputs(*run);
+    report.inputs = std::move(list.inputs);
+    result.absent = std::move(list.absent);
+  }
   try {
     const std::vector<PublishedKernel> kernels = kernels_of(run->recipes);
     for (const PublishedKernel& published : kernels) {

@@ -9,31 +9,35 @@
 namespace kiln {
 namespace {
 
-class InputList {
+class InputLister {
  public:
-  explicit InputList(const RunContext& context);
+  explicit InputLister(const RunContext& context);
 
   void add(const RecipeSteps& recipe);
-  Report::Inputs take() { return std::move(inputs_); }
+  InputList take();
 
  private:
   void add_profiles();
   void add_footprint(const Digest& blob, const Roots& roots);
   void add_path(const Path& path, const Roots& roots);
-  void add_folder(std::string folder);
+  void add_folder(const std::string& folder);
+  void add_absence(std::string path);
+  void add_links_on_the_way(std::string path);
 
   const RunContext& context_;
   Report::Inputs inputs_;
+  AbsentPaths absent_;
+  std::unordered_set<std::string> links_sought_;
   std::unordered_set<std::string> footprints_seen_;
 };
 
-InputList::InputList(const RunContext& context) : context_(context) {
+InputLister::InputLister(const RunContext& context) : context_(context) {
   inputs_.files.insert(own_binary());
   add_profiles();
 }
 
 /// All of them, since a profile that was not used may come to claim a spelling.
-void InputList::add_profiles() {
+void InputLister::add_profiles() {
   for (const std::string& place : search_path(context_.environment, "KILN_PROFILE_PATH", "share/kiln")) {
     add_path({Root::none, place}, {});
     for (const std::string& folder : {place, join_path(place, "socs"), join_path(place, "toolchains")}) {
@@ -43,54 +47,75 @@ void InputList::add_profiles() {
   }
 }
 
-void InputList::add(const RecipeSteps& recipe) {
+void InputLister::add(const RecipeSteps& recipe) {
   const BinaryToBuild& binary = recipe.binary();
   const Roots& roots = binary.scope.roots;
   inputs_.files.insert(binary.target->plugin_file);
   for (const Path& file : recipe.files_seen()) add_path(file, roots);
   for (const Step* step : recipe.steps()) {
     for (const auto& input : step->inputs) add_path(*input.first, roots);
-    if (step->result && step->job() != nullptr) add_footprint(step->result->footprint, roots);
+    if (step->job() == nullptr) continue;
+    add_path(step->job()->program, roots);
+    if (step->result) add_footprint(step->result->footprint, roots);
   }
 }
 
-void InputList::add_footprint(const Digest& blob, const Roots& roots) {
+void InputLister::add_footprint(const Digest& blob, const Roots& roots) {
   if (!footprints_seen_.insert(encode(blob) + roots[Root::toolkit]).second) return;
-  const std::optional<Footprint> footprint =
-      blob ? decode<Footprint>(context_.store->read_blob(blob).value_or("")) : std::nullopt;
-  if (!footprint) {
-    inputs_.complete = false;
-    return;
-  }
+  const std::optional<Footprint> footprint = blob ? read_footprint(*context_.store, blob) : std::nullopt;
+  inputs_.complete = inputs_.complete && footprint && footprint->gap.empty();
+  if (!footprint) return;
   for (const Footprint::File& file : footprint->files) add_path(file.path, roots);
-  for (const Footprint::Search& search : footprint->searches) {
-    for (const Footprint::Subfolder& subfolder : search.consulted)
-      add_folder(join_path(roots.absolute(search.folder), subfolder.name));
+  for (const auto& [path, kind] : footprint->probes) {
+    if (kind == FileKind::absent) add_absence(roots.absolute(path));
+    // It may have been asked for only to see that it is there.
+    if (kind == FileKind::file) add_path(path, roots);
+  }
+  for (const Footprint::Listing& listing : footprint->listings) add_folder(roots.absolute(listing.path));
+  for (const Footprint::Link& link : footprint->real_paths) add_links_on_the_way(roots.absolute(link.path));
+}
+
+/// A link that is turned to an older file shows only in the link's folder.
+void InputLister::add_links_on_the_way(std::string path) {
+  for (; path.size() > 1 && links_sought_.insert(path).second; path.resize(parent_of(path).size())) {
+    if (is_link(path)) add_folder(std::string(parent_of(path)));
   }
 }
 
-void InputList::add_path(const Path& path, const Roots& roots) {
-  if (path.root == Root::work) return;
-  const bool is_on_path = path.root == Root::none && !starts_with(path.name, "/");
-  std::string file =
-      is_on_path ? context_.environment.find_program(path.name).value_or("") : roots.absolute(path);
-  if (file.empty() || inputs_.files.count(file) != 0) return;
-
-  if (!is_file(file)) return add_folder(std::move(file));
+void InputLister::add_path(const Path& path, const Roots& roots) {
+  std::string file = roots.absolute(path);
+  if (path.root == Root::work || inputs_.files.count(file) != 0) return;
+  add_links_on_the_way(file);
+  if (!is_file(file)) return add_folder(file);
   // Build systems drop "x/.." from a path, which is wrong where x is a link.
   inputs_.files.insert(contains(file, "/../") ? real_path(file) : std::move(file));
 }
 
-/// A missing folder would appear in the nearest one above it.
-void InputList::add_folder(std::string folder) {
-  while (folder.size() > 1 && !is_folder(folder)) folder.resize(parent_of(folder).size());
+void InputLister::add_folder(const std::string& folder) {
+  if (!is_folder(folder)) return add_absence(folder);
   if (folder.size() > 1) inputs_.folders.insert(real_path(folder));
+}
+
+void InputLister::add_absence(std::string path) {
+  while (parent_of(path).size() > 1 && !is_folder(std::string(parent_of(path))))
+    path.resize(parent_of(path).size());
+  if (parent_of(path).size() <= 1) return;
+  const std::string folder = real_path(std::string(parent_of(path)));
+  absent_[folder].insert(join_path(folder, name_of(path)));
+}
+
+InputList InputLister::take() {
+  InputList list{std::move(inputs_)};
+  for (auto& [folder, paths] : absent_) {
+    if (list.inputs.folders.insert(folder).second) list.absent.emplace(folder, std::move(paths));
+  }
+  return list;
 }
 
 }  // namespace
 
-Report::Inputs list_inputs(const RecipeRun& run) {
-  InputList inputs(run.context);
+InputList list_inputs(const RecipeRun& run) {
+  InputLister inputs(run.context);
   for (const RecipeSteps& recipe : run.recipes) inputs.add(recipe);
   return inputs.take();
 }

@@ -2,13 +2,16 @@
 
 #include "exec/run_context.h"
 #include "kiln/session.h"
+#include "pipeline/input_list.h"
 #include "pipeline/recipe_run.h"
 
 namespace kiln {
 
 struct BuildResult {
   Report report;
-  std::vector<Failure> failures;  ///< Those of the report, in parts.
+  std::vector<Failure> failures;    ///< Those of the report, in parts.
+  AbsentPaths absent;               ///< As in InputList, if the inputs were asked for.
+  std::set<std::string> unwatched;  ///< Which steps could not be watched and why, in words.
 };
 
 /// Makes and publishes every binary of `selection`.

@@ -17,14 +17,6 @@ namespace {
 
 constexpr std::string_view kTemporaryStem = ".tmp-";
 
-/// Tools derive names of their own from one that they are given, as Clang does ".tmp-12-ab.o.tmp".
-bool is_temporary(std::string_view name) {
-  if (!starts_with(name, kTemporaryStem)) return false;
-  const std::string_view rest = name.substr(kTemporaryStem.size());
-  return starts_with(name, kTemporaryFolderStem) ||
-         parse_number(rest.substr(0, rest.find_first_of(ends_with(name, ".tmp") ? ".-" : ".")));
-}
-
 }  // namespace
 
 Fd::~Fd() {
@@ -82,6 +74,10 @@ std::string read_file(const std::string& path) {
   return std::move(*contents);
 }
 
+void touch(const std::string& path) {
+  if (::utimensat(AT_FDCWD, path.c_str(), nullptr, 0) != 0) throw_io_error("touch", path);
+}
+
 std::chrono::system_clock::time_point modification_time(const std::string& path) {
   struct stat status {};
   ::stat(path.c_str(), &status);
@@ -120,6 +116,11 @@ std::string join_path(std::string_view folder, std::string_view name) {
   path.append(folder);
   if (!folder.empty() && !name.empty() && folder.back() != '/') path += '/';
   return path.append(name);
+}
+
+bool is_within(std::string_view path, std::string_view folder) {
+  return starts_with(path, folder) &&
+         (path.size() == folder.size() || path[folder.size()] == '/' || ends_with(folder, "/"));
 }
 
 std::string without_working_folder(std::string_view path) {
@@ -194,6 +195,14 @@ TemporaryFolder::TemporaryFolder(const std::string& parent, std::string_view ste
 
 TemporaryFolder::~TemporaryFolder() {
   remove_tree(path_);
+}
+
+/// Tools derive names of their own from one that they are given, as Clang does ".tmp-12-ab.o.tmp".
+bool is_temporary(std::string_view name) {
+  if (!starts_with(name, kTemporaryStem)) return false;
+  const std::string_view rest = name.substr(kTemporaryStem.size());
+  return starts_with(name, kTemporaryFolderStem) ||
+         parse_number(rest.substr(0, rest.find_first_of(ends_with(name, ".tmp") ? ".-" : ".")));
 }
 
 void remove_abandoned_temporaries(const std::vector<std::string>& paths) {

@@ -48,6 +48,8 @@ std::optional<std::string> try_read_file(const std::string& path);
 std::string read_file(const std::string& path);
 /// To the nanosecond. The start of the epoch for a file that is missing.
 std::chrono::system_clock::time_point modification_time(const std::string& path);
+/// Sets that time to now.
+void touch(const std::string& path);
 /// The first four bytes of a file, which tell a script from a program.
 std::string magic_of(const std::string& file);
 
@@ -57,6 +59,8 @@ std::string_view name_of(std::string_view path);
 std::string_view extension_of(std::string_view path);
 std::string_view stem_of(std::string_view path);
 std::string join_path(std::string_view folder, std::string_view name);
+/// Whether `path` is `folder` or lies below it, by their text.
+bool is_within(std::string_view path, std::string_view folder);
 
 /// Stands for the folder in which a tool runs, so that a file there can be named from anywhere.
 inline constexpr std::string_view kWorkingFolder = "/proc/self/cwd/";
@@ -110,6 +114,8 @@ class TemporaryFolder {
 /// Starts the name of a TemporaryFolder that `remove_abandoned_temporaries` is to find.
 inline constexpr std::string_view kTemporaryFolderStem = ".tmp-folder-";
 
+/// Whether a file's name is one of kiln's temporary ones.
+bool is_temporary(std::string_view name);
 /// Removes those of `paths` that are kiln's temporary files, and so old that their maker must have been
 /// killed.
 void remove_abandoned_temporaries(const std::vector<std::string>& paths);

@@ -59,7 +59,7 @@ std::string working_folder() {
 }
 
 std::string absolute_path(const std::string& path) {
-  return fs::path(path).is_absolute() ? path : (fs::current_path() / path).string();
+  return starts_with(path, "/") ? path : (fs::current_path() / path).string();
 }
 
 /// Boost 1.74's own takes "a/./.." for "a/..", and bundles are stored under these paths.
@@ -78,8 +78,10 @@ std::string normal_path(const std::string& path) {
 
 std::string real_path(const std::string& path) {
   boost::system::error_code error;
-  const fs::path real = fs::weakly_canonical(absolute_path(path), error);
-  return normal_path(error ? absolute_path(path) : real.string());
+  std::string absolute = absolute_path(path);
+  while (starts_with(absolute, "//")) absolute.erase(0, 1);  // Boost takes "//name" for a network's root.
+  const fs::path real = fs::weakly_canonical(absolute, error);
+  return normal_path(error ? absolute : real.string());
 }
 
 std::string link_target(const std::string& path) {

@@ -8,14 +8,18 @@
 
 namespace kiln {
 
+std::string installed(std::string_view name) {
+  // This code is in bin/kiln or in lib/libkiln.so.
+  static const std::string prefix(parent_of(parent_of(own_binary())));
+  return join_path(prefix, name);
+}
+
 std::vector<std::string> search_path(const Environment& environment, std::string_view variable,
                                      std::string_view own_folder) {
   std::vector<std::string> folders;
   for (const std::string_view folder : split(environment[variable], ":"))
     folders.push_back(absolute_path(std::string(folder)));
-  // This code is in bin/kiln or in lib/libkiln.so.
-  static const std::string prefix(parent_of(parent_of(own_binary())));
-  folders.push_back(join_path(prefix, own_folder));
+  folders.push_back(installed(own_folder));
   return folders;
 }
 

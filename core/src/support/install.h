@@ -8,6 +8,9 @@
 
 namespace kiln {
 
+/// The path of `name` in kiln's own install.
+std::string installed(std::string_view name);
+
 /// The folders of a search-path variable, then kiln's own `own_folder`, given relative to its install.
 std::vector<std::string> search_path(const Environment& environment, std::string_view variable,
                                      std::string_view own_folder);

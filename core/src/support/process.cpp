@@ -80,9 +80,28 @@ std::vector<std::string> variables_of(const Environment& environment,
   return variables;
 }
 
-pid_t start(const Command& command, const Environment& environment, const Fd& out, const Fd& err) {
+/// A library, by a name that can stand in LD_PRELOAD.
+class Preload {
+ public:
+  explicit Preload(const std::string& library) : name_(library) {
+    if (library.find_first_of(" :$") == npos) return;
+    file_ = Fd::open(library, O_RDONLY);
+    name_ = "/proc/" + link_target("/proc/self") + "/fd/" + std::to_string(file_.get());
+  }
+
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string name_;
+  Fd file_;
+};
+
+pid_t start(const Command& command, const Environment& environment, const std::string& preload, const Fd& out,
+            const Fd& err) {
   std::map<std::string, std::string> changes = command.variables;
   if (!command.folder.empty()) changes["PWD"] = command.folder;  // Compilers put it in debug information.
+  const std::string& own = environment["LD_PRELOAD"];
+  if (!preload.empty()) changes["LD_PRELOAD"] = own.empty() ? preload : own + ":" + preload;
   const Fd nothing = Fd::open("/dev/null", O_RDONLY);
   return spawn({command.argv.at(0),
                 command.argv,
@@ -130,6 +149,17 @@ void reap(pid_t pid, ProcessResult& result) {
 
 }  // namespace
 
+void remove_loader_complaints(ProcessResult& result, const std::string& preload) {
+  constexpr std::string_view kStart = "ERROR: ld.so: object '";
+  for (std::string* text : {&result.out, &result.err}) {
+    for (std::size_t at = 0; !preload.empty() && (at = search(*text, kStart, at)) != npos;) {
+      const std::size_t size = std::min(text->find('\n', at), text->size() - 1) + 1 - at;
+      const bool is_ours = matches(std::string(kStart) + preload + "'*", text->substr(at, size));
+      is_ours ? void(text->erase(at, size)) : void(at += size);
+    }
+  }
+}
+
 ProcessResult run_process(const Command& command, const Environment& environment,
                           const Cancellation& cancellation) {
   throw_if_cancelled(cancellation);
@@ -141,7 +171,8 @@ ProcessResult run_process(const Command& command, const Environment& environment
   }
   const Clock::time_point started = Clock::now();
   std::array<Capture, 2> streams;
-  const pid_t pid = start(command, environment, streams[0].connect(), streams[1].connect());
+  const Preload preload(command.preload);
+  const pid_t pid = start(command, environment, preload.name(), streams[0].connect(), streams[1].connect());
 
   ProcessResult result;
   std::chrono::microseconds nap(50);
@@ -166,6 +197,7 @@ ProcessResult run_process(const Command& command, const Environment& environment
   result.time = std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - started);
   result.out = std::move(streams[0]).text();
   result.err = std::move(streams[1]).text();
+  remove_loader_complaints(result, preload.name());
   return result;
 }
 

@@ -17,6 +17,7 @@ struct Command {
   int input = -1;  ///< A descriptor for it to read, in place of no input.
   /// Changes to the environment. An empty value removes the variable.
   std::map<std::string, std::string> variables;
+  std::string preload;  ///< A library to load into it and all that it starts, after those of LD_PRELOAD.
 };
 
 struct ProcessResult {
@@ -24,6 +25,7 @@ struct ProcessResult {
   int signal = 0;
   bool timed_out = false;
   bool lost = false;  ///< A runner could not see it to its end; `err` then holds what the runner said.
+  bool ran_elsewhere = false;  ///< On a machine whose files have other inodes.
   /// Past a few megabytes, only the start, the end and the error lines of each stream are kept.
   std::string out;
   std::string err;
@@ -32,6 +34,9 @@ struct ProcessResult {
 
   bool succeeded() const { return exit_status == 0 && !timed_out; }
 };
+
+/// A program that cannot load `preload` says so, which it would not have done without kiln.
+void remove_loader_complaints(ProcessResult& result, const std::string& preload);
 
 /// Runs a command in a process group of its own, with no shell and no input. The whole group is ended
 /// at the time limit or on cancellation. Throws Error if it is cancelled or cannot start.

@@ -30,7 +30,7 @@ Report::Inputs run_early_steps(std::deque<BinaryToBuild>& binaries, RunContext& 
                                const EventSink& sink) {
   const auto run = run_recipes(binaries, context, sink);
   run->throw_if_failed();
-  return list_inputs(*run);
+  return list_inputs(*run).inputs;
 }
 
 bool has_fallbacks(const RetryPolicy& policy) {

@@ -17,16 +17,20 @@ using Clock = std::chrono::steady_clock;
 
 // Slurm mixes its own messages into a step's error stream, and its own failures into the exit status. So a
 // step sends all of the tool's part on its output: OUT, kErrMark, ERR, kStatusMark, STATUS, and a full stop.
-// The script's arguments are the two marks, the folder and the command; none of them is parsed by the shell.
+// The script's arguments are the two marks, the folder, a library to preload and the command; none of them is
+// parsed by the shell. The library is named by a descriptor, as LD_PRELOAD cannot hold every path, and left
+// out on a node that lacks it.
 constexpr std::string_view kErrMark = "\037kiln-stderr\037";
 constexpr std::string_view kStatusMark = "\037kiln-status\037";
-constexpr const char* kStepScript = R"(err=$1 status=$2; cd "$3" || exit; shift 3; exec 3>&1
-rest=$("$@" 2>&1 >&3 3>&-; printf '%s%d.' "$status" $?); printf '%s%s' "$err" "$rest")";
+constexpr const char* kStepScript = R"(err=$1 status=$2 library=$4; cd "$3" || exit; shift 4; exec 3>&1
+if [ -r "$library" ]; then exec 9<"$library"; export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}/proc/$$/fd/9"; fi
+rest=$("$@" 2>&1 >&3 3>&- 9<&-; printf '%s%d.' "$status" $?); printf '%s%s' "$err" "$rest")";
 
 /// Turns what srun did into what the tool did.
 ProcessResult unwrap(ProcessResult step) {
   step.peak_memory = 0;
   step.signal = 0;
+  step.ran_elsewhere = true;
   if (step.timed_out) return step;
   const std::size_t mark = step.out.rfind(kStatusMark);
   std::optional<std::uint64_t> status;
@@ -42,6 +46,7 @@ ProcessResult unwrap(ProcessResult step) {
   const std::size_t end_of_out = std::min(step.out.rfind(kErrMark), step.out.size());
   step.err = step.out.substr(std::min(end_of_out + kErrMark.size(), step.out.size()));
   step.out.resize(end_of_out);
+  remove_loader_complaints(step, "/proc/*/fd/9");
   return step;
 }
 
@@ -148,7 +153,8 @@ class SlurmRunner final : public Runner, private JobLimiter {
                                                "kiln",
                                                std::string(kErrMark),
                                                std::string(kStatusMark),
-                                               command.folder.empty() ? "." : command.folder});
+                                               command.folder.empty() ? "." : command.folder,
+                                               std::exchange(command.preload, {})});
     ProcessResult result = unwrap(run_process(command, step_environment_, cancellation));
     if (result.lost && granted.nodes.shun(*node))
       settings_.tell(Event::Kind::warning, "a job was lost on the Slurm node " + node->name +

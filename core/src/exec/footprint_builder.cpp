@@ -1,0 +1,235 @@
+#include "exec/footprint_builder.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+using Depth = FileTable::Depth;
+
+bool is_text_that_holds(const std::string& file, std::string_view part) {
+  const std::string magic = magic_of(file);
+  if (magic == "\177ELF" || magic == "!<ar") return false;
+  const std::string text = try_read_file(file).value_or("");
+  constexpr std::size_t kSample = 1024;
+  return text.find('\0') >= kSample && contains(text, part);
+}
+
+}  // namespace
+
+bool FootprintBuilder::ByFolder::operator()(const Path& a, const Path& b) const {
+  return std::tuple(a.root, parent_of(a.name), name_of(a.name)) <
+         std::tuple(b.root, parent_of(b.name), name_of(b.name));
+}
+
+FootprintBuilder::FootprintBuilder(RunContext& context, const Step& step, const JobRun& run,
+                                   PathMentions& mentions)
+    : step_(step),
+      run_(run),
+      disk_(context.files, step.scope->roots, context.environment, FileTable::Age::now),
+      mentions_(mentions),
+      placer_(step, disk_) {
+  for (const std::string& folder : path_folders(context.environment))
+    path_folders_.insert(normal_path(folder.empty() ? "." : folder));
+  for (const Observation& seen : run.record.observations) observe(seen);
+  if (run.prepared) merge(*run.prepared);
+}
+
+void FootprintBuilder::throw_changed(const Path& path) const {
+  throw Uncacheable{disk_.roots.spell(path) + " changed while the tool ran"};
+}
+
+template <typename T>
+void FootprintBuilder::note(ByPath<T>& known, const Path& path, T value) const {
+  if (known.try_emplace(path, value).first->second != value) throw_changed(path);
+}
+
+FileKind FootprintBuilder::kind_now(const Path& path) {
+  const auto [known, is_new] = kinds_now_.try_emplace(path);
+  if (is_new) known->second = disk_.look(path, Depth::status).kind;
+  return known->second;
+}
+
+/// The work folder's files are in the key.
+void FootprintBuilder::observe_work_file(const Observation& seen, const Path& path) const {
+  const bool is_read = seen.event.kind == kWatchListed ||
+                       (seen.event.kind == kWatchRead && kind_of(seen.event.mode) != FileKind::folder);
+  const auto is_it = [&](const auto& input) {
+    return normal_path(input.first->name) == normal_path(path.name);
+  };
+  if (is_read && std::none_of(step_.inputs.begin(), step_.inputs.end(), is_it))
+    throw Uncacheable{"it read " + disk_.roots.absolute(path) + ", which the toolchain did not declare"};
+}
+
+void FootprintBuilder::observe(const Observation& seen) {
+  const WatchEvent& event = seen.event;
+  // The program itself is in the key.
+  if (seen.path == disk_.roots.absolute(step_.job()->program)) return;
+  if (event.kind != kWatchListed && placer_.holds_a_root(seen.path)) return;
+  const bool may_search = event.kind != kWatchRead && event.kind <= kWatchMissed;
+  const std::string_view folder = parent_of(seen.path);
+  if (may_search && path_folders_.count(normal_path(std::string(folder.empty() ? "." : folder))) != 0)
+    programs_.emplace(name_of(seen.path));
+
+  for (const Path& path : placer_.place(seen.path)) {
+    const bool is_file = kind_of(event.mode) == FileKind::file || kind_of(event.mode) == FileKind::program;
+    if (path.root == Root::work) {
+      observe_work_file(seen, path);
+    } else if (event.kind == kWatchMissed) {
+      // "FILE/" is missing though FILE is there.
+      ends_with(seen.path, "/") || ends_with(seen.path, "/.") ? note(probes_, path, kind_now(path))
+                                                              : add_absence(path);
+    } else if (event.kind == kWatchReadLink) {
+      note(links_, path, disk_.roots.abstract(seen.value));
+    } else if (event.kind == kWatchResolved) {
+      note(real_paths_, path, disk_.resolution(path, seen.value));
+    } else if (event.kind == kWatchListed) {
+      add_listing(path);
+    } else if (event.kind == kWatchTested || !is_file) {
+      add_probe(path, event);
+    } else {
+      // A tool that asks for a file's times may stand in for reading it, as Python does for a module.
+      add_file(path, &event);
+      if (event.kind == kWatchRan)
+        note(real_paths_, path, disk_.resolution(path, real_path(disk_.roots.absolute(path))));
+      if (event.kind == kWatchRead && starts_with(seen.path, "/") && path.root != Root::none &&
+          path.root != Root::toolkit)
+        seen_roots_.insert(path.root);
+    }
+  }
+}
+
+void FootprintBuilder::add_file(const Path& path, const WatchEvent* seen) {
+  const auto [known, is_new] = looked_at_.try_emplace(path);
+  if (is_new) known->second = disk_.look(path);
+  const FileState& now = known->second;
+  // A link or a folder on the way may have been swapped, which leaves the file's own times alone.
+  const bool is_same = seen == nullptr ||
+                       (now.size == seen->size &&
+                        (run_.ran_elsewhere || (now.inode == seen->inode && now.modified == seen->modified)));
+  if (!now.is_file() || !is_same || now.changed >= run_.started) throw_changed(path);
+  if (now.digest) return note(files_, path, now.digest);
+  if (seen == nullptr || seen->kind != kWatchExamined)
+    throw Uncacheable{"kiln cannot read " + disk_.roots.spell(path)};
+  note(probes_, path, now.kind);
+}
+
+void FootprintBuilder::add_unseen_file(const std::string& spelled) {
+  for (const Path& path : placer_.place(spelled)) {
+    if (path.root != Root::work) add_file(path, nullptr);
+  }
+}
+
+void FootprintBuilder::add_probe(const Path& path, const WatchEvent& seen) {
+  const FileKind kind = kind_of(seen.mode);
+  if (kind == FileKind::other && seen.kind == kWatchRead)
+    throw Uncacheable{"it read " + disk_.roots.spell(path) + ", which is no ordinary file"};
+  if (kind_now(path) != kind) throw_changed(path);
+  note(probes_, path, kind);
+}
+
+/// One missing folder stands for all that was looked for in it.
+void FootprintBuilder::add_absence(Path path) {
+  if (kind_now(path) != FileKind::absent) throw_changed(path);
+  for (Path folder = path;
+       (folder.name = std::string(parent_of(folder.name))).size() > 0 && folder.name != "/"; path = folder) {
+    if (kind_now(folder) != FileKind::absent) break;
+  }
+  note(probes_, path, FileKind::absent);
+}
+
+void FootprintBuilder::add_listing(const Path& path) {
+  if (listings_.count(path) != 0) return;
+  const std::string folder = real_path(disk_.roots.absolute(path));
+  std::set<std::string> own;
+  const auto add_own = [&](const std::string& file) {
+    const std::string real = join_path(real_path(std::string(parent_of(file))), name_of(file));
+    if (is_within(real, folder) && real != folder)
+      own.emplace(split(std::string_view(real).substr(folder.size()), "/").at(0));
+  };
+  for (const std::string& file : run_.record.appended) add_own(file);
+  for (const Artifact& output : step_.outputs) add_own(output.absolute_path());
+
+  Footprint::Listing& listing = listings_[path] = {path, {own.begin(), own.end()}};
+  listing.digest = disk_.listing(path, listing.own_names);
+  if (disk_.look(path, Depth::status).changed < run_.started) return;
+  for (const std::string& entry : entries_in(folder)) {
+    if (is_temporary(name_of(entry)) || own.count(std::string(name_of(entry))) != 0) continue;
+    if (disk_.files.look(entry, FileTable::Age::now, Depth::status).changed >= run_.started)
+      throw_changed(path);
+  }
+}
+
+/// The job stands for a plain command, which would itself have read what was prepared for it.
+void FootprintBuilder::merge(const Footprint& prepared) {
+  const auto counts = [&](const Path& path) {
+    return !is_within(disk_.roots.absolute(path), disk_.roots[Root::work]);
+  };
+  const auto add_all = [&](auto& known, const auto& items) {
+    for (const auto& [path, value] : items) {
+      if (counts(path)) note(known, path, value);
+    }
+  };
+  add_all(files_, prepared.files);
+  add_all(probes_, prepared.probes);
+  add_all(links_, prepared.links);
+  add_all(real_paths_, prepared.real_paths);
+  for (const Footprint::Listing& listing : prepared.listings) {
+    if (listings_.try_emplace(listing.path, listing).first->second.digest != listing.digest)
+      throw_changed(listing.path);
+  }
+  for (const Footprint::Program& program : prepared.programs) programs_.insert(program.name);
+  for (const Path& place : prepared.fixed_places) fixed_roots_.insert(place.root);
+  for (const Path& place : prepared.seen_places) seen_roots_.insert(place.root);
+}
+
+/// Whether the command, or a text that the tool read, spells out `folder`.
+bool FootprintBuilder::is_written_out(const std::string& folder) {
+  bool names_target = false;  // A depfile's target is no path to the tool.
+  for (const Arg& arg : step_.job()->args) {
+    if (!std::exchange(names_target, arg.text == "-MT" || arg.text == "-MQ") && contains(arg.text, folder))
+      return true;
+  }
+  return std::any_of(looked_at_.begin(), looked_at_.end(), [&](const auto& file) {
+    return mentions_.get(encode(file.second.digest) + folder,
+                         [&] { return is_text_that_holds(disk_.roots.absolute(file.first), folder); });
+  });
+}
+
+std::vector<Path> FootprintBuilder::twins() const {
+  std::unordered_map<Digest, int> counts;
+  for (const auto& [path, digest] : files_) ++counts[digest];
+  std::vector<Path> twins;
+  for (const auto& file : files_) {
+    const auto has_pragma = [&] { return is_text_that_holds(disk_.roots.absolute(file.first), "once"); };
+    if (counts[file.second] > 1 && mentions_.get(encode(file.second), has_pragma))
+      twins.push_back(file.first);
+  }
+  return twins;
+}
+
+Footprint FootprintBuilder::finish() {
+  Footprint footprint;
+  for (const auto& [path, digest] : files_) footprint.files.push_back({path, digest});
+  for (const auto& [path, kind] : probes_) footprint.probes.push_back({path, kind});
+  for (const auto& [path, text] : links_) footprint.links.push_back({path, text});
+  for (const auto& [path, resolution] : real_paths_) footprint.real_paths.push_back({path, resolution});
+  for (const auto& [path, listing] : listings_) footprint.listings.push_back(listing);
+  for (const std::string& name : programs_) footprint.programs.push_back({name, disk_.matches_on_path(name)});
+  footprint.twins = twins();
+  // Each path has been looked at since the job ended, or since its prefix was checked.
+  footprint.aliases = Disk(disk_.files, disk_.roots, disk_.environment).aliases(footprint);
+
+  const Roots& real = disk_.real_roots();
+  for (const Root root : placer_.roots_reached()) {
+    if (is_written_out(disk_.roots[root]) || is_written_out(real[root])) fixed_roots_.insert(root);
+  }
+  for (const Root root : fixed_roots_) footprint.fixed_places.push_back({root, real[root]});
+  for (const Root root : seen_roots_) footprint.seen_places.push_back({root, disk_.roots[root]});
+  return footprint;
+}
+
+}  // namespace kiln

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "exec/job_run.h"
+#include "exec/path_placer.h"
+#include "support/once_map.h"
+
+namespace kiln {
+
+/// Whether a file's text holds a folder's path, by the digest of the text and the folder.
+using PathMentions = OnceMap<std::string, bool>;
+
+/// Turns what a job was seen to do into its Footprint, and checks that the disk is still as the job saw it.
+/// Throws Uncacheable.
+class FootprintBuilder {
+ public:
+  FootprintBuilder(RunContext& context, const Step& step, const JobRun& run, PathMentions& mentions);
+
+  /// A file that the job is known to have read, though it was not seen to.
+  void add_unseen_file(const std::string& spelled);
+  Footprint finish();
+
+ private:
+  using Observation = ToolRecord::Observation;
+  /// Keeps the paths of a folder together.
+  struct ByFolder {
+    bool operator()(const Path& a, const Path& b) const;
+  };
+  template <typename T>
+  using ByPath = std::map<Path, T, ByFolder>;
+
+  void observe(const Observation& seen);
+  void observe_work_file(const Observation& seen, const Path& path) const;
+  void add_file(const Path& path, const WatchEvent* seen);
+  void add_probe(const Path& path, const WatchEvent& seen);
+  void add_absence(Path path);
+  void add_listing(const Path& path);
+  void merge(const Footprint& prepared);
+  template <typename T>
+  void note(ByPath<T>& known, const Path& path, T value) const;
+  [[noreturn]] void throw_changed(const Path& path) const;
+  FileKind kind_now(const Path& path);
+  bool is_written_out(const std::string& folder);
+  std::vector<Path> twins() const;
+
+  const Step& step_;
+  const JobRun& run_;
+  const Disk disk_;
+  PathMentions& mentions_;
+  PathPlacer placer_;
+  std::set<std::string> path_folders_;
+  ByPath<FileState> looked_at_;
+  ByPath<FileKind> kinds_now_;
+  ByPath<Digest> files_;
+  ByPath<FileKind> probes_;
+  ByPath<std::string> links_;
+  ByPath<std::string> real_paths_;
+  ByPath<Footprint::Listing> listings_;
+  std::set<std::string> programs_;
+  std::set<Root> fixed_roots_;
+  std::set<Root> seen_roots_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,150 @@
+#include "watch/record.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <unordered_set>
+
+#include "support/file.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+using Observation = ToolRecord::Observation;
+
+/// The kernel makes up what is in these, and /dev/shm is the one ordinary folder among them.
+bool is_ignored(std::string_view path) {
+  return is_within(path, "/proc") || is_within(path, "/sys") ||
+         (is_within(path, "/dev") && !is_within(path, "/dev/shm"));
+}
+
+/// Nothing if the record ends inside an event.
+std::optional<std::vector<Observation>> parse_events(std::string_view bytes, const std::string& real_folder) {
+  std::vector<Observation> events;
+  while (!bytes.empty()) {
+    WatchEvent event{};
+    if (bytes.size() < sizeof event) return std::nullopt;
+    std::memcpy(&event, bytes.data(), sizeof event);
+    bytes.remove_prefix(sizeof event);
+    if (std::uint64_t{event.sizes[0]} + event.sizes[1] + event.sizes[2] > bytes.size()) return std::nullopt;
+    const auto take = [&](std::size_t size) {
+      return std::exchange(bytes, bytes.substr(size)).substr(0, size);
+    };
+    const std::string_view base = take(event.sizes[0]);
+    const std::string_view path = take(event.sizes[1]);
+    std::string whole = base == real_folder ? std::string(path)
+                        : path == "."       ? std::string(base)
+                                            : join_path(base, path);
+
+    events.push_back({event, std::move(whole), std::string(take(event.sizes[2]))});
+  }
+  return events;
+}
+
+/// Each program that was started must report in, under the path that it was started by. A count would not
+/// do: a static program that runs a dynamic one in its place would pass for it.
+std::string find_gap(const std::vector<Observation>& events, const std::string& program) {
+  std::map<std::string, int> awaited = {{program, 1}};
+  std::map<std::uint32_t, std::string> names;
+  for (const auto& [event, path, value] : events) {
+    if (event.kind == kWatchStarted) names[event.process] = path;
+    if (event.kind == kWatchLostTrack) return names[event.process] + " " + value;
+    if (event.kind == kWatchWillStart) ++awaited[path];
+    if (event.kind == kWatchStarted || event.kind == kWatchDidNotStart) --awaited[path];
+  }
+  for (const auto& [path, count] : awaited) {
+    if (count > 0)
+      return path + " did not report in; it may be static, setuid or foreign, or have a cleared environment";
+  }
+  for (const auto& [path, count] : awaited) {
+    if (count < 0) return path + " was started in a way that kiln cannot see";
+  }
+  return {};
+}
+
+/// Tells the files that the tool made from those that it depends on.
+class OwnFiles {
+ public:
+  OwnFiles(const WatchedJob& job, const std::vector<Observation>& events, ToolRecord& record) : job_(job) {
+    for (const std::string& output : job.outputs) made_.insert(absolute(output));
+    const std::unordered_set<std::string> outputs = made_;
+    std::unordered_set<std::string> read;
+    for (const auto& [event, path, value] : events) {
+      if (event.kind != kWatchRead && (event.kind < kWatchCreated || event.kind > kWatchRemoved)) continue;
+      std::string file = absolute(path);
+      if (is_ignored(file)) continue;
+      if (event.kind == kWatchAppended && !is_made(file)) record.appended.insert(file);
+      if (event.kind == kWatchRemoved && !is_made(file) && record.appended.count(file) == 0)
+        record.removed.insert(file);
+      if (event.kind == kWatchRead && !is_made(file) && record.appended.count(file) == 0) read.insert(file);
+      const bool is_temporary_log = event.kind == kWatchRemoved && record.appended.erase(file) != 0;
+      if (event.kind != kWatchCreated && !is_temporary_log) continue;
+      if (read.count(file) != 0) record.removed.insert(file);
+      folders_.emplace(parent_of(file));
+      made_.insert(std::move(file));
+    }
+    for (const std::string& file : made_) {
+      const auto is_it = [&](const std::string& output) { return is_same_file(file, output); };
+      if (outputs.count(file) == 0 && (exists(file) || is_link(file)) &&
+          std::none_of(outputs.begin(), outputs.end(), is_it))
+        record.left_behind.insert(file);
+    }
+  }
+
+  std::string absolute(const std::string& path) const {
+    return normal_path(starts_with(path, "/") ? path : join_path(job_.folder, path));
+  }
+
+  bool is_made(std::string_view file) const {
+    for (; file.size() > 1; file = parent_of(file)) {
+      if (made_.count(std::string(file)) != 0) return true;
+    }
+    return false;
+  }
+
+  /// Such as $TMPDIR, which is often another for each job.
+  bool holds_what_is_made(const std::string& folder) const { return folders_.count(folder) != 0; }
+
+ private:
+  const WatchedJob& job_;
+  std::unordered_set<std::string> made_;
+  std::unordered_set<std::string> folders_;
+};
+
+}  // namespace
+
+ToolRecord read_record(std::string_view bytes, const WatchedJob& job) {
+  ToolRecord record;
+  std::optional<std::vector<Observation>> events = parse_events(bytes, real_path(job.folder));
+  if (!events) return {{}, "its record is cut short"};
+  // What a runner does before it starts the tool is no part of the result.
+  const auto tool = std::find_if(events->begin(), events->end(), [&](const Observation& seen) {
+    return seen.event.kind == kWatchStarted && seen.path == job.program;
+  });
+  if (tool != events->end()) events->erase(events->begin(), tool);
+  record.gap = find_gap(*events, job.program);
+
+  const OwnFiles own(job, *events, record);
+  std::unordered_set<std::string> inputs;
+  for (const std::string& input : job.inputs) inputs.insert(own.absolute(input));
+  std::unordered_set<std::uint32_t> readers;
+  for (Observation& seen : *events) {
+    const std::uint32_t kind = seen.event.kind;
+    record.read_calendar |= kind == kWatchReadCalendar && readers.count(seen.event.process) != 0;
+    if (kind < kWatchRan || kind > kWatchResolved) continue;
+    const std::string file = own.absolute(seen.path);
+    if (kind == kWatchRead && inputs.count(file) != 0) readers.insert(seen.event.process);
+    // A tool may list $TMPDIR to clear up after itself, as nvcc does.
+    const bool is_scratch = file == own.absolute(job.temporary_folder) && file != job.folder;
+    const bool is_bookkeeping =
+        ((kind != kWatchListed || is_scratch) && own.holds_what_is_made(file)) ||
+        (kind != kWatchRead && (record.appended.count(file) != 0 || is_temporary(name_of(file))));
+    if (!is_ignored(file) && !own.is_made(file) && !is_bookkeeping)
+      record.observations.push_back(std::move(seen));
+  }
+  return record;
+}
+
+}  // namespace kiln

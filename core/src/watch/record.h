@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "watch/event.h"
+
+namespace kiln {
+
+/// What a tool's whole process tree was seen to do.
+struct ToolRecord {
+  struct Observation {
+    WatchEvent event;
+    std::string path;  ///< As the tool spelt it: absolute, or relative to the job's folder.
+    std::string value;
+  };
+
+  /// What it learnt of the disk, but for its own files and the ignored places.
+  std::vector<Observation> observations;
+  /// Why that may not be all, to follow "because"; empty if it is.
+  std::string gap;
+  // These are absolute, and leave out kiln's temporary names for its outputs.
+  std::set<std::string> left_behind;
+  std::set<std::string> removed;  ///< Files that were there before it.
+  std::set<std::string> appended;
+  /// A process that had read one of the job's inputs turned a time into a date, as for __DATE__.
+  bool read_calendar = false;
+};
+
+/// What is known of a job before its record is read. Paths are absolute.
+struct WatchedJob {
+  std::string program;
+  std::string folder;
+  std::string temporary_folder;  ///< $TMPDIR.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;  ///< By the names that the tool was given.
+};
+
+/// Call it as soon as the job has ended, as it looks at which of the job's files are still there.
+ToolRecord read_record(std::string_view bytes, const WatchedJob& job);
+
+}  // namespace kiln
