@@ -58,6 +58,7 @@ add_library(kiln_core STATIC
   src/exec/step.cpp
   src/exec/step_key.cpp
   src/exec/step_runner.cpp
+  src/exec/written_files.cpp
   src/gnu/compiler_line.cpp
   src/gnu/depfile.cpp
   src/gnu/flags.cpp
@@ -71,9 +72,13 @@ add_library(kiln_core STATIC
   src/jit/supplier.cpp
   src/jit/table.cpp
   src/launcher/compile_line.cpp
+  src/launcher/compiler_link.cpp
   src/launcher/dialect.cpp
   src/launcher/launcher.cpp
   src/launcher/placement.cpp
+  src/launcher/prefix_map.cpp
+  src/launcher/response_files.cpp
+  src/launcher/verbatim_line.cpp
   src/ops/load/binary_registry.cpp
   src/ops/operator/binding.cpp
   src/ops/operator/call.cpp
@@ -129,6 +134,7 @@ add_library(kiln_core STATIC
   src/run/slurm/allocation.cpp
   src/run/slurm/runner.cpp
   src/support/digest.cpp
+  src/support/elf.cpp
   src/support/failure.cpp
   src/support/file.cpp
   src/support/filesystem.cpp

@@ -4,7 +4,9 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "engine/settings.h"
+#include "launcher/compiler_link.h"
 #include "launcher/launcher.h"
+#include "support/file.h"
 #include "support/text.h"
 
 namespace kiln::cli {
@@ -14,6 +16,7 @@ constexpr const char* kUsage = R"(Usage: kiln cc COMPILER ARGS...
        kiln-ccache COMPILER ARGS...
 
 Runs a compiler through kiln's cache, within the CPU and memory that all launchers share.
+A link to kiln that is named after a compiler stands for the next program of that name on PATH.
 
 In place of a compiler, as with ccache:
   -s, --show-stats    kiln cache stats
@@ -75,6 +78,7 @@ Command cc_command() {
 
 std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation) {
   if (argc > 0 && ends_with(argv[0], "ccache")) return run_launcher({argv + 1, argv + argc}, cancellation);
+  if (argc > 0 && is_compiler_name(name_of(argv[0]))) return run_launcher({argv, argv + argc}, cancellation);
   if (argc > 1 && std::string_view(argv[1]) == "cc")
     return run_launcher({argv + 2, argv + argc}, cancellation);
   return std::nullopt;

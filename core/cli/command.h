@@ -51,7 +51,7 @@ std::vector<Command> commands();
 /// Parses the arguments and runs the command that they name.
 int dispatch(int argc, char** argv, const Cancellation& cancellation);
 
-/// Runs `kiln cc`, or kiln under a name that ends in "ccache". Nothing if the call is neither.
+/// Runs `kiln cc`, or kiln under a compiler's name or one that ends in "ccache". Nothing for other calls.
 /// A compiler's arguments are not for the parser, which would also slow every hit.
 std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation);
 

@@ -77,12 +77,14 @@ constexpr Row kDriver[] = {
     {Form::either, kBoth | kReadsFile, "-B"},
     {Form::flag, kBoth | kReadsFile | kUsesOutputName,
      "-fprofile-*use* -fauto-profile* -fbranch-probabilities"},
+    {Form::flag, kBoth | kReadsFile | kUsesModules, "-fmodule* -fprebuilt-module* -fcxx-modules"},
     {Form::flag, kBoth | kReadsFile,
      "--config* --include* -fplugin* -fpass-plugin* -fprofile-list* -fprofile-remapping* -f*list=* "
-     "-fsanitize-*list* -fxray-* -fmodule* -fprebuilt-module* -fcxx-modules -fthinlto-index* "
+     "-fsanitize-*list* -fxray-* -fthinlto-index* "
      "-frandomize-layout* -mlink-*"},
     {Form::flag, kBoth | kVolatile,
-     "-m*=native* -v --verbose -### -time* -ftime-report* -fmem-report* -fproc-stat-report*"},
+     "-m*=native* -*-arch=native -v --verbose -### -time* -ftime-report* -fmem-report* -fproc-stat-report*"},
+    {Form::flag, kBoth | kVolatile | kSideOutput, "-ftime-*"},
 
     // Side outputs.
     {Form::either, kCompile | kSideOutput, "-MJ"},
@@ -90,7 +92,7 @@ constexpr Row kDriver[] = {
      "-aux-info -dumpbase -dumpbase-ext -dumpdir -serialize-diagnostics --serialize-diagnostics"},
     {Form::flag, kBoth | kSideOutput,
      "-*save-temps* -*save-stats* -*coverage -fprofile-arcs -fprofile-note* -fstack-usage -fcallgraph-info* "
-     "-fdump-* -fopt-info* -fsave-optimization-record* -foptimization-record-* -ftime-* "
+     "-fdump-* -fopt-info* -fsave-optimization-record* -foptimization-record-* "
      "-fdiagnostics-format=*-file -fdiagnostics-*-output=* -fdeps-* -dump*"},
     {Form::flag, kDebugInformation | kSideOutput, "-gsplit-dwarf*"},
     {Form::flag, kBoth | kUsesOutputName,
@@ -113,6 +115,7 @@ constexpr Row kDriver[] = {
     {Form::flag, kDebugInformation | kLink | kPlain, "-gz -gz=*"},
     {Form::flag, kDebugInformation | kPlain,
      "-g -g1 -g2 -ggdb* -gdwarf* -gline-tables-only -gcolumn-info -gstrict-dwarf -gno-*"},
+    {Form::flag, kDebugInformation | kUsesModules, "-gmodules"},
     {Form::flag, kDebugInformation, "-g*"},
     {Form::flag, kBoth | kHidesPaths | kUnsafeWithPch | kPlain, "-flto -flto=*"},
     {Form::flag, kBoth | kHidesPaths | kUnsafeWithPch, "-flto* -fcoverage-mapping"},
@@ -189,7 +192,7 @@ constexpr Row kLinker[] = {
     {Form::separate, 0, "-mllvm", Tool::back_end},
     {Form::separate, kWritesDepfile | kSideOutput, "--dependency-file"},
     {Form::separate, kSideOutput, "-Map --Map --out-implib"},
-    {Form::flag, kVolatile, "--build-id=uuid"},
+    {Form::flag, kVolatile, "--build-id=uuid --stats --time-trace*"},
     {Form::separate, 0,
      "-rpath --rpath -rpath-link --rpath-link -soname --soname -h "
      "--exclude-libs --defsym --wrap -wrap --undefined -u -e --entry -init -fini -m "

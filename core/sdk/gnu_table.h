@@ -35,6 +35,7 @@ inline constexpr Traits kHidesPaths = 1U << 15;  ///< The output holds paths tha
 // What kiln may do with it.
 inline constexpr Traits kUnsafeWithPch = 1U << 16;
 inline constexpr Traits kKnownToLauncher = 1U << 17;
+inline constexpr Traits kUsesModules = 1U << 22;
 // What the parser found.
 inline constexpr Traits kUnknown = 1U << 18;
 inline constexpr Traits kInput = 1U << 19;

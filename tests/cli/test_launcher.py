@@ -1,36 +1,16 @@
 """The launcher with GCC and Clang: a call through it leaves what a plain call would."""
+import contextlib
 import os
+import pty
 import shutil
 import subprocess
 import time
 
 import pytest
-from launcher import LAUNCHER, cc, counts, environment
+from launcher import HIT, LAUNCHER, MISS, PASSED, cc, check, counts, environment, take_outputs
 
 both_compilers = pytest.mark.parametrize("compiler", ["gcc", "clang"])
 SOURCE = '#include "h.h"\n#warning mind this\nint f(void) { return H; }\n'
-
-
-def take_outputs(folder):
-    """Reads and removes everything that is not a source."""
-    files = [f for f in folder.rglob("*") if f.is_file() and f.suffix not in (".c", ".h", ".rsp")]
-    outputs = {str(f.relative_to(folder)): f.read_bytes() for f in files}
-    for file in files:
-        file.unlink()
-    return outputs
-
-
-def check(ws, *argv, cwd=None, status=0, **env):
-    """Runs a call plainly and then through the launcher, compares them, and returns the counts."""
-    results = []
-    for run in (ws.run, lambda *a, **k: cc(ws, *a, **k)):
-        result = run(*argv, cwd=cwd, status=status, **env)
-        results.append((result.stdout, result.stderr, take_outputs(ws.dir)))
-    assert results[1] == results[0]
-    return counts(ws)
-
-
-MISS, HIT, PASSED = {"misses": 1}, {"hits": 1}, {"passed_through": 1}
 
 
 @pytest.fixture
@@ -72,26 +52,22 @@ def test_a_failure_leaves_no_old_object(project):
 
 
 @pytest.mark.parametrize("line", [
-    "-E src/a.c", "-S src/a.c", "-c src/a.c src/b.c", "-c @flags.rsp", "-c src/a.c -o /dev/null", "-S src/a.c -o -",
-    "-c -x c /dev/null -o n.o", "-c src/a.c -fstack-usage", "-c src/a.c -save-temps", "-c src/a.c -march=native",
-    "-c src/a.c -Wa,--defsym,x=1", "-c src/a.c -fsyntax-only", "-c src/a.c -fpeel-loops", "-shared src/a.c -o a.so",
-    "-c src/a.c -Wp,-DA,-MD,x.d", "--version"])
-def test_what_is_not_understood_runs_untouched(project, line):
-    project.write("src/b.c", "int g;")
-    project.write("flags.rsp", "src/a.c")
+    "-S src/a.c -o -", "-S src/a.c -o/dev/stdout", "-c -x c /dev/null -o n.o", "-c src/a.c -march=native",
+    "-c @flags.rsp", "-c src/a.c -include /proc/self/cwd/inc/h.h", "-c src/a.c -fmodules-ts", "-shared src/a.c",
+    "--version"])
+def test_what_watching_would_not_show_runs_untouched(project, line):
+    project.write("flags.rsp", "src/a.c '-march'=nat\\ive")
     assert check(project, "gcc", "-Iinc", *line.split()) == PASSED
 
 
-@pytest.mark.parametrize("line", ["-c src/a.c -o absent/a.o", "-c absent.c", "-c src/a.c -o", "-c src/a.c -MF a.d"])
-def test_a_bad_line_gets_the_compilers_own_answer(project, line):
-    assert check(project, "gcc", "-Iinc", *line.split(), status=1) == PASSED
+@pytest.mark.parametrize("line, expected", [
+    ("-c src/a.c -o absent/a.o", {}), ("-c absent.c", PASSED), ("-c src/a.c -o", PASSED), ("-c src/a.c -MF a.d", {})])
+def test_a_bad_line_gets_the_compilers_own_answer(project, line, expected):
+    assert check(project, "gcc", "-Iinc", *line.split(), status=1) == expected
 
 
-def test_variables_and_precompiled_headers_that_hide_files_pass_through(project):
+def test_a_variable_that_hides_a_file_passes_through(project):
     assert check(project, "gcc", "-Iinc", "-c", "src/a.c", DEPENDENCIES_OUTPUT="x.d") == PASSED
-    project.run("gcc", "inc/h.h")
-    said = cc(project, "gcc", "-Iinc", "-include", project.dir / "inc/h.h", "-c", "src/a.c", KILN_LOG="debug").stderr
-    assert "h.h is precompiled" in said and counts(project) == PASSED
 
 
 def test_standard_input_reaches_the_compiler(ws):
@@ -125,6 +101,42 @@ def test_hits_survive_a_move_unless_the_result_embeds_the_place(project, source,
     assert build() == MISS
     move(project, place)
     assert build() == expected
+
+
+def build_in(ws, name, compiler, flags, folder="out"):
+    """Compiles a checkout of that name, by absolute paths, and checks the object against a plain compile's."""
+    top = ws.root / name
+    shutil.copytree(ws.dir, top, dirs_exist_ok=True)
+    (top / folder).mkdir(exist_ok=True)
+    line = [compiler, *flags.format(top=top, above=top.parent, stem=str(top)[:-1]).split(), f"-I{top}/inc",
+            "-c", top / "src/a.c", "-o", "a.o"]
+    objects = []
+    for run in (ws.run, lambda *a, **k: cc(ws, *a, **k)):
+        run(*line, cwd=top / folder)
+        objects.append((top / folder / "a.o").read_bytes())
+    assert objects[1] == objects[0]
+    return counts(ws)
+
+
+@both_compilers
+@pytest.mark.parametrize("flags, expected", [
+    ("-g -ffile-prefix-map={top}=.", HIT), ("-O2 -ffile-prefix-map={top}/=", HIT), ("-O2 -fmacro-prefix-map={top}=/s", HIT),
+    ("-g3 -O2 -fdebug-prefix-map={top}=/s -fmacro-prefix-map={top}=.", HIT),
+    ("-g -O2 -fdebug-prefix-map={top}=.", MISS), ("-g -fmacro-prefix-map={top}=.", MISS),
+    ("-g -ffile-prefix-map={top}/src=.", MISS), ("-g -gz -ffile-prefix-map={top}/src=.", MISS),
+    ("-g -fmacro-prefix-map={top}=. -fdebug-prefix-map={top}/out={above}", MISS),
+    ("-O2 -ffile-prefix-map={above}=.", MISS), ("-O2 -ffile-prefix-map={stem}=.", MISS),
+    ("-O2 -ffile-prefix-map=/=x", MISS)])
+def test_a_prefix_map_lets_a_second_checkout_hit_if_it_hides_the_whole_path(project, compiler, flags, expected):
+    project.write("src/a.c", '#include <assert.h>\n#include "h.h"\nconst char *f(int x) { assert(x); return __FILE__; }\n')
+    assert build_in(project, "copy1", compiler, flags) == MISS
+    assert build_in(project, "copy2", compiler, flags) == expected
+
+
+@both_compilers
+def test_mapped_debug_information_still_names_the_working_folder(project, compiler):
+    assert build_in(project, "copy1", compiler, "-g -ffile-prefix-map={top}=.") == MISS
+    assert build_in(project, "copy1", compiler, "-g -ffile-prefix-map={top}=.", folder="other") == MISS
 
 
 def test_one_line_in_two_folders_of_a_checkout(project):
@@ -200,6 +212,75 @@ def test_it_answers_to_the_name_ccache(project):
     project.run(ccache, "gcc", "--version")
     assert "passed through: 1" in project.run(ccache, "-s").stdout
     assert "KILN_" in project.run(ccache, "-M", "5G", status=2).stderr
+
+
+@pytest.mark.parametrize("through", ["PATH", "its path", "the launcher"])
+def test_a_link_named_after_the_compiler_stands_for_the_next_on_path(project, through):
+    links = project.root / "links"
+    links.mkdir()
+    (links / "gcc").symlink_to(LAUNCHER)
+    again = project.root / "again"
+    again.symlink_to(links)
+    real = project.run("gcc", "--version").stdout
+    project.env = environment(project, PATH=f"{links}:{again}:{project.env['PATH']}")
+    gcc = {"PATH": ["gcc"], "its path": [links / "gcc"], "the launcher": [LAUNCHER, "gcc"]}[through]
+    for expected in (MISS, HIT):
+        project.run(*gcc, "-Iinc", "-c", "src/a.c")
+        assert counts(project) == expected and list(take_outputs(project.dir)) == ["a.o"]
+    project.run(*gcc, "-Iinc", "-march=native", "-c", "src/a.c")
+    assert project.run(*gcc, "--version").stdout == real
+    assert "PATH has no other gcc" in project.run(*gcc, "--version", PATH=links, status=2).stderr
+
+
+def test_a_link_of_another_name_is_still_kiln(ws):
+    (ws.root / "k").symlink_to(LAUNCHER)
+    assert ws.run(ws.root / "k", "--version").stdout.startswith("kiln")
+
+
+def on_a_terminal(ws, *argv, **env):
+    """What a command writes to its errors."""
+    reading, writing = pty.openpty()
+    subprocess.run(argv, cwd=ws.dir, env=environment(ws, **{"TERM": "xterm", **env}), stdin=subprocess.DEVNULL,
+                   stderr=writing)
+    os.close(writing)
+    text = b""
+    with open(reading, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+        while piece := terminal.read(4096):
+            text += piece
+    return text
+
+
+@both_compilers
+@pytest.mark.parametrize("flag", ["-O1", "-fverbose-asm"], ids=["compile", "verbatim"])
+def test_a_terminal_gets_the_compilers_colours_and_a_pipe_does_not(project, compiler, flag):
+    line = [compiler, flag, "-Iinc", "-c", "src/a.c"]
+    coloured = on_a_terminal(project, *line)
+    assert b"\x1b[" in coloured
+    for expected in (MISS, HIT):
+        assert on_a_terminal(project, LAUNCHER, *line) == coloured and counts(project) == expected
+        assert check(project, *line) == expected
+    assert on_a_terminal(project, LAUNCHER, *line, TERM="dumb") == on_a_terminal(project, *line, TERM="dumb")
+    failing = [word for word in line if word != "-Iinc"]
+    assert on_a_terminal(project, LAUNCHER, *failing) == on_a_terminal(project, *failing)
+
+
+def test_a_result_without_warnings_serves_terminal_and_pipe(project):
+    line = ["gcc", "-w", "-Iinc", "-c", "src/a.c"]
+    assert on_a_terminal(project, LAUNCHER, *line) == b"" and counts(project) == MISS
+    assert check(project, *line) == HIT
+
+
+def test_it_says_why_a_call_missed_or_was_passed_through(project):
+    def why(*flags):
+        return cc(project, "gcc", "-w", "-Iinc", *flags, "-c", "src/a.c", KILN_LOG="debug").stderr
+
+    assert why() == "kiln: src/a.c was compiled: it was not built before\n"
+    assert why() == "kiln: src/a.c came from the cache\n"
+    project.write("inc/h.h", "#define H 2\n")
+    assert "was compiled: inc/h.h changed" in why()
+    assert "was compiled: the command gained -O2" in why("-O2")
+    assert "for this working folder only: the flag -fpeel-loops is not known" in why("-fpeel-loops")
+    assert "through: -march=native depends on the machine" in why("-march=native")
 
 
 @pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])

@@ -128,11 +128,30 @@ def test_any_other_failure_gets_one_attempt(kernel, toolkit, text):
 def test_a_user_can_vouch_for_a_flag(kernel, toolkit):
     line = [toolkit.bin / "bisheng", *ASC.split(), "--cce-new-flag"]
     assert "--cce-new-flag is not known" in cc(kernel, *line, KILN_LOG="debug").stderr
-    assert counts(kernel) == {"passed_through": 1}
+    assert counts(kernel) == MISS
     kernel.write("profiles/launcher/mine.yaml", "flags: [--cce-new-*]\n")
     for expected in (MISS, HIT):
-        cc(kernel, *line, KILN_PROFILE_PATH="profiles")
+        assert "not known" not in cc(kernel, *line, KILN_PROFILE_PATH="profiles", KILN_LOG="debug").stderr
         assert counts(kernel) == expected
+
+
+@pytest.mark.parametrize("write, second", [(">", HIT), (">>", {"uncacheable": 1})], ids=["written", "appended"])
+def test_launch_headers_are_never_lost(kernel, toolkit, write, second):
+    compiler = kernel.write("gen/bisheng", f'#!/bin/sh\necho launch {write} aclrtlaunch_k.h\nexec {toolkit.bin}/bisheng "$@"\n',
+                            executable=True)
+    for _ in range(2):
+        counts(kernel)
+        cc(kernel, compiler, *ASC.split(), f"-DGEN_ACLRT={kernel.dir}")
+        assert (kernel.dir / "aclrtlaunch_k.h").read_text() == "launch\n"
+        kernel.run("rm", "aclrtlaunch_k.h", "k.o", "k.d")
+    assert counts(kernel) == second
+
+
+def test_a_link_named_after_a_dialects_compiler(kernel, toolkit):
+    (kernel.root / "bisheng").symlink_to(LAUNCHER)
+    kernel.run("bisheng", *ASC.split(), PATH=f"{kernel.root}:{toolkit.bin}:{kernel.env['PATH']}",
+               KILN_SLOTS_FILE=kernel.root / "slots")
+    assert counts(kernel) == MISS and len(toolkit.compiles()) == 1
 
 
 @pytest.mark.parametrize("body, env", [
@@ -144,7 +163,7 @@ def test_of_nested_launchers_one_caches(kernel, toolkit, body, env):
     for expected in (MISS, HIT):
         cc(kernel, script, *ASC.split(), KILN_JOBS=1, **env)
         assert counts(kernel) == expected
-    cc(kernel, script, *ASC.split(), "-fstack-usage", KILN_JOBS=1, **env)
+    cc(kernel, script, *ASC.split(), "-march=native", KILN_JOBS=1, **env)
     assert set(counts(kernel)) == {"passed_through"}
     if not env:
         cc(kernel, toolkit.bin / "bisheng", *ASC.split())

@@ -24,7 +24,7 @@ rm $own/alive/$$
 echo "object of $source" >> "$out"
 [ -z "$depfile" ] || echo "$out: $source" > "$depfile"
 """
-both_ways = pytest.mark.parametrize("flag", ["-O2", "-fstack-usage"], ids=["cached", "untouched"])
+both_ways = pytest.mark.parametrize("flag", ["-O2", "-march=native"], ids=["cached", "untouched"])
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def until_alive(count):
 
 
 def test_128_at_once_keep_to_the_job_count(fake):
-    finish([start(fake, *line(n, "-O2" if n % 2 else "-fstack-usage"), KILN_JOBS=3, KILN_MEMORY_BUDGET="64G",
+    finish([start(fake, *line(n, "-O2" if n % 2 else "-march=native"), KILN_JOBS=3, KILN_MEMORY_BUDGET="64G",
                   WORK=f"{until_alive(3)}; sleep 0.02") for n in range(128)])
     assert len(crowds(fake)) == 128 and max(crowds(fake)) == 3
     assert counts(fake) == {"misses": 64, "passed_through": 64}

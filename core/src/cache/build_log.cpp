@@ -51,6 +51,13 @@ void BuildLog::explain(std::string step, std::string text) {
   reasons_.push_back({std::move(step), std::move(text)});
 }
 
+std::string BuildLog::latest_reason() const {
+  const std::lock_guard lock(mutex_);
+  const auto found =
+      std::find_if(reasons_.rbegin(), reasons_.rend(), [](const Reason& r) { return !r.step.empty(); });
+  return found == reasons_.rend() ? "" : found->text;
+}
+
 void BuildLog::note(const std::string& text) {
   const std::lock_guard lock(mutex_);
   if (notes_.insert(text).second) reasons_.push_back({"", text});

@@ -46,6 +46,8 @@ class BuildLog {
   /// A time of zero keeps the time and memory of the last real run.
   void update(Record record);
   void explain(std::string step, std::string text);
+  /// What `explain` was last told; empty if nothing.
+  std::string latest_reason() const;
   /// Something to say of the build that is no reason for a step to run. It is kept as a reason with no step.
   void note(const std::string& text);
   std::set<std::string> notes() const;

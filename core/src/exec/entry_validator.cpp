@@ -5,6 +5,7 @@
 
 #include "gnu/compiler_line.h"
 #include "gnu/depfile.h"
+#include "support/elf.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -36,16 +37,37 @@ void check_is_repeatable(const Job& job, const JobRun& run, bool is_watched) {
   if (record.read_calendar) throw Uncacheable{is_compile(job) ? kUsesClock : "it asked for the date"};
 }
 
+/// Clang names a lambda by its place. The C library's assert passes that name on whole, so a search finds it.
+bool uses_pretty_function(std::string_view line) {
+  constexpr std::string_view kName = "__PRETTY_FUNCTION__";
+  for (std::size_t at = 0; (at = search(line, kName, at)) != npos; at += kName.size()) {
+    if (!ends_with(line.substr(0, at), "__extension__ ")) return true;
+  }
+  return false;
+}
+
+/// Whether a search of the outputs finds each path that the job's debug information holds.
+bool debug_paths_show(const Step& step, const JobRun& run, const std::vector<std::string>& outputs) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (!step.outputs[i].is_text && !is_uncompressed_elf(outputs[i])) return false;
+  }
+  return step.scope->maps_debug_paths && only_debug_information_hides_paths(run.args);
+}
+
+/// A pin with no root names the kind of terminal for which an entry's messages were written.
+std::string terminal_of(const Entry& entry) {
+  return !entry.pinned.empty() && entry.pinned.back().root == Root::none ? entry.pinned.back().name : "";
+}
+
 /// Whether preprocessed text could give code that holds the path of one of `folders`.
 bool may_hold_a_path(std::string_view text, const std::vector<std::string>& folders) {
   const std::vector<std::string_view> lines = split(text, "\n");
   return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
     const auto holds = [&](std::string_view part) { return contains(line, part); };
-    // Clang names a lambda by its place.
-    const auto builtins = {"__builtin_FILE", "__builtin_source_location", "__PRETTY_FUNCTION__"};
+    const auto builtins = {"__builtin_FILE", "__builtin_source_location"};
     return !starts_with(line, "# ") && !starts_with(line, "#define ") &&
            (std::any_of(folders.begin(), folders.end(), holds) ||
-            std::any_of(builtins.begin(), builtins.end(), holds));
+            std::any_of(builtins.begin(), builtins.end(), holds) || uses_pretty_function(line));
   });
 }
 
@@ -109,15 +131,19 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
 
   const bool all_text =
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
-  const bool hides_paths = step.scope->is_preparation() || (!all_text && may_hide_paths(run.args));
+  const bool hides_paths = step.scope->is_preparation() ||
+                           (!all_text && may_hide_paths(run.args) && !debug_paths_show(step, run, outputs));
   const auto shows = [&](const std::string& path) {
     return hides_paths || std::any_of(outputs.begin(), outputs.end(),
                                       [&](const std::string& output) { return contains(output, path); });
   };
   for (const Root root : Roots::kMovable) {
-    if (!roots[root].empty() && !(root == Root::work && step.scope->work_is_temporary) && shows(roots[root]))
+    if (!roots[root].empty() && !(root == Root::work && step.scope->work_is_temporary) &&
+        (shows(roots[root]) || (step.scope->maps_debug_paths && shows(real_path(roots[root])))))
       entry.pinned.push_back({root, roots[root]});
   }
+  if (!step.scope->terminal.empty() && !run.result.err.empty())
+    entry.pinned.push_back({Root::none, step.scope->terminal});
   // Clang spells its own headers from the folder by which it was started.
   const std::string beside = program_folder_of(step) + "/../";
   const auto lies_beside = [&](const Footprint::File& file) {
@@ -162,8 +188,11 @@ std::optional<std::string> EntryValidator::first_unmet(const Step& step, const D
                                                        const std::function<void()>& need_inputs) {
   const Roots& roots = step.scope->roots;
   for (const Path& pin : entry.pinned) {
-    if (roots[pin.root] != pin.name) return "the stored result embeds the path " + pin.name;
+    if (pin.root != Root::none && roots[pin.root] != pin.name)
+      return "the stored result embeds the path " + pin.name;
   }
+  if (!entry.err.empty() && terminal_of(entry) != step.scope->terminal)
+    return "the stored warnings were written for another kind of terminal";
   if (entry.retry_policy && entry.retry_policy != step.scope->retry_policy().digest(roots))
     return "the stored result needed a retry, and the retry rules changed";
   if (!entry.footprint) return std::nullopt;

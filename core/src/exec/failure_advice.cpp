@@ -84,7 +84,7 @@ std::vector<std::string> advise(const Step& step, const Diagnosis& diagnosis, co
   }
   if (!tried.empty()) notes.push_back("it also failed after retries that " + tried);
   // A foreign build shows the tool's own output, and has no folder for kiln's files.
-  if (step.scope->roots[Root::work].empty() || step.scope->is_preparation()) return notes;
+  if (step.scope->roots[Root::work].empty() || step.is_verbatim || step.scope->is_preparation()) return notes;
   if (diagnosis.kind == ErrorKind::toolchain) explain_rejected_flags(step, diagnosis.line, notes);
   if (diagnosis.kind == ErrorKind::crash) notes.push_back(keep_reproducer(step, runner));
   if (diagnosis.kind == ErrorKind::toolchain || diagnosis.kind == ErrorKind::crash)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "gnu/compiler_line.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -190,7 +191,8 @@ void FootprintBuilder::merge(const Footprint& prepared) {
 bool FootprintBuilder::is_written_out(const std::string& folder) {
   bool names_target = false;  // A depfile's target is no path to the tool.
   for (const Arg& arg : step_.job()->args) {
-    if (!std::exchange(names_target, arg.text == "-MT" || arg.text == "-MQ") && contains(arg.text, folder))
+    if (!std::exchange(names_target, arg.text == "-MT" || arg.text == "-MQ") &&
+        kiln::search(arg.text, folder, size_of_mapped_prefix(arg.text)) != npos)
       return true;
   }
   return std::any_of(looked_at_.begin(), looked_at_.end(), [&](const auto& file) {

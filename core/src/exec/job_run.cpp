@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "exec/failure_advice.h"
+#include "exec/written_files.h"
 #include "gnu/compiler_line.h"
 #include "run/runner.h"
 #include "support/text.h"
@@ -103,7 +104,7 @@ Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const Pr
   }
   // A wrapper script reports its child's signal as a shell does.
   const int signal = process.exit_status > 128 && process.exit_status < 160 ? process.exit_status - 128 : 0;
-  std::string output = process.out + process.err;
+  std::string output = without_escape_codes(process.out + process.err);
   if (signal != 0) output += "\nterminated by signal " + std::to_string(signal) + "\n";
   Diagnosis diagnosis = diagnose(policy, step.stage, output);
   if (signal == SIGKILL) {
@@ -141,7 +142,11 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
     arg.path.name = join_path(parent_of(arg.path.name), name_of(output.temporary()));
   }
 
+  if (step.is_verbatim) run.outputs.emplace_back(step.outputs.at(0).absolute_path());
+
   Command command = step.scope->command(command_of(job.program, args, roots));
+  command.keeps_all_output = step.is_verbatim;
+  command.errors_to_terminal = !step.scope->terminal.empty();
   std::optional<ToolWatch> watch;
   if (context_.store != nullptr && context_.watch)
     watch.emplace(watched_job(step, run, context_.environment), command);
@@ -156,6 +161,10 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
 
   run.record = watch ? watch->finish() : ToolRecord{{}, "KILN_WATCH is off"};
   run.ran_elsewhere = process.ran_elsewhere;
+  if (step.is_verbatim) {
+    if (process.succeeded()) run.outputs[0].write(encode(WrittenFiles::take(run, process)), 0600);
+    return process;
+  }
   if (!run.shows_final_names && leaks_a_temporary_name(run)) {
     for (const std::string& file : run.record.left_behind) {
       if (is_temporary(name_of(file))) remove_tree(file);

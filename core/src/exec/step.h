@@ -36,6 +36,10 @@ struct Scope {
   const Step* prepares_for = nullptr;
   /// The work folder is removed after the run, so a result that names an earlier one is as good.
   bool work_is_temporary = false;
+  /// Its compiles rename paths in debug information, which therefore need not tie a result to its place.
+  bool maps_debug_paths = false;
+  /// If not empty, tools write their errors to a terminal, and this says what kind.
+  std::string terminal;
 
   bool is_preparation() const { return prepares_for != nullptr; }
   /// A command that runs in its folder, under its time limit.
@@ -92,6 +96,7 @@ struct Step {
   std::string label;         ///< Such as "Add (host): compile key 3".
   Digest id;                 ///< Of the label.
   bool is_shareable = true;  ///< False keeps its result out of a shared cache.
+  bool is_verbatim = false;  ///< Its line declares no output. Its only one is the job's WrittenFiles.
   std::mutex mutex;          ///< Held while its result is looked up, made or restored.
   /// Guards its outputs' digests, which its readers' keys need. It is never held across a call.
   std::mutex digest_mutex;

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "gnu/compiler_line.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -134,13 +135,19 @@ std::string KeyWriter::describe(const Step& step, const std::vector<Digest>& inp
     add_item(text, kOther, std::to_string(static_cast<int>(job->dependencies)));
     const Roots& roots = step.scope->roots;
     for (const Root root : step.scope->fixed_roots) add_item(text, kOther, roots[root]);
+    // Debug information names the working folder, by its path below the one that is renamed.
+    if (step.scope->maps_debug_paths) add_item(text, kOther, roots.abstract(roots[Root::project]));
     bool names_target = false;  // A depfile's target shows only in the depfile, which follows a move.
     for (const Arg& arg : job->args) {
-      text.append(1, kFlag).append(names_target ? roots.abstract(arg.text) : arg.text);
+      const std::size_t movable = names_target ? arg.text.size() : size_of_mapped_prefix(arg.text);
+      text += kFlag;
+      if (movable != 0) text += roots.abstract(std::string_view(arg.text).substr(0, movable));
+      text.append(arg.text, movable);
       names_target = arg.text == "-MT" || arg.text == "-MQ";
       if (arg.kind != Arg::Kind::literal) add_path(text, arg.path);
       text += '\0';
     }
+    if (step.is_verbatim) add_item(text, kOther, step.outputs.at(0).path.name);
     for (const Artifact& output : step.outputs) add_item(text, kOther, output.is_text ? "text" : "bytes");
   } else {
     const Task& task = std::get<Task>(step.work);

@@ -1,5 +1,7 @@
 #include "gnu/compiler_line.h"
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace kiln {
@@ -20,6 +22,26 @@ std::optional<std::string> find_untracked_flag(const Args& args, bool is_watched
 
 bool may_hide_paths(const Args& args) {
   return find_option(args, gnu::kHidesPaths).has_value();
+}
+
+bool only_debug_information_hides_paths(const Args& args) {
+  const std::vector<gnu::Option> options = gnu::parse(args);
+  return std::all_of(options.begin(), options.end(), [](const gnu::Option& option) {
+    return !option.has(gnu::kHidesPaths) || starts_with(option.name, "-g");
+  });
+}
+
+std::optional<PrefixMap> parse_prefix_map(std::string_view word) {
+  const bool is_for_macros = starts_with(word, "-fmacro-prefix-map=");
+  if (!is_for_macros && !starts_with(word, "-ffile-prefix-map=") && !starts_with(word, "-fdebug-prefix-map="))
+    return std::nullopt;
+  const std::string_view value = word.substr(word.find('=') + 1);
+  if (std::count(value.begin(), value.end(), '=') != 1) return std::nullopt;
+  return PrefixMap{value.substr(0, value.find('=')), value.substr(value.find('=') + 1), !is_for_macros};
+}
+
+std::size_t size_of_mapped_prefix(std::string_view word) {
+  return parse_prefix_map(word) ? word.rfind('=') : 0;
 }
 
 Args without_outputs(const Args& args) {

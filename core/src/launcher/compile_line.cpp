@@ -47,6 +47,7 @@ class Parser {
     if (!compiles_ || line_.source.empty()) throw NotUnderstood{"it does not compile a source with -c"};
     name_outputs();
     check_words();
+    line_.object = object_;
     return std::move(line_);
   }
 
@@ -67,13 +68,13 @@ class Parser {
       last = Arg::output(unplaced(object_));
     } else if (name == "-x") {
       has_language_ = true;
-      if (option.value != "c" && option.value != "c++") line_.other_languages.emplace_back(option.value);
+      if (option.value != "c" && option.value != "c++") line_.foreign.languages.emplace_back(option.value);
     } else if (option.has(gnu::kWritesDepfile)) {
       read_depfile_option(option, last);
     } else if (option.has(gnu::kShapesDepfile)) {
       (name == "-MP" ? has_phony_targets_ : has_target_) = true;
     } else if (!option.has(gnu::kKnownToLauncher)) {
-      line_.other_flags.push_back(option.size == 1 ? last.text : std::string(name) + " " + last.text);
+      line_.foreign.flags.push_back(option.size == 1 ? last.text : std::string(name) + " " + last.text);
     }
   }
 
@@ -97,8 +98,7 @@ class Parser {
     set_once(line_.source, arg.text, "input");
     arg = Arg::source(unplaced(line_.source));
     if (has_language_ || gnu::is_source_file(line_.source)) return;
-    line_.other_extension = extension_of(line_.source);
-    if (line_.other_extension.empty()) throw NotUnderstood{line_.source + " is in no known language"};
+    line_.foreign.extensions.emplace_back(extension_of(line_.source));
   }
 
   /// The compiler would derive what is left unsaid from the object's temporary name.
@@ -127,13 +127,13 @@ class Parser {
     if (const auto flag = find_untracked_flag(line_.args))
       throw NotUnderstood{*flag + " has an input or an output that kiln cannot track"};
     for (const Arg& arg : line_.args) {
+      if (matches("-f*-prefix-map=*", arg.text) && !parse_prefix_map(arg.text))
+        throw NotUnderstood{"compilers differ on how to read " + arg.text};
       if (arg.kind == Arg::Kind::literal) continue;
       // A stream, a response file, or a folder in the sysroot.
       const std::string& name = arg.path.name;
-      if (name.empty() || name.find_first_of("-@=$") == 0 || starts_with(name, "/proc/") ||
-          (starts_with(name, "/dev/") && !starts_with(name, "/dev/shm/"))) {
+      if (name.empty() || name.find_first_of("-@=$") == 0 || is_special_path(name))
         throw NotUnderstood{"'" + name + "' is not a plain path"};
-      }
     }
   }
 
@@ -165,6 +165,14 @@ bool generates_code(const Args& words) {
   return has_source;
 }
 
+std::string main_file_of(const Args& words) {
+  std::string_view file;
+  for (const gnu::Option& option : gnu::parse(words)) {
+    if (option.name == "-o" || (file.empty() && option.has(gnu::kInput))) file = option.value;
+  }
+  return std::string(file);
+}
+
 std::optional<std::string> find_overwritten_input(const Args& words) {
   const std::vector<gnu::Option> options = gnu::parse(words);
   for (const gnu::Option& output : options) {
@@ -179,6 +187,10 @@ std::optional<std::string> find_overwritten_input(const Args& words) {
     }
   }
   return std::nullopt;
+}
+
+bool is_special_path(std::string_view path) {
+  return starts_with(path, "/proc/") || (starts_with(path, "/dev/") && !starts_with(path, "/dev/shm/"));
 }
 
 bool needs_make_quoting(std::string_view path) {

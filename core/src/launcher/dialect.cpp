@@ -20,11 +20,19 @@ bool lists(const Value& patterns, std::string_view word) {
                      [&](const Value& item) { return matches(item.text(), word); });
 }
 
-Value load_dialect(const std::string& file) {
-  Value document = load_yaml(file);
-  check_format(document, kFormat);
-  document.expect_keys({"format", "toolchain", "languages", "extensions", "environment", "flags", "socs"});
-  return document;
+/// The first folder wins, so its files come last.
+std::vector<Value> load_dialects(const Environment& environment) {
+  std::vector<Value> documents;
+  const std::vector<std::string> folders = search_path(environment, "KILN_PROFILE_PATH", "share/kiln");
+  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+    for (const std::string& file : files_in(join_path(*folder, "launcher"), "*.y*ml")) {
+      const Value& document = documents.emplace_back(load_yaml(file));
+      check_format(document, kFormat);
+      document.expect_keys({"format", "compilers", "toolchain", "languages", "extensions", "environment",
+                            "flags", "side_outputs", "socs"});
+    }
+  }
+  return documents;
 }
 
 /// Takes the words that `patterns` match out of `words`. False if there is none.
@@ -35,10 +43,15 @@ bool cross_off(std::vector<std::string>& words, const Value& patterns) {
   return words.size() != before;
 }
 
-void adopt(Dialect& dialect, const Value& document, const CompileLine& line) {
+void adopt(Dialect& dialect, const Value& document, const ForeignWords& foreign, const Args& args) {
   if (document["toolchain"]) dialect.toolchain = document["toolchain"].text();
   for (const Value& name : document["environment"].items()) dialect.environment.push_back(name.text());
-  for (const std::string& flag : line.other_flags) {
+  if (document["side_outputs"]) {
+    for (const Flag& flag : flags_of(args, {})) {
+      if (lists(document["side_outputs"], flag.text)) dialect.doubt = flag.text + " writes more files";
+    }
+  }
+  for (const std::string& flag : foreign.flags) {
     for (const Value& soc : document["socs"].fields()) {
       if (lists(soc, flag)) dialect.soc = soc.key();
     }
@@ -47,29 +60,26 @@ void adopt(Dialect& dialect, const Value& document, const CompileLine& line) {
 
 }  // namespace
 
-Dialect dialect_of(const CompileLine& line, const Environment& environment) {
+Dialect dialect_of(const ForeignWords& foreign, const Args& args, const Environment& environment) {
   Dialect dialect;
-  if (!line.needs_dialect()) return dialect;
-  std::vector<std::string> flags = line.other_flags;
-  std::vector<std::string> languages = line.other_languages;
-  std::vector<std::string> extensions;
-  if (!line.other_extension.empty()) extensions.push_back(line.other_extension);
-
-  const std::vector<std::string> folders = search_path(environment, "KILN_PROFILE_PATH", "share/kiln");
-  // The first folder wins, so it is applied last.
-  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-    for (const std::string& file : files_in(join_path(*folder, "launcher"), "*.y*ml")) {
-      const Value document = load_dialect(file);
-      const bool has_flag = cross_off(flags, document["flags"]);
-      const bool has_language = cross_off(languages, document["languages"]);
-      if (cross_off(extensions, document["extensions"]) || has_flag || has_language)
-        adopt(dialect, document, line);
-    }
+  if (foreign.empty()) return dialect;
+  ForeignWords rest = foreign;
+  for (const Value& document : load_dialects(environment)) {
+    const bool has_flag = cross_off(rest.flags, document["flags"]);
+    const bool has_language = cross_off(rest.languages, document["languages"]);
+    if (cross_off(rest.extensions, document["extensions"]) || has_flag || has_language)
+      adopt(dialect, document, foreign, args);
   }
-  if (!flags.empty()) throw NotUnderstood{"the flag " + flags[0] + " is not known to be safe"};
-  if (!languages.empty()) throw NotUnderstood{"the language " + languages[0] + " is not known"};
-  if (!extensions.empty()) throw NotUnderstood{line.source + " is in no known language"};
+  if (!rest.extensions.empty()) dialect.doubt = "its source is in no known language";
+  if (!rest.languages.empty()) dialect.doubt = "the language " + rest.languages[0] + " is not known";
+  if (!rest.flags.empty()) dialect.doubt = "the flag " + rest.flags[0] + " is not known";
   return dialect;
+}
+
+bool is_compiler_of_a_dialect(std::string_view name, const Environment& environment) {
+  const std::vector<Value> documents = load_dialects(environment);
+  return std::any_of(documents.begin(), documents.end(),
+                     [&](const Value& document) { return lists(document["compilers"], name); });
 }
 
 RetryPolicy known_cures(const Dialect& dialect, const Roots& roots, const Environment& environment) {

@@ -1,14 +1,20 @@
 #include "launcher/launcher.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "cache/statistics.h"
+#include "engine/call_log.h"
 #include "engine/settings.h"
 #include "exec/step_runner.h"
+#include "exec/written_files.h"
+#include "launcher/compiler_link.h"
 #include "launcher/placement.h"
+#include "launcher/response_files.h"
 #include "run/machine_slots.h"
 #include "run/slots.h"
 #include "support/text.h"
@@ -56,11 +62,13 @@ void check_variables(const Environment& environment) {
   }
 }
 
-int report_success(const StepResult& result, const std::string& source) {
-  write_to(stdout, result.out);
-  write_to(stderr, result.err);
-  if (!result.notice.empty()) tell("warning: " + source + ": " + result.notice);
-  return 0;
+/// All that a compiler's choice of colours and line lengths can follow. Empty if errors go to no terminal.
+std::string terminal_kind(const Environment& environment) {
+  if (::isatty(STDERR_FILENO) == 0) return "";
+  std::string kind = "terminal";
+  for (const char* name : {"TERM", "COLORTERM", "NO_COLOR", "COLUMNS", "TERM_URLS"})
+    kind += " " + environment[name];
+  return kind;
 }
 
 int report_failure(const JobError& error) {
@@ -115,51 +123,139 @@ class Launch {
       throw Error(ErrorKind::source,
                   "the input file '" + *input + "' is the same as an output file; name another output");
     try {
-      return compile();
+      check_variables(environment());
+      if (const std::optional<int> status = run_as_compile()) return *status;
+      return run_verbatim();
     } catch (const NotUnderstood& refusal) {
       return pass_through(refusal.reason);
     }
   }
 
  private:
+  using Outcome = LoggedCall::Outcome;
+
   Environment& environment() { return options_.environment; }
 
-  int compile() {
-    const CompileLine line = parse_compile_line(words_);
-    check_variables(environment());
-    const Dialect dialect = dialect_of(line, environment());
-    Scope scope{line.source, dialect.soc};
+  void name_call(std::string kind, const std::string& file) {
+    call_.kind = std::move(kind);
+    call_.subject = normal_path(absolute_path(file));
+  }
+
+  /// `dialect` outlives `scope`.
+  void set_up(Scope& scope, const Dialect& dialect) {
     scope.time_limit = std::chrono::hours(24 * 365);  // The build decides when to give up.
     scope.retry_policy = [&] { return known_cures(dialect, scope.roots, environment()); };
-    Step step;
-    step.prepare(scope, Stage::compile, place(program_, line, dialect, environment(), scope));
+    scope.terminal = terminal_kind(environment());
+  }
 
+  /// Nothing if the call is more than a compile whose every word is known.
+  std::optional<int> run_as_compile() {
+    CompileLine line;
+    Dialect dialect;
+    Scope scope;
+    Step step;
+    try {
+      line = parse_compile_line(words_);
+      dialect = dialect_of(line.foreign, line.args, environment());
+      if (!dialect.doubt.empty()) throw NotUnderstood{dialect.doubt};
+      scope = {line.source, dialect.soc};
+      step.prepare(scope, Stage::compile, place(program_, line, dialect, environment(), scope));
+    } catch (const NotUnderstood& refusal) {
+      why_verbatim_ = refusal.reason;
+      return std::nullopt;
+    }
+    set_up(scope, dialect);
+    name_call("compile", line.object);
+    return run_step(step, [&] {
+      remove_abandoned_temporaries(entries_in(std::string(parent_of(step.outputs.at(0).absolute_path()))));
+    });
+  }
+
+  int run_verbatim() {
+    const Args expanded = expand_response_files(words_);
+    const VerbatimLine line = parse_verbatim_line(expanded);
+    const std::string& file = line.output.empty() ? line.inputs[0] : line.output;
+    name_call(line.links ? "link" : line.only_preprocesses ? "preprocess" : "compile", file);
+    if (!caches_.store) throw NotUnderstood{"there is no cache"};
+    if (!watches_tools(environment())) throw NotUnderstood{why_verbatim_ + ", and KILN_WATCH is off"};
+
+    const Dialect dialect = dialect_of(line.foreign, expanded, environment());
+    Scope scope{file, dialect.soc};
+    set_up(scope, dialect);
+    std::optional<TemporaryFolder> work;
+    try {
+      scope.roots.bind(Root::work, work.emplace(environment()["TMPDIR"]).path());
+    } catch (const Error& error) {
+      throw NotUnderstood{error.what()};
+    }
+    scope.work_is_temporary = true;
+    Step step;
+    step.prepare(scope, line.links ? Stage::link : Stage::compile,
+                 place_verbatim(program_, words_, line, dialect, environment(), scope));
+    step.is_verbatim = true;
+    step.outputs.emplace_back(work_file(WrittenFiles::kName), step, false);
+    explain(file + " is cached for this working folder only: " + why_verbatim_);
+    return run_step(step, [&] {
+      // LLD and mold open the file that they replace, and would seem to depend on it.
+      if (line.replaces_output) std::remove(line.output.c_str());
+    });
+  }
+
+  int run_step(Step& step, const std::function<void()>& before_running) {
     environment().variables[kOuterVariable] = kCaching;
     LocalRunner local(environment());
+    // Each output has a build log of its own, which knows what changed and how long it took.
     RunContext context({environment(), *limiter_, local, local, caches_.store.get(), caches_.remote.get(),
                         caches_.mode == CacheMode::force, watches_tools(environment())},
-                       cancellation_);
+                       cancellation_, call_.kind + " " + call_.subject);
     StepRunner runner(context);
     try {
       if (!runner.replay(step)) {
-        remove_abandoned_temporaries(entries_in(std::string(parent_of(step.outputs.at(0).absolute_path()))));
+        before_running();
         runner.execute(step, StepRunner::IfBusy::wait);
       }
+      if (step.is_verbatim) deliver_written_files(step, runner);
     } catch (const JobError& error) {
       if (error.process().succeeded()) throw NotUnderstood{"the compiler left no output"};
-      remove_old_object(step);
+      if (!step.is_verbatim) remove_old_object(step);
       runner.finish();
+      log(Outcome::failed, error.summary());
       return report_failure(error);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::cancelled || error.kind() == ErrorKind::configuration ||
           error.kind() == ErrorKind::source)
         throw;
       // Trouble of kiln's own must not fail a call that would work without it.
-      if (!step.result) throw NotUnderstood{error.what()};
+      if (!step.result || step.is_verbatim) throw NotUnderstood{error.what()};
     }
     runner.finish();
-    explain(line.source + (step.result->cached ? " came from the cache" : " was compiled"));
-    return report_success(*step.result, line.source);
+    report_success(step, context.build_log);
+    return 0;
+  }
+
+  static void deliver_written_files(Step& step, StepRunner& runner) {
+    std::optional<WrittenFiles> written =
+        decode<WrittenFiles>(runner.artifacts().contents(step.outputs.at(0)));
+    if (!written || !step.result) throw NotUnderstood{"the stored result is damaged"};
+    if (step.result->cached) written->restore();
+    step.result->out = std::move(written->out);
+  }
+
+  void report_success(const Step& step, const BuildLog& build_log) {
+    const StepResult& result = step.result.value();
+    const std::string& name = step.scope->binary;
+    if (result.cached) {
+      explain(name + " came from the cache");
+      call_.time_saved = std::chrono::milliseconds(build_log.find(step.id).milliseconds);
+      log(Outcome::hit, "");
+    } else {
+      const std::string reason = caches_.store ? build_log.latest_reason() : "there is no cache";
+      explain(name + (step.stage == Stage::link ? " was linked: " : " was compiled: ") + reason);
+      log(result.footprint ? Outcome::built : Outcome::passed_on, reason);
+    }
+    write_to(stdout, result.out);
+    write_to(stderr, result.err);
+    if (!result.notice.empty()) tell("warning: " + name + ": " + result.notice);
   }
 
   int pass_through(const std::string& reason) {
@@ -167,14 +263,30 @@ class Launch {
     if (caches_.store)
       update_statistics(*caches_.store, [](Statistics& statistics) { ++statistics.passed_through; });
     ::unsetenv("KILN_REMOTE_CACHE");  // It may hold a password.
-    if (!generates_code(words_)) exec_program(program_, argv_);
+    if (call_.kind.empty()) {
+      const std::string file = main_file_of(words_);
+      if (!file.empty()) name_call(generates_code(words_) ? "compile" : "call", file);
+    }
+    if (!generates_code(words_)) {
+      log(Outcome::passed_on, reason);
+      exec_program(program_, argv_);
+    }
     environment().variables[kOuterVariable] = kHoldsSlot;
     ProcessResult process;
     run_in_slot(*limiter_, 0, cancellation_, [&] {
       process = run_in_foreground(program_, argv_, environment(), cancellation_);
       return Ending{process.peak_memory, process.exit_status == 128 + SIGKILL, !uses_a_stream(argv_)};
     });
+    process.succeeded() ? log(Outcome::passed_on, reason)
+                        : log(Outcome::failed, "exit status " + std::to_string(process.exit_status));
     return process.exit_status;
+  }
+
+  /// A question such as --version is about no file, and is no work of the build's.
+  void log(Outcome outcome, std::string detail) {
+    call_.outcome = outcome;
+    call_.detail = std::move(detail);
+    if (!call_.subject.empty()) log_call(environment(), call_);
   }
 
   void explain(const std::string& message) {
@@ -190,13 +302,17 @@ class Launch {
   const std::unique_ptr<JobLimiter> limiter_;
   std::optional<Plugins> plugins_;
   const Caches caches_;
+  LoggedCall call_;
+  std::string why_verbatim_;
 };
 
 }  // namespace
 
-int launch(const std::vector<std::string>& argv, Environment environment, const Cancellation& cancellation) {
-  const std::optional<std::string> program = environment.find_program(argv.at(0));
+int launch(std::vector<std::string> argv, Environment environment, const Cancellation& cancellation) {
+  std::optional<std::string> program = environment.find_program(argv.at(0));
   if (!program) throw Error(ErrorKind::configuration, "cannot find the compiler '" + argv[0] + "'");
+  // GCC finds its own files from the name by which it was started.
+  if (is_link_to_a_launcher(*program)) program = argv[0] = compiler_behind(*program, environment);
   // The innermost launcher sees the real compiler, so that one caches. Where the outer one could not
   // know of it and is caching already, the outputs have temporary names, and the inner one steps aside.
   // So does one in a tool that kiln is watching.

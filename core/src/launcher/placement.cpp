@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "gnu/compiler_line.h"
+#include "launcher/prefix_map.h"
 #include "support/file.h"
 #include "support/text.h"
 
@@ -94,7 +96,8 @@ Job place(const std::string& compiler, const CompileLine& line, const Dialect& d
   }
   Roots& roots = scope.roots;
   roots.bind(Root::project, logical_working_folder(environment));
-  const std::string checkout = checkout_of(roots[Root::project], line.source);
+  const std::string checkout =
+      widened_by_prefix_maps(checkout_of(roots[Root::project], line.source), line.args);
   if (checkout != "/") roots.bind(Root::checkout, checkout);
   roots.bind(Root::toolkit, toolkit_of(compiler, neighbours, checkout));
 
@@ -105,6 +108,22 @@ Job place(const std::string& compiler, const CompileLine& line, const Dialect& d
   for (const Root root : {Root::checkout, Root::toolkit}) {
     if (!roots[root].empty() && !can_move(root, roots, job.args)) scope.fixed_roots.push_back(root);
   }
+  if (prefix_maps_tie_to(checkout, line.args)) {
+    scope.fixed_roots = {Root::project, Root::checkout, Root::toolkit};
+  } else {
+    // A dialect's object may hold others, in a form of its own.
+    scope.maps_debug_paths = line.foreign.empty() && maps_debug_paths(line.args) && may_hide_paths(line.args);
+  }
+  return job;
+}
+
+Job place_verbatim(const std::string& compiler, const Args& words, const VerbatimLine& line,
+                   const Dialect& dialect, const Environment& environment, Scope& scope) {
+  scope.roots.bind(Root::project, logical_working_folder(environment));
+  scope.fixed_roots = {Root::project};
+  Job job{"", {Root::none, compiler}, words, Dependencies::declared, {}, dialect.environment};
+  for (const std::string& input : line.inputs)
+    job.extra_inputs.push_back({starts_with(input, "/") ? Root::none : Root::project, input});
   return job;
 }
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -31,6 +32,20 @@ class Capture {
     return std::move(writing);
   }
 
+  Fd connect_terminal() {
+    pipe_ = Fd(::posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC));
+    std::array<char, 64> name{};
+    if (!pipe_ || ::unlockpt(fd()) != 0 || ::ptsname_r(fd(), name.data(), name.size()) != 0) return connect();
+    Fd terminal = Fd::open(name.data(), O_RDWR | O_NOCTTY);
+    termios settings{};
+    if (!terminal || ::tcgetattr(terminal.get(), &settings) != 0) return connect();
+    ::cfmakeraw(&settings);
+    ::tcsetattr(terminal.get(), TCSANOW, &settings);
+    return terminal;
+  }
+
+  void keep_all() { head_size_ = npos; }
+
   int fd() const { return pipe_.get(); }
 
   void read_some() {
@@ -40,7 +55,7 @@ class Capture {
       pipe_ = Fd();
       return;
     }
-    (head_.size() < kHead ? head_ : tail_).append(buffer.data(), static_cast<std::size_t>(count));
+    (head_.size() < head_size_ ? head_ : tail_).append(buffer.data(), static_cast<std::size_t>(count));
     if (tail_.size() > 2 * kTail) shorten_tail();
   }
 
@@ -49,7 +64,6 @@ class Capture {
   }
 
  private:
-  static constexpr std::size_t kHead = 4 << 20;
   static constexpr std::size_t kTail = 128 << 10;
 
   void shorten_tail() {
@@ -62,6 +76,7 @@ class Capture {
   }
 
   Fd pipe_;
+  std::size_t head_size_ = 4 << 20;
   std::string head_;
   std::string errors_;
   std::string tail_;
@@ -172,7 +187,9 @@ ProcessResult run_process(const Command& command, const Environment& environment
   const Clock::time_point started = Clock::now();
   std::array<Capture, 2> streams;
   const Preload preload(command.preload);
-  const pid_t pid = start(command, environment, preload.name(), streams[0].connect(), streams[1].connect());
+  if (command.keeps_all_output) streams[0].keep_all();
+  const pid_t pid = start(command, environment, preload.name(), streams[0].connect(),
+                          command.errors_to_terminal ? streams[1].connect_terminal() : streams[1].connect());
 
   ProcessResult result;
   std::chrono::microseconds nap(50);

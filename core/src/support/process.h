@@ -18,6 +18,8 @@ struct Command {
   /// Changes to the environment. An empty value removes the variable.
   std::map<std::string, std::string> variables;
   std::string preload;  ///< A library to load into it and all that it starts, after those of LD_PRELOAD.
+  bool keeps_all_output = false;    ///< Its standard output is data, and is never shortened.
+  bool errors_to_terminal = false;  ///< Its errors are read through a pseudo-terminal, if one can be had.
 };
 
 struct ProcessResult {

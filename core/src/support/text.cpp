@@ -51,6 +51,20 @@ void replace_all(std::string& text, std::string_view old, std::string_view repla
   boost::replace_all(text, old, replacement);
 }
 
+std::string without_escape_codes(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; (at = text.find('\033')) != npos;) {
+    plain.append(text.substr(0, at));
+    text.remove_prefix(at + 1);
+    // A link ends with BEL, or with ESC and a backslash.
+    const std::size_t end = starts_with(text, "[")   ? text.find_first_not_of("0123456789;:", 1)
+                            : starts_with(text, "]") ? text.find_first_of("\a\\")
+                                                     : npos;
+    if (end != npos) text.remove_prefix(end + 1);
+  }
+  return plain.append(text);
+}
+
 std::string count_of(std::size_t count, std::string_view noun) {
   return std::to_string(count) + " " + std::string(noun) + (count == 1 ? "" : "s");
 }

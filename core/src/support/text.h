@@ -51,6 +51,9 @@ std::string join(const Texts& texts, std::string_view separator) {
 
 void replace_all(std::string& text, std::string_view old, std::string_view replacement);
 
+/// Without the sequences that give a terminal colours and links.
+std::string without_escape_codes(std::string_view text);
+
 using gnu::matches;
 
 /// "1 job", "2 jobs".

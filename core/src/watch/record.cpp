@@ -71,6 +71,7 @@ class OwnFiles {
     for (const std::string& output : job.outputs) made_.insert(absolute(output));
     const std::unordered_set<std::string> outputs = made_;
     std::unordered_set<std::string> read;
+    std::set<std::pair<std::string, std::string>> created;
     for (const auto& [event, path, value] : events) {
       if (event.kind != kWatchRead && (event.kind < kWatchCreated || event.kind > kWatchRemoved)) continue;
       std::string file = absolute(path);
@@ -83,18 +84,28 @@ class OwnFiles {
       if (event.kind != kWatchCreated && !is_temporary_log) continue;
       if (read.count(file) != 0) record.removed.insert(file);
       folders_.emplace(parent_of(file));
+      if (outputs.count(file) == 0) created.emplace(file, place_of(path));
       made_.insert(std::move(file));
     }
-    for (const std::string& file : made_) {
+    for (const auto& [name, place] : created) {
+      const std::string& file = place;
       const auto is_it = [&](const std::string& output) { return is_same_file(file, output); };
-      if (outputs.count(file) == 0 && (exists(file) || is_link(file)) &&
-          std::none_of(outputs.begin(), outputs.end(), is_it))
-        record.left_behind.insert(file);
+      if ((!exists(file) && !is_link(file)) || std::any_of(job.outputs.begin(), job.outputs.end(), is_it))
+        continue;
+      record.left_behind.insert(file);
+      if (read.count(name) == 0) record.removed.erase(name);  // It was only replaced.
     }
   }
 
   std::string absolute(const std::string& path) const {
     return normal_path(starts_with(path, "/") ? path : join_path(job_.folder, path));
+  }
+
+  /// The same, but right even where ".." follows a link.
+  std::string place_of(const std::string& path) const {
+    if (!contains(path, "..")) return absolute(path);
+    const std::string whole = starts_with(path, "/") ? path : join_path(job_.folder, path);
+    return join_path(real_path(std::string(parent_of(whole))), name_of(whole));
   }
 
   bool is_made(std::string_view file) const {
