@@ -147,7 +147,10 @@ add_library(kiln_core STATIC
   src/support/variables.cpp
   src/support/yaml.cpp
   src/watch/record.cpp
-  src/watch/watch.cpp)
+  src/watch/watch.cpp
+  src/wrap/relay.cpp
+  src/wrap/summary.cpp
+  src/wrap/takeover.cpp)
 target_include_directories(kiln_core PUBLIC src .)
 target_compile_definitions(kiln_core PUBLIC KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_core PUBLIC kiln::sdk Threads::Threads PRIVATE Boost::filesystem nlohmann_json::nlohmann_json yaml-cpp ${CMAKE_DL_LIBS})
@@ -179,7 +182,8 @@ add_executable(kiln_cli
   cli/plugins.cpp
   cli/request_options.cpp
   cli/socs.cpp
-  cli/watch_list.cpp)
+  cli/watch_list.cpp
+  cli/wrap.cpp)
 set_target_properties(kiln_cli PROPERTIES OUTPUT_NAME kiln)
 # Some builds accept only a launcher whose name ends in "ccache".
 add_custom_command(TARGET kiln_cli POST_BUILD

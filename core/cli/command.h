@@ -43,6 +43,7 @@ Command socs_command();
 Command init_command();
 Command explain_command();
 Command cache_command();
+Command wrap_command();
 Command cc_command();
 
 /// All of them, in the order of the help.
@@ -50,6 +51,9 @@ std::vector<Command> commands();
 
 /// Parses the arguments and runs the command that they name.
 int dispatch(int argc, char** argv, const Cancellation& cancellation);
+
+/// Runs `kiln wrap`, whose arguments are another command's. Nothing for other calls.
+std::optional<int> run_as_wrap(int argc, char** argv, const Cancellation& cancellation);
 
 /// Runs `kiln cc`, or kiln under a compiler's name or one that ends in "ccache". Nothing for other calls.
 /// A compiler's arguments are not for the parser, which would also slow every hit.

@@ -10,7 +10,7 @@ CORE = {
     "exec": ["cache", "run", "watch"], "pch": ["exec"],
     **{name: ["cache", "run"] for name in READERS},
     "pipeline": ["exec", *READERS], "engine": ["pipeline", "pch"],
-    **{name: ["engine"] for name in ["jit", "ops", "doctor", "launcher"]}, "c": ["engine", "ops"],
+    **{name: ["engine"] for name in ["jit", "ops", "doctor", "launcher", "wrap"]}, "c": ["engine", "ops"],
 }
 PLUGINS = {
     "util": [], "tensor": ["util"], "cann": ["tensor"], "host": ["tensor"], "storage": ["util"],
