@@ -159,6 +159,13 @@ def test_the_launcher_shares_its_results(checkout, redis):
     assert (second.dir / "scale.o").read_bytes() == (first.dir / "scale.o").read_bytes()
 
 
+def test_a_result_that_names_its_own_files_stays_local(checkout, folder):
+    ws = checkout(folder)
+    for expected in ("was compiled", "came from the cache"):
+        assert expected in ws.kiln("cc", "c++", "-Iinclude", "-DTILING_KEY_VAR=1", "-S", "scale.cpp", KILN_LOG="debug").stderr
+    assert objects(folder) == []
+
+
 def test_launcher_calls_share_one_timeout_and_a_build_tries_again(checkout):
     with fake_server(stay_silent) as (port, _):
         ws = checkout(f"redis://127.0.0.1:{port}")
@@ -166,7 +173,7 @@ def test_launcher_calls_share_one_timeout_and_a_build_tries_again(checkout):
         assert "is not being used" in launch(ws)
         ws.write("include/factor.h", "#define FACTOR 10 // Changed.\n")
         # Were the server tried, this would not end.
-        assert launch(ws, KILN_REMOTE_CACHE_TIMEOUT=3600000) == "kiln: scale.cpp was compiled\n"
+        assert launch(ws, KILN_REMOTE_CACHE_TIMEOUT=3600000) == "kiln: scale.cpp was compiled: include/factor.h changed\n"
         builds_with_one_warning(ws, "is not being used")
 
 

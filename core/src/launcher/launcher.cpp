@@ -193,6 +193,7 @@ class Launch {
     step.prepare(scope, line.links ? Stage::link : Stage::compile,
                  place_verbatim(program_, words_, line, dialect, environment(), scope));
     step.is_verbatim = true;
+    step.is_shareable = false;  // Its result names the files to write, which a server must not choose.
     step.outputs.emplace_back(work_file(WrittenFiles::kName), step, false);
     explain(file + " is cached for this working folder only: " + why_verbatim_);
     return run_step(step, [&] {

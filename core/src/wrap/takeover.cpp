@@ -70,8 +70,9 @@ std::string lay_out_anywhere(const Takeover& takeover, const Environment& enviro
                              const std::string& scratch) {
   const std::unique_ptr<Store> store = open_store({environment}, {});
   try {
-    if (store) {
-      make_folders(store->settings().folder, store->settings().group_access ? 0770 : 0700);
+    // Whoever may write to the cache could replace what is in it.
+    if (store && !store->settings().group_access) {
+      make_folders(store->settings().folder, 0700);
       return lay_out(takeover, join_path(store->settings().folder, "wrap-" + std::to_string(::getuid())));
     }
   } catch (const Error&) {
