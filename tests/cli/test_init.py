@@ -143,6 +143,20 @@ def test_tests_are_not_taken_for_kernels(ws):
     assert [kernel["name"] for kernel in init(ws, "Test", "-o", "kiln.yaml")[0]] == ["k"]
 
 
+def test_a_unit_test_beside_the_kernel_is_not_taken_for_one(ws):
+    ws.write("k/op_kernel/k.cpp", KERNEL % ("k", ""))
+    ws.write("k/op_kernel/check.cpp", '#include <gtest/gtest.h>\n#include "k.cpp"')
+    kernels, doubts = init(ws)
+    assert [kernel["source"] for kernel in kernels] == ["k/op_kernel/k.cpp"] and "check.cpp" not in doubts
+
+
+def test_a_todo_that_quotes_another_encoding_is_utf_8(ws):
+    operator(ws)
+    ws.write("add/CMakeLists.txt")
+    (ws.dir / "add/CMakeLists.txt").write_bytes("add_kernel_sources(OPTIONS -DA=${中文})".encode("gbk"))
+    assert "-DA=${" in init(ws)[1]
+
+
 def test_entries_that_macros_make_are_drafted(ws, toolkit):
     ws.write("mix/op_kernel/stamp.h", '#include "kernel_operator.h"\n#define STAMP(T) extern "C" __global__ __aicore__ '
                                       "void stamped_##T(GM_ADDR x) { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY); }")
@@ -178,6 +192,42 @@ def test_each_chip_gets_the_source_and_the_tiling_of_its_folder(ws):
     assert "ascend310p is left out" in doubts
 
 
+@pytest.mark.parametrize("cmake, files, expected", [
+    ("", {}, ["arch22/tiling.h"]),
+    ("", {"arch35/tiling.cpp": ""}, []),
+    ("", {"arch35/tiling.cpp": '#include "../arch22/tiling.h"'}, ["arch22/tiling.h"]),
+    ("add_modules_sources(COMPUTE_UNIT ascend950 ascend910b TILING_DIR arch35 arch22)", {}, []),
+    ("add_all_modules_sources(COMPUTE_UNIT ascend910b ascend950 TILING_DIR arch22 arch22 DISABLE_IN_OPP TRUE)",
+     {"arch35/tiling.h": "REGISTER_TILING_DATA_CLASS(Deep, New)"}, ["arch22/tiling.h"]),
+])
+def test_a_chip_gets_another_chips_tiling_struct_only_if_its_build_does(ws, cmake, files, expected):
+    simple(ws, "deep", "Deep", ["ascend910b", "ascend950"])
+    ws.write("deep/CMakeLists.txt", cmake)
+    for name, text in {"arch22/tiling.h": "REGISTER_TILING_DATA_CLASS(Deep, Old)", **files}.items():
+        ws.write(f"deep/op_host/{name}", text)
+    [kernel], _ = init(ws)
+    assert kernel["tiling_header"] == ["deep/op_host/arch22/tiling.h"]
+    assert on(kernel, "ascend950")["tiling_header"] == [f"deep/op_host/{name}" for name in expected]
+
+
+def test_a_tiling_struct_that_a_shared_header_registers_is_found(ws):
+    simple(ws, "user", "User")
+    ws.write("user/op_host/tiling.cpp", '#include "../../inc/structs.h"')
+    ws.write("inc/structs.h", "REGISTER_TILING_DATA_CLASS(User, Shared)")
+    assert init(ws)[0][0]["tiling_header"] == ["inc/structs.h"]
+
+
+def test_a_tiling_struct_that_another_operator_registers_is_found(ws):
+    simple(ws, "user", "User")
+    simple(ws, "a_copy/user", "User")
+    for folder in ["a_copy/user", "experimental/base", "base"]:
+        ws.write(f"{folder}/op_host/tiling.h", "REGISTER_TILING_DATA_CLASS(User_1, Shared)")
+    [_, user], doubts = init(ws)
+    assert user["tiling_header"] == ["base/op_host/tiling.h"] and "tiling_header" not in doubts
+    ws.write("more/op_host/tiling.h", "REGISTER_TILING_DATA_CLASS(User, Other)")
+    assert "more/op_host/tiling.h registers a struct for it too" in init(ws)[1]
+
+
 def test_a_source_in_an_unexpected_folder_is_taken_and_one_that_is_unused_is_named(ws):
     simple(ws, "deep", "Deep", source="arch32/deep.cpp")
     ws.write("deep/op_kernel/spare.cpp", KERNEL % ("spare", ""))
@@ -204,6 +254,10 @@ def test_a_chip_without_a_profile_is_left_out_until_it_has_one(ws, toolkit):
     ('Input("z").DataType({DT_INT8}).Format({FORMAT_ODD});', "", "unknown format 'ODD'"),
     ('Output("z").DataType({DT_UINT8}).InitValue({ScalarType::UINT8, -1});', "", "InitValue"),
     ('MC2().HcclGroup("a b");', "", "'a b'"),
+    ('Attr("a-b").Int();', "", "attribute 'a-b'"),
+    ("", 'add_kernel_sources(OPTIONS "-DA -DB")', "'-DA -DB' is left out"),
+    ("", 'add_ops_compile_options(ALL OPTIONS -DA,-DB)', "'-DA,-DB' is left out"),
+    ("", 'add_ops_compile_options(ALL OPTIONS "-O2 -g")', "'-O2 -g' is left out"),
     ('OpAICoreConfig c; c.ExtendCfgInfo("opInterface.value", "a.b"); AICore().AddConfig("ascend950", c);', "", "'a.b'"),
     ("", "add_ops_compile_options(ALL OPTIONS --tiling_key=one)", "'one'"),
     ("", "add_ops_compile_options(ALL OPTIONS -Wall -mllvm)", "-mllvm"),
@@ -223,6 +277,7 @@ def test_it_ends_with_a_summary(ws):
     ws.write("bare/op_kernel/k.cpp", KERNEL % ("bare", ""))
     ws.write("common/op_kernel/shared.h")
     ws.write("whole/tests/op_kernel/k.cpp", KERNEL % ("whole", ""))
+    ws.write("cpu/op_kernel_aicpu/cpu_aicpu.cpp")
     assert ws.kiln("init").stdout == """\
 wrote kiln.yaml with 3 kernels; see its 5 TODO comments
 5 operators: 1 drafted whole, 2 drafted with TODOs, 2 skipped
@@ -233,5 +288,6 @@ skipped, because
   a source is missing, unused or uncertain: 1 (Lost)
   a chip is unknown: 1 (Alien)
 1 op_kernel folder of tests passed over
+1 op_kernel_aicpu folder passed over, since only AI Core kernels are drafted
 """
     assert "a chip is unknown: 1 (Alien)" in ws.kiln("init", "alien", status=2).stderr

@@ -15,6 +15,9 @@ WIDEN = """ge::DataType Widen(ge::DataType type) {
     ("", f"std::vector<ge::DataType> t = {TYPES}; const std::vector<ge::Format> f(t.size(), ge::FORMAT_ND);"
          'Input("x").DataType(t).Format(f);'),
     ("", f'Input("x").DataType({TYPES}).Format(std::vector<ge::Format>(2U, ge::FORMAT_ND));'),
+    ("constexpr size_t kHalf = 1;", f'Input("x").DataType({TYPES}).Format(std::vector(2 * kHalf + 0, ge::FORMAT_ND));'),
+    ("", 'std::vector<ge::DataType> t = {ge::DT_BF16}; t.assign(1, ge::DT_FLOAT); t.push_back(ge::DT_INT8);'
+         'Input("x").DataType(t);'),
     (f"static const std::vector<ge::DataType> a{TYPES}; namespace {{ const auto& b = a; }}",
      'Input("x").DataType({b});'),
     (f"constexpr std::array<ge::DataType, 2> a{{{TYPES}}};",
@@ -65,6 +68,12 @@ def test_a_filled_list_goes_with_each_combination(ws, toolkit):
                  'Input("x").DataType(from); Output("y").DataType(to);' + ON_910B)
     assert init(ws)[0][0]["outputs"] == [{"name": "y", "dtype": "bool", "format": "ND"}]
     assert len(json.loads(ws.kiln("plan", "--layout", "opp", "--json").stdout)["binaries"]) == 2
+
+
+def test_the_length_of_a_filled_list_may_be_worked_out(ws):
+    operator(ws, f"const std::vector<ge::DataType> two = {TYPES}; std::vector t(1 + two.size() * 2, ge::DT_BOOL);"
+                 't.push_back(ge::DT_INT8); Input("x").DataType(t);' + ON_910B)
+    assert init(ws)[0][0]["inputs"][0]["dtype"] == ["bool"] * 5 + ["int8"]
 
 
 def test_a_list_that_one_soc_replaces_does_not_fall_back(ws):

@@ -50,6 +50,7 @@ def test_the_repository_is_found_from_one_operators_folder(ws, toolkit):
     (f"{SETTINGS}/ascendc_config.json", '[{"name": "Keep", "auto_sync": "maybe"}]', "'maybe'"),
     (f"{SETTINGS}/ascendc_config.json", '[{"name": "Keep", "newer": 1}]', "no key for 'newer'"),
     (f"{SETTINGS}/ascendc_config.json", '[{"name": "Keep", "impl_mode": "high_precision"}]', "modes high_precision"),
+    (f"{SETTINGS}/ascendc_config.json", '[{"name": "Keep", "compile_options": ["-mllvm"]}]', "'-mllvm' is left out"),
     ("config/ascendc_config.json", '[{"name": "Keep"}]', "config/ascendc_config.json is not read"),
     (f"{SETTINGS}/all_ops_impl_mode.ini", "\ufeffKeep=high_performance,keep_fp16\r\n", "high_performance, keep_fp16"),
     ("keep/op_host/config/ascend910b/keep_simplified_key.ini", "[Keep]\r\ndefault = 1\r\n", "key mode 1"),
@@ -62,6 +63,10 @@ def test_the_repository_is_found_from_one_operators_folder(ws, toolkit):
     ("keep/CMakeLists.txt", "add_kernel_sources(COMPUTE_UNITS ${CHIPS} AUTO_SYNC false)", "only CMake"),
     ("keep/CMakeLists.txt", "add_ops_tiling_keys(OP_NAME Keep TILING_KEYS 1)", "add_ops_tiling_keys is not read"),
     ("keep/CMakeLists.txt", "add_ops_compile_options(ALL OPTIONS --kernel-template-input=A=1)", "template-input"),
+    ("keep/CMakeLists.txt", "add_kernel_sources(AUTO_SYNC OFF)", "only 'false' turns it off"),
+    ("keep/CMakeLists.txt", "if(NOT NEED_COMPILE_OPS OR A AND B)\nadd_kernel_sources()\nendif()", "only CMake"),
+    ("keep/options.cmake", "add_kernel_sources(AUTO_SYNC false)", "keep/options.cmake has settings"),
+    ("keep/op_kernel/arch22/CMakeLists.txt", "add_kernel_sources()", "arch22/CMakeLists.txt has settings"),
     ("CMakeLists.txt", "add_ops_compile_options(ALL OPTIONS ${MORE})", "options: ${MORE}"),
 ])
 def test_a_setting_that_is_not_carried_over_is_named(ws, file, text, said):
@@ -90,6 +95,21 @@ def test_add_kernel_sources(ws, place):
     [kernel], _ = init(ws)
     assert [on(kernel, soc)["source"].split("/", 2)[2] for soc in kernel["socs"]] == [
         "keep.cpp", "arch35/fast.cpp", "keep.cpp"]
+
+
+def test_a_call_that_is_made_whenever_the_operator_is_built_counts(ws):
+    simple(ws, "keep", "Keep")
+    ws.write("keep/CMakeLists.txt", 'if(NOT NEED_COMPILE_OPS OR "keep" IN_LIST NEED_COMPILE_OPS)\n'
+                                    "add_kernel_sources(AUTO_SYNC false)\nendif()")
+    assert options_by_soc(ws) == ([[NO_SYNC]], "")
+
+
+def test_an_included_cmake_file_is_named_if_it_has_settings(ws):
+    simple(ws, "keep", "Keep")
+    ws.write("CMakeLists.txt", "include(cmake/helpers.cmake)\ninclude(${CMAKE_CURRENT_LIST_DIR}/cmake/flags.cmake)")
+    ws.write("cmake/helpers.cmake", "function(f)\nadd_ops_compile_options(${ARGN})\nendfunction()")
+    ws.write("cmake/flags.cmake", "if(A)\nadd_ops_compile_options(ALL OPTIONS -DA)\nendif()")
+    assert init(ws)[1] == "# TODO: cmake/flags.cmake has settings for kernels, but is not read"
 
 
 def test_a_call_for_one_chip_wins_over_one_for_all(ws):
@@ -207,6 +227,22 @@ def test_includes_that_rely_on_the_staged_tree_build(ws, toolkit):
     ws.kiln("build")
     ws.write("common/inc/op_kernel/platform.h", "#pragma once\nconstexpr int kPlatform = 3;")
     assert "static_assert" in ws.kiln("build", status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["<../base/shared.h>", '"./../base//shared.h"'])
+def test_other_spellings_of_a_staged_include_plan(ws, toolkit, name):
+    simple(ws, "user", "User", top=f"#include {name}")
+    ws.write("base/op_kernel/shared.h")
+    [kernel], doubts = init(ws)
+    assert (kernel["header_map"], doubts) == ({"../base/shared.h": "base/op_kernel/shared.h"}, "")
+    ws.kiln("plan")
+
+
+@pytest.mark.parametrize("name", ["base/shared.h", "arch35/../../base/shared.h"])
+def test_a_staged_include_that_is_not_mapped_is_named(ws, name):
+    simple(ws, "user", "User", top=f'#include "{name}"')
+    ws.write("base/op_kernel/shared.h")
+    assert f'"{name}"; if it means base/op_kernel/shared.h' in init(ws)[1]
 
 
 def test_a_header_that_is_missing_is_named_and_another_operators_is_not_borrowed(ws):

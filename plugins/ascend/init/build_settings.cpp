@@ -10,6 +10,14 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+using Names = std::vector<std::string_view>;
+
+/// The commands that say how an operator's kernel is compiled.
+Names kernel_commands() {
+  return {"add_kernel_sources",  "add_opc_config",        "add_ops_compile_options",
+          "add_ops_tiling_keys", "npu_op_kernel_options", "npu_op_kernel_sources"};
+}
+
 struct PlacedCommand : CMakeCommand {
   fs::path folder;
   std::string place;  ///< Its file and line.
@@ -17,7 +25,7 @@ struct PlacedCommand : CMakeCommand {
 
 /// The commands of these names, in each folder from the top of the tree down to `folder` and then in `more`.
 std::vector<PlacedCommand> find_commands(SourceTree& tree, fs::path folder, std::vector<fs::path> more,
-                                         std::initializer_list<std::string_view> names) {
+                                         const Names& names) {
   for (more.insert(more.begin(), folder); folder != tree.top() && folder.has_relative_path();)
     more.insert(more.begin(), folder = folder.parent_path());
   std::vector<PlacedCommand> found;
@@ -29,6 +37,35 @@ std::vector<PlacedCommand> find_commands(SourceTree& tree, fs::path folder, std:
     }
   }
   return found;
+}
+
+std::vector<PlacedCommand> operator_commands(SourceTree& tree, const fs::path& folder, const Names& names) {
+  return find_commands(tree, folder, {folder / "op_host", folder / "op_kernel"}, names);
+}
+
+/// Whether the file calls one of `names` other than from a function that it defines.
+bool calls_any(SourceTree& tree, const fs::path& file, const Names& names) {
+  const std::vector<CMakeCommand> commands = read_cmake_file(tree.text(file), file.parent_path());
+  const auto is_definition = [&](int block) {
+    const std::string& name = commands[static_cast<std::size_t>(block)].name;
+    return name == "function" || name == "macro";
+  };
+  return std::any_of(commands.begin(), commands.end(), [&](const CMakeCommand& command) {
+    return std::count(names.begin(), names.end(), command.name) != 0 &&
+           std::none_of(command.blocks.begin(), command.blocks.end(), is_definition);
+  });
+}
+
+/// Whether a text such as "-DA -DB" may be meant as several options, unlike "-mllvm -x".
+bool joins_options(std::string text) {
+  if (boost::starts_with(text, "-D") || boost::starts_with(text, "-U") || boost::starts_with(text, "-I"))
+    std::replace_if(
+        text.begin(), text.end(), [](char c) { return c == ',' || c == ';'; }, ' ');
+  std::replace(text.begin(), text.end(), '\t', ' ');
+  const Words words = util::split(text, ' ');
+  const std::vector<GnuOption> options = parse_gnu_options({words.begin(), words.end()});
+  return options.size() > 1 && std::any_of(options.begin() + 1, options.end(),
+                                           [](const GnuOption& option) { return !option.name.empty(); });
 }
 
 bool all_known(const CMakeWords& words) {
@@ -74,11 +111,7 @@ class BuildReader {
       : context_(context), folder_(folder), op_type_(op_type), soc_(soc), doubts_(doubts) {}
 
   BuildSettings read() {
-    const std::vector<PlacedCommand> commands =
-        find_commands(context_.tree, folder_, {folder_ / "op_host", folder_ / "op_kernel"},
-                      {"add_kernel_sources", "add_opc_config", "add_ops_compile_options",
-                       "add_ops_tiling_keys", "npu_op_kernel_options", "npu_op_kernel_sources"});
-    for (const PlacedCommand& command : commands) {
+    for (const PlacedCommand& command : operator_commands(context_.tree, folder_, kernel_commands())) {
       if (command.name == "add_kernel_sources") {
         if (is_own(command)) read_kernel_sources(command);
       } else {
@@ -86,6 +119,10 @@ class BuildReader {
       }
     }
     add_kernel_settings();
+    for (const PlacedCommand& command :
+         operator_commands(context_.tree, folder_, {"add_all_modules_sources", "add_modules_sources"})) {
+      if (is_own(command)) read_tiling_folder(command);
+    }
     return std::move(settings_);
   }
 
@@ -167,13 +204,31 @@ class BuildReader {
     };
     if (!section("").empty())
       doubt(command.place + ": could not follow '" + boost::join(texts_of(section("")), " ") + "'");
+    const std::string auto_sync = boost::to_lower_copy(value("AUTO_SYNC"));
+    if (!auto_sync.empty() && auto_sync != "true" && auto_sync != "false")
+      doubt(command.place +
+            ": AUTO_SYNC is left on, as in the repository's build, where only 'false' turns it off");
     KernelSources& call = chips.empty() ? for_all_ : for_soc_;
     call = {command.place,
             value("KERNEL_SRC"),
-            !same_key(value("AUTO_SYNC"), "false"),
+            auto_sync != "false",
             plain_options(context_.tree, section("OPTIONS"), true, command.place, doubts_),
             util::split(value("IMPL_MODE"), ','),
             value("SIMPLIFIED_KEY")};
+  }
+
+  /// COMPUTE_UNIT and TILING_DIR pair up by position.
+  void read_tiling_folder(const PlacedCommand& command) {
+    const auto section = [&](std::string_view keyword) {
+      return command.section(keyword, {"OPTYPE", "ACLNNTYPE", "DEPENDENCIES", "COMPUTE_UNIT", "TILING_DIR",
+                                       "DIR", "DISABLE_IN_OPP", "HOSTCPU", "HOSTNAME", "MODE"});
+    };
+    const CMakeWords chips = section("COMPUTE_UNIT");
+    const CMakeWords folders = section("TILING_DIR");
+    if (chips.size() != folders.size() || !all_known(folders)) return;
+    for (std::size_t i = 0; i != chips.size(); ++i) {
+      if (context_.chips.same(chips[i].text, soc_)) settings_.tiling_folder = folders[i].text;
+    }
   }
 
   /// Joins add_kernel_sources and the repository's settings, by the rules of the repository's scripts.
@@ -188,8 +243,13 @@ class BuildReader {
     const bool entry_ends_sync = flags.auto_sync && entry.auto_sync == false;
     const bool entry_has_options = flags.options.empty() && !entry.options.empty();
     if (!flags.auto_sync || entry_ends_sync) add_once(settings_.options, std::string("--cce-auto-sync=off"));
-    for (const std::string& option : entry_has_options ? entry.options : flags.options)
-      add_option(option, entry_has_options ? entry.origin : flags.place);
+    Words options = entry_has_options ? entry.options : flags.options;
+    const std::string& origin = entry_has_options ? entry.origin : flags.place;
+    if (!options.empty() && parse_gnu_options({options.begin(), options.end()}).back().lacks_value) {
+      doubt(origin + ": '" + options.back() + "' is left out, since it lacks its value");
+      options.pop_back();
+    }
+    for (const std::string& option : options) add_option(option, origin);
     if ((entry_ends_sync || entry_has_options) && context_.tree.is_experimental(folder_))
       doubt("check 'options': some are from " + entry.origin +
             ", which not every repository applies below experimental/");
@@ -238,6 +298,8 @@ class BuildReader {
       add_once(settings_.debug, std::string(option == "--oom" ? "oom" : "dump_cce"));
     } else if (boost::starts_with(option, "--op_") || boost::starts_with(option, "--kernel-template-input")) {
       doubt(origin + ": kiln.yaml has no key for '" + option + "'");
+    } else if (joins_options(option)) {
+      doubt(origin + ": '" + option + "' is left out, since it may be one option or several");
     } else if (!option.empty()) {
       settings_.options.push_back(option);
     }
@@ -265,6 +327,30 @@ bool names_file(const CMakeWord& word, const fs::path& folder, const fs::path& f
 BuildSettings read_build_settings(Context& context, const fs::path& operator_folder,
                                   const std::string& op_type, const std::string& soc, Doubts& doubts) {
   return BuildReader(context, operator_folder, op_type, soc, doubts).read();
+}
+
+void name_unread_cmake_files(Context& context, const fs::path& operator_folder, Doubts& doubts) {
+  SourceTree& tree = context.tree;
+  std::vector<fs::path> files;
+  for (const fs::path& file : tree.files_below(operator_folder)) {
+    const fs::path folder = file.parent_path();
+    const bool is_too_deep =
+        is_below(folder, operator_folder / "op_host") || is_below(folder, operator_folder / "op_kernel");
+    if (file.extension() == ".cmake" || (file.filename() == "CMakeLists.txt" && is_too_deep))
+      files.push_back(file);
+  }
+  for (const PlacedCommand& command : operator_commands(tree, operator_folder, {"include"})) {
+    if (command.arguments.empty()) continue;
+    const fs::path file = (command.folder / command.arguments[0].text).lexically_normal();
+    if (is_below(file, tree.top()) && fs::is_regular_file(file)) add_once(files, file);
+  }
+  for (const fs::path& file : files) {
+    const auto [known, is_new] = context.has_kernel_settings.try_emplace(file);
+    if (is_new) known->second = calls_any(tree, file, kernel_commands());
+    if (!known->second) continue;
+    add_once(is_below(file, operator_folder) ? doubts : context.notes,
+             {Doubt::Topic::setting, tree.shown(file) + " has settings for kernels, but is not read"});
+  }
 }
 
 std::vector<std::string> read_library_options(SourceTree& tree, const fs::path& source, Doubts& doubts) {

@@ -1,7 +1,6 @@
 #include "ascend/init/cmake_file.h"
 
 #include <algorithm>
-
 #include <optional>
 
 #include "util/text.h"
@@ -162,6 +161,14 @@ class CMakeVariables {
   std::vector<CMakeScope> outside_;  ///< As they were before each open block.
 };
 
+/// Whether the condition holds whenever the vendor's public projects build all their operators.
+bool always_holds(const CMakeWords& condition) {
+  const CMakeWords none_is_picked{{"NOT"}, {"NEED_COMPILE_OPS"}, {"OR"}};
+  return condition == CMakeWords{{"BUILD_OPEN_PROJECT"}} ||
+         (boost::starts_with(condition, none_is_picked) &&
+          std::count(condition.begin(), condition.end(), CMakeWord{"AND"}) == 0);
+}
+
 }  // namespace
 
 CMakeWords CMakeCommand::section(std::string_view keyword,
@@ -203,9 +210,8 @@ std::vector<CMakeCommand> read_cmake_file(std::string_view text, const std::stri
     const std::string& name = command->name;
     if (is_among(name, {"else", "elseif", "endif", "endforeach", "endwhile", "endfunction", "endmacro"}))
       leave();
-    // The vendor's projects set this switch in every build outside the vendor's own tree.
     if (is_among(name, {"if", "else", "elseif", "foreach", "while", "function", "macro"}))
-      enter(name == "if" && command->arguments == CMakeWords{{"BUILD_OPEN_PROJECT"}});
+      enter(name == "if" && always_holds(command->arguments));
     variables.obey(*command);
     command->blocks = blocks;
     if (name == "add_subdirectory") command->passed_on = variables.values();

@@ -75,6 +75,13 @@ bool are_equal(const Datum& a, const Datum& b) {
   return text_of(a) == text_of(b);
 }
 
+/// A number that may be the length of a list.
+std::size_t count_in(const Datum& datum) {
+  const std::string& count = datum.as<Datum::Number>().decimal;
+  if (count.size() > 4 || !is_whole(count)) throw NotUnderstood{};
+  return std::stoul(count);
+}
+
 Datum::Number number_of(std::string_view literal) {
   const bool is_decimal = literal.find_first_of("xX") == std::string_view::npos;
   if (is_decimal && literal.find_first_of(".eE") != std::string_view::npos)
@@ -321,9 +328,7 @@ class Evaluator {
     if (arguments.size() == 1) return list_of(*arguments[0].as<Datum::List>());
     if (arguments.size() != 2) throw NotUnderstood{};
     if (arguments[0].is<Datum::Bound>()) return list_of(items_between(arguments[0], arguments[1]));
-    const std::string& count = arguments[0].as<Datum::Number>().decimal;
-    if (count.size() > 4 || !is_whole(count)) throw NotUnderstood{};
-    return list_of(Data(std::stoul(count), arguments[1]));
+    return list_of(Data(count_in(arguments[0]), arguments[1]));
   }
 
   /// Splits at commas, but not at those between template arguments.
@@ -360,9 +365,16 @@ class Evaluator {
     }
   }
 
-  /// An operand, followed by calls.
+  /// A sum or a product of counts, or an operand that is followed by calls.
   Datum evaluate(TokenRange expression, Scope& scope) {
     const Step step(*this);
+    for (const std::string_view sign : {"+", "*"}) {
+      const std::vector<TokenRange> parts = split(expression, sign);
+      if (parts.size() < 2 || parts[0].empty() || parts[0].first->is("[")) continue;
+      const std::size_t left = count_in(evaluate(parts[0], scope));
+      const std::size_t right = count_in(evaluate({parts[1].first, expression.last}, scope));
+      return {Datum::Number{std::to_string(sign == "+" ? left + right : left * right)}};
+    }
     Datum datum = take_operand(expression, scope);
     if (datum.is<Datum::List>()) steps_ += datum.as<Datum::List>()->size();
     while (!expression.empty()) {
@@ -450,6 +462,8 @@ class Evaluator {
       return {Datum::Bound{list, method.name.is_any({"end", "cend"})}};
     if (method.name.is_any({"push_back", "emplace_back"}) && is_plain(method[0])) {
       list->push_back(method[0]);
+    } else if (method.name.is("assign") && is_plain(method[1])) {
+      list->assign(count_in(method[0]), method[1]);
     } else if (!method.name.is("reserve")) {
       throw NotUnderstood{};
     }

@@ -13,6 +13,10 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, unreadable);
 }
 
+std::ptrdiff_t count_parents(const fs::path& path) {
+  return std::count(path.begin(), path.end(), "..");
+}
+
 class IncludeFollower {
  public:
   IncludeFollower(SourceTree& tree, const fs::path& folder) : tree_(tree), folder_(folder) {
@@ -33,17 +37,26 @@ class IncludeFollower {
       if (!seen.insert(fs::canonical(file)).second) continue;
       result_.reached.insert(file);
       for (const Token& token : tree_.tokens(file)) {
-        const std::string header = quoted_include(token);
+        const std::string header = included_name(token);
         if (header.empty()) continue;
         if (const fs::path found = find(header, file, source); !found.empty()) {
           pending.push_back(found);
-        } else if (boost::starts_with(header, "../")) {
-          add_once(result_.doubts, {Doubt::Topic::header, tree_.tokens(file).location(token).str() +
-                                                              ": found no file for \"" + header +
-                                                              "\"; if it is needed, add it to 'header_map'"});
+        } else {
+          note_missing(header, tree_.tokens(file).location(token));
         }
       }
     }
+  }
+
+  /// Says nothing of a header that looks like one of the toolkit's.
+  void note_missing(const std::string& header, const Location& where) {
+    const fs::path name = fs::path(header).lexically_normal();
+    const fs::path staged = find_staged(name);
+    const bool is_an_operators = !staged.empty() && !boost::ends_with(staged.native(), "/" + name.native());
+    if (*name.begin() != ".." && !is_an_operators) return;
+    const std::string condition = staged.empty() ? "it is needed" : "it means " + tree_.shown(staged);
+    add_once(result_.doubts, {Doubt::Topic::header, where.str() + ": found no file for \"" + header +
+                                                        "\"; if " + condition + ", add it to 'header_map'"});
   }
 
   fs::path find(const std::string& header, const fs::path& includer, const fs::path& source) {
@@ -53,12 +66,14 @@ class IncludeFollower {
       if (is_file(place / header))
         return fs::weakly_canonical((place / header).parent_path()) / fs::path(header).filename();
     }
-    if (const auto mapped = result_.header_map.find(header); mapped != result_.header_map.end())
-      return mapped->second;
     const fs::path name = fs::path(header).lexically_normal();
+    if (const auto mapped = result_.header_map.find(name); mapped != result_.header_map.end())
+      return mapped->second;
     if (*name.begin() != "..") return add_folder_holding(name);
     const fs::path staged = find_staged(name);
-    return staged.empty() || name != header ? fs::path() : result_.header_map[header] = staged;
+    // In "a/../../b/x.h" the compiler would need a folder "a" in the map.
+    const bool is_mappable = !staged.empty() && count_parents(header) == count_parents(name);
+    return is_mappable ? result_.header_map[name] = staged : fs::path();
   }
 
   /// Takes the nearest, leaving out what other operators and the host's side keep for themselves.

@@ -51,14 +51,20 @@ class Drafter {
 
   void add_attributes() {
     for (const AttributeDef& attribute : op_.attributes) {
-      if (attribute.type.empty())
+      if (attribute.type.empty()) {
         doubt(Topic::definition, "add the attribute '" + attribute.name + "', whose type is not given");
-      if (!attribute.type.empty()) kernel_.attributes.push_back(attribute);
+      } else if (!util::is_c_identifier(attribute.name)) {
+        doubt(Topic::definition, "add the attribute '" + attribute.name + "' under another name");
+      } else {
+        kernel_.attributes.push_back(attribute);
+      }
     }
     for (const std::string& group : op_.hccl_groups) {
-      if (!util::is_c_identifier(group))
+      if (util::is_c_identifier(group)) {
+        add_once(kernel_.hccl_groups, group);
+      } else {
         doubt(Topic::definition, "add the group '" + group + "' under another name");
-      if (util::is_c_identifier(group)) kernel_.hccl_groups.push_back(group);
+      }
     }
   }
 
@@ -152,14 +158,39 @@ class Drafter {
     return {};
   }
 
-  /// A chip with no subfolder of its own in op_host shares that of a chip with the same source.
-  void add_tiling_headers(SocDraft& soc) {
-    std::vector<std::string> archs{arch_folder(soc.soc), fs::path(soc.source).parent_path().filename()};
+  /// The subfolder of op_host that has the chip's tiling code; empty if it cannot be told. A chip with none
+  /// of its own shares that of a chip with the same source.
+  std::string tiling_folder(const SocDraft& soc) const {
+    if (!soc.build.tiling_folder.empty()) return soc.build.tiling_folder;
+    std::vector<std::string> names{arch_folder(soc.soc), fs::path(soc.source).parent_path().filename()};
     for (const SocDraft& other : kernel_.socs) {
-      if (other.source == soc.source) archs.push_back(arch_folder(other.soc));
+      if (other.source == soc.source) names.push_back(arch_folder(other.soc));
     }
-    for (const fs::path& path : find_tiling_files(tree_, folder_, op_.type, archs))
-      soc.tiling_headers.push_back(tree_.shown(path));
+    const auto found = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
+      return is_arch_folder(name) && !tree_.files_below(folder_ / "op_host" / name).empty();
+    });
+    return found == names.end() ? "" : *found;
+  }
+
+  void add_tiling_headers(SocDraft& soc) {
+    const std::string own = tiling_folder(soc);
+    std::vector<fs::path> files = find_tiling_files(tree_, folder_, op_.type, own);
+    if (files.empty()) files = tiling_files_elsewhere(own.empty() ? arch_folder(soc.soc) : own);
+    for (const fs::path& path : files) soc.tiling_headers.push_back(tree_.shown(path));
+  }
+
+  std::vector<fs::path> tiling_files_elsewhere(const std::string& chip_folder) {
+    std::vector<fs::path> files;
+    for (const fs::path& other : context_.registrations.other_folders(folder_, op_.type)) {
+      const std::vector<fs::path> found = find_tiling_files(tree_, other, op_.type, chip_folder);
+      if (files.empty()) {
+        files = found;
+      } else if (!found.empty() && found != files) {
+        doubt(Topic::setting,
+              "check 'tiling_header': " + tree_.shown(found.back()) + " registers a struct for it too");
+      }
+    }
+    return files;
   }
 
   void add_includes() {
@@ -254,6 +285,7 @@ std::vector<KernelDraft> draft_kernels(Context& context, const fs::path& folder)
   for (const OpDef& op : ops) kernels.push_back(Drafter(context, folder, op, used).draft());
 
   if (fs::is_directory(folder / "op_kernel")) add_unused_files(context.tree, folder, used, doubts);
+  if (!kernels.empty()) name_unread_cmake_files(context, folder, doubts);
   Doubts& owner = kernels.size() == 1 ? kernels[0].doubts : context.notes;
   owner.insert(kernels.size() == 1 ? owner.begin() : owner.end(), doubts.begin(), doubts.end());
   return kernels;

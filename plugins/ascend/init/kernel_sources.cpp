@@ -20,6 +20,12 @@ std::vector<std::string> entries_in(const Tokens& source) {
   return entries;
 }
 
+bool is_unit_test(const Tokens& source) {
+  return std::any_of(source.begin(), source.end(), [](const Token& token) {
+    return token.kind == Token::Kind::directive && boost::contains(token.text, "gtest/gtest.h");
+  });
+}
+
 template <typename Test>
 std::vector<fs::path> those_that(const std::vector<fs::path>& files, Test test) {
   std::vector<fs::path> kept;
@@ -29,10 +35,11 @@ std::vector<fs::path> those_that(const std::vector<fs::path>& files, Test test) 
 
 }  // namespace
 
-std::vector<fs::path> kernel_sources(const SourceTree& tree, const fs::path& operator_folder) {
+std::vector<fs::path> kernel_sources(SourceTree& tree, const fs::path& operator_folder) {
   const fs::path folder = operator_folder / "op_kernel";
   std::vector<fs::path> sources = those_that(tree.files_below(folder), [&](const fs::path& file) {
-    return is_source(file) && !boost::contains(file.native().substr(folder.native().size()), "/op_kernel/");
+    return is_source(file) && !boost::contains(file.native().substr(folder.native().size()), "/op_kernel/") &&
+           !is_unit_test(tree.tokens(file));
   });
   std::stable_partition(sources.begin(), sources.end(),
                         [&](const fs::path& file) { return file.parent_path() == folder; });

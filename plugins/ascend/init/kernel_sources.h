@@ -8,8 +8,9 @@
 
 namespace kiln::cann {
 
-/// The sources in the operator's op_kernel and its subfolders, those in op_kernel itself first.
-std::vector<fs::path> kernel_sources(const SourceTree& tree, const fs::path& operator_folder);
+/// The sources in the operator's op_kernel and its subfolders, those in op_kernel itself first. Unit tests
+/// are left out.
+std::vector<fs::path> kernel_sources(SourceTree& tree, const fs::path& operator_folder);
 
 /// The __global__ functions that a source defines as it is written.
 std::vector<std::string> written_entries(SourceTree& tree, const fs::path& source);

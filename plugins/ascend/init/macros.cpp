@@ -81,7 +81,7 @@ class MacroExpander {
       define({&word + 1, line.end()});
     } else if (word.is("undef")) {
       if (open_conditions_ == 0) macros_.erase((&word)[1].text);
-    } else if (const std::string header = quoted_include(directive); !header.empty()) {
+    } else if (const std::string header = included_name(directive); !header.empty()) {
       if (const Tokens* found = headers_ ? headers_(header, file) : nullptr) include(*found);
     } else if (word.is_any({"if", "ifdef", "ifndef", "elif", "else", "endif"})) {
       if (boost::starts_with(word.text, "if")) ++open_conditions_;
@@ -251,11 +251,14 @@ std::string expand_macros(const Tokens& source, const HeaderSource& headers,
   return expander.run(source);
 }
 
-std::string quoted_include(const Token& token) {
+std::string included_name(const Token& token) {
   if (token.kind != Token::Kind::directive) return {};
   const Tokens line(token.text.substr(1), "");
-  const bool is_quoted = line.begin()->is("include") && line.begin()[1].kind == Token::Kind::string;
-  return is_quoted ? string_value(line.begin()[1]) : "";
+  if (!line.begin()->is("include")) return {};
+  if (line.begin()[1].kind == Token::Kind::string) return string_value(line.begin()[1]);
+  const std::size_t start = token.text.find('<') + 1;
+  const bool is_relative = line.begin()[1].is("<") && token.text.substr(start, 3) == "../";
+  return is_relative ? std::string(token.text.substr(start, token.text.find('>') - start)) : "";
 }
 
 }  // namespace kiln::cann

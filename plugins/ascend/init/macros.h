@@ -19,7 +19,7 @@ using HeaderSource = std::function<const Tokens*(const std::string& header, cons
 std::string expand_macros(const Tokens& source, const HeaderSource& headers = {},
                           const std::vector<std::string>& defines = {});
 
-/// The header of `#include "header"`; empty for any other token.
-std::string quoted_include(const Token& token);
+/// The name in `#include "name"` or `#include <../name>`; empty for any other token.
+std::string included_name(const Token& token);
 
 }  // namespace kiln::cann

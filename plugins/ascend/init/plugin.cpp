@@ -55,7 +55,7 @@ class OperatorDrafter : public ProjectDrafter {
       }
       name_uniquely(kernels);
       return {write_project(kernels, context.notes),
-              summarize_drafts(kernels, context.notes.size(), tree.test_folders())};
+              summarize_drafts(kernels, context.notes.size(), tree.passed_over())};
     } catch (const fs::filesystem_error& error) {
       throw Error(ErrorKind::io, error.what());
     }

@@ -3,6 +3,7 @@
 #include <yaml-cpp/emitter.h>
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <utility>
 
 #include "util/text.h"
@@ -137,8 +138,10 @@ class ProjectWriter {
   }
 
   void comment(const std::string& indent, std::string text) {
+    // It may quote a source in another encoding, or end in half a character.
+    text = boost::locale::conv::utf_to_utf<char>(text);
     std::replace_if(
-        text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
+        text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == '\x7F'; }, ' ');
     draft_.text += indent + "# " + text + "\n";
   }
 

@@ -29,7 +29,8 @@ fs::path repository_of(const fs::path& root) {
 bool belongs_to_tests(const fs::path& path, const fs::path& root) {
   const auto below_root = std::mismatch(path.begin(), path.end(), root.begin(), root.end()).first;
   return std::any_of(below_root, path.end(), [](const fs::path& part) {
-    return is_one_of(part, {"test", "tests", "ut", "st", "unittest", "unittests", "unit_test", "unit_tests"});
+    return is_one_of(part, {"test", "tests", "ut", "st", "unittest", "unittests", "unit_test", "unit_tests",
+                            "testcase", "testcases", "gtest"});
   });
 }
 
@@ -64,7 +65,9 @@ SourceTree::SourceTree(const fs::path& root, fs::path project)
                            (is_folder && fs::exists(path / "CMakeCache.txt", unreadable)))) {
       at.disable_recursion_pending();
     } else if (belongs_to_tests(path, root)) {
-      if (path.filename() == "op_kernel" && is_below(path, root)) ++test_folders_;
+      if (path.filename() == "op_kernel" && is_below(path, root)) ++passed_over_.test_folders;
+    } else if (is_folder && path.filename() == "op_kernel_aicpu") {
+      if (is_below(path, root)) ++passed_over_.aicpu_folders;
     } else if (is_folder && (path.filename() == "op_kernel" || path.filename() == "op_host")) {
       if (is_below(path, root)) operator_folders_.push_back(path.parent_path());
     } else if (at->is_regular_file(unreadable)) {

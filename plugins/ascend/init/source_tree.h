@@ -22,6 +22,12 @@ bool is_arch_folder(const std::string& name);
 bool is_source(const fs::path& file);
 bool is_source_or_header(const fs::path& file);
 
+/// The folders of kernels below the root that are not drafted.
+struct PassedOver {
+  std::size_t test_folders = 0;
+  std::size_t aicpu_folders = 0;
+};
+
 /// The files below a folder and, if it is a part of an operator repository, those of all the repository. They
 /// are in sorted order, and read when first asked for.
 class SourceTree {
@@ -33,8 +39,7 @@ class SourceTree {
   const fs::path& top() const { return top_; }
   /// The folders at or below the root that hold an op_kernel or an op_host folder.
   const std::vector<fs::path>& operator_folders() const { return operator_folders_; }
-  /// How many op_kernel folders below the root belong to tests.
-  std::size_t test_folders() const { return test_folders_; }
+  const PassedOver& passed_over() const { return passed_over_; }
 
   /// Whether it is among a repository's contributed operators, which may repeat the types of its own.
   bool is_experimental(const fs::path& folder) const { return is_below(folder, top_ / "experimental"); }
@@ -61,7 +66,7 @@ class SourceTree {
   std::vector<fs::path> files_;
   std::multimap<fs::path, fs::path> files_by_name_;
   std::vector<fs::path> operator_folders_;
-  std::size_t test_folders_ = 0;
+  PassedOver passed_over_;
   std::map<std::string, std::string> texts_;
   std::map<std::string, Tokens> tokens_;
   std::map<fs::path, std::vector<CMakeCommand>> cmake_commands_;

@@ -55,7 +55,7 @@ std::string lines_of(const std::string& heading, const Tally& tally) {
 }  // namespace
 
 std::string summarize_drafts(const std::vector<KernelDraft>& kernels, std::size_t notes,
-                             std::size_t test_folders) {
+                             const PassedOver& passed_over) {
   Tally doubted;
   Tally skipped;
   std::size_t whole_count = 0;
@@ -80,7 +80,11 @@ std::string summarize_drafts(const std::vector<KernelDraft>& kernels, std::size_
   text += lines_of("with TODOs, because", doubted) + lines_of("skipped, because", skipped);
   if (notes != 0 && kernels.size() != skipped_count)
     text += count_of(notes, "TODO") + " at the top of the file for no single operator\n";
-  if (test_folders != 0) text += count_of(test_folders, "op_kernel folder") + " of tests passed over\n";
+  if (passed_over.test_folders != 0)
+    text += count_of(passed_over.test_folders, "op_kernel folder") + " of tests passed over\n";
+  if (passed_over.aicpu_folders != 0)
+    text += count_of(passed_over.aicpu_folders, "op_kernel_aicpu folder") +
+            " passed over, since only AI Core kernels are drafted\n";
   return text;
 }
 

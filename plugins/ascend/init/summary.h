@@ -9,6 +9,6 @@ namespace kiln::cann {
 
 /// How many operators were drafted whole, drafted with TODOs and skipped, and why. Empty if none was seen.
 std::string summarize_drafts(const std::vector<KernelDraft>& kernels, std::size_t notes,
-                             std::size_t test_folders);
+                             const PassedOver& passed_over);
 
 }  // namespace kiln::cann

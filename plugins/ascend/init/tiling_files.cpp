@@ -10,6 +10,8 @@
 namespace kiln::cann {
 namespace {
 
+constexpr std::string_view kRegister = "REGISTER_TILING_DATA_CLASS";
+
 struct TilingFile {
   fs::path path;
   bool registers = false;
@@ -43,7 +45,7 @@ TilingFile summarize(const fs::path& path, const Tokens& source, const std::stri
     if (at->is("BEGIN_TILING_DATA_DEF")) file.declared.insert(spell(arguments[0]));
     if (at->is("TILING_DATA_FIELD_DEF_STRUCT")) use(arguments[0]);
     if (at->is("TILING_DATA_FIELD_DEF_ARR")) use(arguments[1]);
-    if (at->is("REGISTER_TILING_DATA_CLASS") && names_operator(spell(arguments[0]), op_type)) {
+    if (at->is(kRegister) && names_operator(spell(arguments[0]), op_type)) {
       file.registers = true;
       use(arguments[1]);
     }
@@ -63,34 +65,21 @@ void add_with_needs(const TilingFile& file, const std::vector<TilingFile>& all, 
   result.push_back(file.path);
 }
 
-void keep_one_arch(std::vector<TilingFile>& files, const fs::path& folder,
-                   const std::vector<std::string>& archs) {
-  const auto arch_of = [&](const TilingFile& file) {
-    const std::string first = *file.path.lexically_relative(folder / "op_host").begin();
-    return is_arch_folder(first) ? first : "";
-  };
-  for (const std::string& arch : archs) {
-    const auto registers_here = [&](const TilingFile& file) {
-      return file.registers && arch_of(file) == arch;
-    };
-    if (arch.empty() || std::none_of(files.begin(), files.end(), registers_here)) continue;
-    const auto is_foreign = [&](const TilingFile& file) {
-      return !arch_of(file).empty() && arch_of(file) != arch;
-    };
-    files.erase(std::remove_if(files.begin(), files.end(), is_foreign), files.end());
-    return;
-  }
+bool is_another_chips(const fs::path& file, const fs::path& folder, const std::string& chip_folder) {
+  const std::string first = *file.lexically_relative(folder / "op_host").begin();
+  return !chip_folder.empty() && is_arch_folder(first) && first != chip_folder;
 }
 
-/// An operator may register a struct that it includes from another.
-void add_included_files(SourceTree& tree, const std::string& op_type, std::vector<TilingFile>& files) {
+/// The code in `own_code` may include a struct from another operator's folder, or from another chip's.
+void add_included_files(SourceTree& tree, const std::string& op_type, const fs::path& own_code,
+                        std::vector<TilingFile>& files) {
   std::vector<fs::path> reached;
   for (const TilingFile& file : files) {
-    if (file.registers) reached.push_back(file.path);
+    if (file.registers || is_below(file.path, own_code)) reached.push_back(file.path);
   }
   for (std::size_t next = 0; next != reached.size(); ++next) {
     for (const Token& token : tree.tokens(reached[next])) {
-      const std::string header = quoted_include(token);
+      const std::string header = included_name(token);
       if (const fs::path path = header.empty() ? "" : tree.included_file(header, reached[next]);
           !path.empty())
         add_once(reached, path);
@@ -103,10 +92,51 @@ void add_included_files(SourceTree& tree, const std::string& op_type, std::vecto
   }
 }
 
+bool defines_operator(SourceTree& tree, const fs::path& folder, const std::string& op_type) {
+  for (const fs::path& file : tree.files_below(folder / "op_host")) {
+    if (!is_source_or_header(file) || !boost::contains(tree.text(file), "OpDef")) continue;
+    for (const Token& token : tree.tokens(file)) {
+      if (token.is("class") && (&token)[1].is(op_type)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
+const std::vector<TilingRegistrations::Registration>& TilingRegistrations::all() {
+  if (all_) return *all_;
+  all_.emplace();
+  for (const fs::path& file : tree_.files_below(tree_.top())) {
+    const std::size_t op_host = file.native().rfind("/op_host/");
+    if (op_host == std::string::npos || !is_source_or_header(file)) continue;
+    try {
+      if (!boost::contains(tree_.text(file), kRegister)) continue;
+    } catch (const Error&) {
+      continue;  // Its own operator reports that.
+    }
+    for (const Token& token : tree_.tokens(file)) {
+      if (token.is(kRegister) && (&token)[1].is("("))
+        all_->push_back({std::string((&token)[2].text), file.native().substr(0, op_host)});
+    }
+  }
+  return *all_;
+}
+
+std::vector<fs::path> TilingRegistrations::other_folders(const fs::path& folder, const std::string& op_type) {
+  std::vector<fs::path> folders;
+  for (const auto& [name, other] : all()) {
+    if (names_operator(name, op_type) && other != folder &&
+        tree_.is_experimental(other) == tree_.is_experimental(folder))
+      add_once(folders, other);
+  }
+  const auto has_a_namesake = [&](const fs::path& other) { return defines_operator(tree_, other, op_type); };
+  folders.erase(std::remove_if(folders.begin(), folders.end(), has_a_namesake), folders.end());
+  return folders;
+}
+
 std::vector<fs::path> find_tiling_files(SourceTree& tree, const fs::path& folder, const std::string& op_type,
-                                        const std::vector<std::string>& archs) {
+                                        const std::string& chip_folder) {
   // The host's own files come first, since the kernel may have another constant of the same name.
   std::vector<fs::path> paths = tree.files_below(folder / "op_host");
   for (const fs::path& path : tree.files_below(folder)) {
@@ -114,10 +144,10 @@ std::vector<fs::path> find_tiling_files(SourceTree& tree, const fs::path& folder
   }
   std::vector<TilingFile> files;
   for (const fs::path& path : paths) {
-    if (is_source_or_header(path)) files.push_back(summarize(path, tree.tokens(path), op_type));
+    if (is_source_or_header(path) && !is_another_chips(path, folder, chip_folder))
+      files.push_back(summarize(path, tree.tokens(path), op_type));
   }
-  keep_one_arch(files, folder, archs);
-  add_included_files(tree, op_type, files);
+  add_included_files(tree, op_type, folder / "op_host" / chip_folder, files);
 
   std::set<fs::path> seen;
   std::vector<fs::path> result;
