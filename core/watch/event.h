@@ -24,7 +24,8 @@ enum WatchEventKind {
   kWatchCreated,     /* Or written to. */
   kWatchAppended,
   kWatchRemoved,
-  kWatchReadCalendar /* It turned a time into a date. */
+  kWatchReadCalendar, /* It turned a time into a date. */
+  kWatchGivenMacro    /* The value is one of its arguments: a -D that may hold a path. */
 };
 
 /* Three texts follow, with no NULs: the folder that a relative path starts from, the path and the value. */

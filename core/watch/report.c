@@ -185,13 +185,24 @@ static void report_in(const char* record) {
 }
 
 /* Another library's constructor may come first, and call a wrapper. */
-__attribute__((constructor)) static void start(void) {
+static void start(void) {
   if (system_call != NULL) return;
   const int errno_before = errno;
   index_libraries();
   system_call = find_next("syscall");
   const char* record = getenv(KILN_WATCH_RECORD);
   if (system_call != NULL && record != NULL && strlen(record) < sizeof record_path) report_in(record);
+  errno = errno_before;
+}
+
+/* glibc gives a constructor the program's arguments. */
+__attribute__((constructor)) static void report_macros(int count, char** arguments) {
+  const int errno_before = errno;
+  start();
+  for (int i = 1; i < count; ++i) {
+    const int is_macro = strncmp(arguments[i], "-D", 2) == 0 || strcmp(arguments[i - 1], "-D") == 0;
+    if (is_macro && strchr(arguments[i], '/') != NULL) report(kWatchGivenMacro, AT_FDCWD, "", arguments[i]);
+  }
   errno = errno_before;
 }
 

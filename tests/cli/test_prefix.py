@@ -112,6 +112,16 @@ def test_the_whole_standard_library_passes_the_proof(ws, compiler):
     assert "the prefix is shared" in ws.kiln("plan", CXX=compiler).stdout
 
 
+@pytest.mark.parametrize("compiler, flag, header, text", [
+    ("clang++", "-Wall", "class Tile { int unused; public: Tile() {} };", ""), ("g++", "-Wmismatched-tags", "class A;", "struct A {};")], ids=["clang", "gcc"])
+def test_a_warning_that_the_compiler_forgets_with_a_precompiled_header_is_not_lost(ws, compiler, flag, header, text):
+    ws.write("h.h", guarded("H", header))
+    one_kernel(ws, "1", f'#include "h.h"\n{text}', tiling_keys=KEYS, options=[flag])
+    assert "warning" in ws.kiln("build", "-j2", CXX=compiler).stderr and "other warnings" in ws.kiln("explain").stdout
+    one_kernel(ws, "1", f'#include "h.h"\n{text}', tiling_keys=KEYS, options=[flag, "-Werror"])
+    ws.kiln("build", "-j2", status=1, CXX=compiler)
+
+
 @pytest.mark.parametrize("name, warnings", [("base.h", 0), ("bass.h", 1)])
 def test_a_prefix_header_that_is_not_read_draws_a_warning(ws, name, warnings):
     ws.write("base.h", guarded("BASE", ""))

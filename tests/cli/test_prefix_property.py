@@ -24,11 +24,12 @@ AWKWARD = [
     "#pragma redefine_extname outside renamed", '#ident "header @"', "#pragma clang deprecated(GIVEN)", "#warning from @",
     '#pragma message("note @")', '#pragma GCC diagnostic ignored "-Wunused-variable"', '#pragma GCC diagnostic error "-Wconversion"',
     '#pragma GCC diagnostic warning "-Wconversion"', "#pragma GCC system_header", "static void unused@() {}",
-    "inline void loud@() { int unused; }", "#undef __COUNTER__", "#undef __LINE__\n#define __LINE__ @",
+    "inline void loud@() { int unused; }", "class Private@ { int unused; public: Private@() {} };", "#undef __COUNTER__", "#undef __LINE__\n#define __LINE__ @",
     '#pragma GCC diagnostic push\n#pragma GCC diagnostic error "-Wconversion"\n'
     "template <class T> int narrow@(T x) { return x; }\n#pragma GCC diagnostic pop\n#undef NARROW\n#define NARROW narrow@",
 ]
-USES = ['#pragma pop_macro("OWN")', "int poisoned;", "void noisy() { int unused; }", "int narrowed(long x) { return x; }", "int given = GIVEN + 0;"]
+USES = ['#pragma pop_macro("OWN")', "extern int poisoned;", "inline void noisy() { int unused; }",
+        "inline int narrowed(long x) { return x; }", "inline int given = GIVEN + 0;"]
 
 
 def write_project(ws, rng):
@@ -44,17 +45,19 @@ def write_project(ws, rng):
     shown = " ".join(MACROS + [f"SAW{number}" for number in range(1, 10)])
     ws.write("k.cpp", "\n".join([
         *(f'#include "h{index}.h"' for index in range(3)), *rng.sample(USES, rng.randrange(2)),
-        "#define TEXT(...) #__VA_ARGS__\n#define EXPANDED(...) TEXT(__VA_ARGS__)\n#ifndef NARROW\n#define NARROW\n#endif",
-        f'const char* macros = EXPANDED({shown} __COUNTER__ __LINE__);\nstruct S {{ char a; long b; }};',
-        'extern "C" int outside() { return 1; }\n' "double fused(double a, double b) { return a * b + a; }",
+        "#define KEPT __attribute__((weak))\n#define TEXT(...) #__VA_ARGS__\n#define EXPANDED(...) TEXT(__VA_ARGS__)\n#ifndef NARROW\n#define NARROW\n#endif",
+        f'KEPT const char* macros = EXPANDED({shown} __COUNTER__ __LINE__);\nstruct S {{ char a; long b; }};',
+        'extern "C" inline __attribute__((used)) int outside() { return 1; }\n' "KEPT double fused(double a, double b) { return a * b + a; }",
         'extern "C" long k() { return sizeof(S) + NARROW(1L); }\n']))
 
 
 def outcome(ws, wish, options):
     shutil.rmtree(ws.out, ignore_errors=True)
-    ws.project(kernel(tiling_keys=[1], defines={"GIVEN": 5, "NDEBUG": 1}, options=options, prefix_header=wish), socs=["host"])
+    ws.project(kernel(tiling_keys=[1, 2], defines={"GIVEN": 5, "NDEBUG": 1}, options=options, prefix_header=wish), socs=["host"])
     result = ws.kiln("build", "-j1", "--cache", "force", status=None)
-    messages = [line for line in result.stderr.splitlines() if not re.match(r"kiln: \d|\[\d|.*(prefix is shared|prefix_header is)", line)]
+    # Either key may be compiled first.
+    said = re.sub(r"(key |K_|VAR=)\d", r"\1", result.stderr)
+    messages = [line for line in said.splitlines() if not re.match(r"kiln: \d|\[\d|.*(prefix is shared|prefix_header is)", line)]
     return result.returncode, messages, published(ws.out)
 
 
@@ -66,7 +69,7 @@ def test_generated_headers_give_what_plain_compiles_give(ws, compiler, seed):
     shared = 0
     for _ in range(8):
         write_project(ws, rng)
-        options = rng.choice([[], ["-Wall"], ["-Wall"], ["-Wall", "-Werror"], ["-UUNSET"]])
+        options = rng.choice([[], [], ["-Werror"], ["-Wall"], ["-Wall", "-Werror"], ["-UUNSET"]])
         with_prefix = outcome(ws, "all.h", options)
         shared += "the prefix is shared" in ws.kiln("explain").stdout
         assert with_prefix == outcome(ws, "none", options), [(ws.dir / name).read_text() for name in ("h0.h", "h1.h", "h2.h", "k.cpp")]

@@ -116,6 +116,67 @@ def test_a_second_checkout_gets_its_own_path_even_where_it_is_folded_into_code(w
         assert equals_plain(ws, compiler, "-O2", f"-I{ws.root}/lib", "-c", source) and counts(ws) == {expected: 1}
 
 
+@pytest.mark.parametrize("flags", ["-g -gz", "-flto -g -frandom-seed=1", '-DWHERE="\\"$PWD\\""'])
+def test_a_wrappers_flags_do_not_carry_a_path_to_another_checkout(ws, flags):
+    wrapper = ws.write("../bin/cc", f'#!/bin/sh\nexec gcc {flags} "$@"\n', executable=True)
+    for name in ("a", "b"):
+        ws.dir = ws.root / name / "some/long/name"
+        ws.write("f.c", "#include <string.h>\n#ifdef WHERE\nvoid where(char* out) { strcpy(out, WHERE); }\n#endif\nint x;\n")
+        assert equals_plain(ws, wrapper, "-O2", "-c", "f.c")
+
+
+@pytest.mark.parametrize("flag", ["-g", "-O2"])
+def test_the_link_that_leads_to_the_checkout_is_turned(ws, flag):
+    ws.dir = ws.root / "current"
+    for name in ("a", "b"):
+        (ws.root / name).mkdir()
+        relink(ws.dir, name)
+        ws.write("inc/h.h", "const char* where = __FILE__;\n")
+        assert equals_plain(ws, "gcc", flag, "-isystem", ws.dir / "inc", "-c", ws.write("f.c", "#include <h.h>\n"))
+
+
+def test_a_moved_toolkit_gets_its_own_path_where_it_is_folded_into_code(ws):
+    ws.write("../one/bin/cc", '#!/bin/sh\nexec gcc "$@"\n', executable=True)
+    ws.write("../one/include/h.h", "#include <string.h>\nvoid where(char* out) { strcpy(out, __FILE__); }\n")
+    ws.write("f.c", "#include <h.h>\n")
+    toolkit = ws.root / "one"
+    for name in ("one", "two"):
+        toolkit = toolkit.rename(ws.root / name)
+        assert equals_plain(ws, toolkit / "bin/cc", "-O2", f"-I{toolkit}/include", "-c", "f.c")
+
+
+def test_the_time_in_a_wrappers_copy_of_the_source_is_not_cached(ws):
+    ws.write("cc", '#!/bin/sh\ncopy=$(mktemp --suffix .c); cat x.c > $copy; gcc -c $copy -o $4; rm $copy\n', executable=True)
+    ws.write("x.c", "const char* now = __TIME__;\n")
+    cc(ws, "./cc", "-c", "x.c", "-o", "x.o")
+    assert counts(ws) == {"uncacheable": 1}
+
+
+def test_only_modules_count_in_a_python_wrappers_own_folder(ws):
+    ws.write("cc", f"#!{sys.executable} -B\nimport subprocess, sys\ntry: from local import FLAGS\nexcept ImportError: FLAGS = []\n"
+                   "sys.exit(subprocess.call(['gcc', *FLAGS, *sys.argv[1:]]))\n", executable=True)
+    check_each(ws, ["./cc", "-c", "x.c"], writing(ws, "x.c", MODE), writing(ws, "local.py", "FLAGS = ['-DMODE=1']"))
+    ws.write("notes.txt")
+    assert equals_plain(ws, "./cc", "-c", "x.c") and counts(ws) == {"hits": 1}
+
+
+def test_a_python_wrapper_that_lists_its_own_folder_depends_on_all_of_it(ws):
+    ws.write("bin/cc", f"#!{sys.executable} -B\nimport os, subprocess, sys\n"
+                       "sys.exit(subprocess.call(['gcc', f'-DMODE={len(os.listdir(sys.path[0]))}', *sys.argv[1:]]))\n", executable=True)
+    check_each(ws, ["bin/cc", "-c", "x.c"], writing(ws, "x.c", MODE), writing(ws, "bin/notes.txt", ""))
+
+
+def test_a_link_to_gcc_hits_but_one_to_a_script_that_looks_beside_itself_does_not(ws):
+    ws.write("x.c", MODE)
+    script = ws.write("script", '#!/bin/sh\nexec gcc $(cat "${0%/*}/flags") "$@"\n', executable=True)
+    for name, target, expected in (("gcc", shutil.which("gcc"), {"misses": 1, "hits": 1}), ("cc", script, {"misses": 2})):
+        for mode in "12":
+            ws.write(f"{mode}/flags", f"-DMODE={mode}")
+            relink(ws.dir / mode / name, target)
+            assert equals_plain(ws, ws.dir / mode / name, "-c", "x.c")
+        assert counts(ws) == expected
+
+
 def test_the_same_compiler_through_a_linked_folder_hits(ws):
     folder = os.path.dirname(shutil.which("g++"))
     relink(ws.dir / "alias", folder)
@@ -213,3 +274,12 @@ def test_the_depfile_shows_a_header_that_appears_beside_the_stamp(ws, tool, name
         assert call(ws) == value
         ws.run(tool)
         assert "kiln build" not in ws.run(tool).stdout
+
+
+def test_the_depfile_shows_each_link_of_a_chain(ws):
+    ws.write("../releases/1/v.h", "#define V 1\n")
+    relink(ws.root / "alternatives/sdk", "../releases/1")
+    relink(ws.root / "sdk/latest", "../alternatives/sdk")
+    one_kernel(ws, "V", "#include <v.h>", include_dirs=[str(ws.root / "sdk/latest")])
+    ws.kiln("build", "--depfile", "kernels.d")
+    assert {str(ws.root / "alternatives"), str(ws.root / "sdk")} <= set((ws.dir / "kernels.d").read_text().split())

@@ -8,6 +8,7 @@ import pytest
 from host_kernels import call, one_kernel
 from installed import install
 from watching import LIBRARY, record_of
+from workspace import KILN
 
 WRAPPERS = {
     "shell": '#!/bin/sh\n. ./settings\ntest -e absent || exec g++ $FLAGS "$@"\n',
@@ -156,3 +157,9 @@ int open(const char* path, int flags, int mode) {
         ws.kiln("build", LD_PRELOAD=ws.dir / "own.so", CXX=shutil.which("g++"))
         assert call(ws) == value
     assert "real.h changed" in ws.kiln("explain").stdout
+
+
+def test_a_tool_that_is_built_with_the_address_sanitizer_starts(ws):
+    ws.write("relay.c", '#include <unistd.h>\nint main(int n, char** v) { v[0] = "g++"; return execvp("g++", v); }\n')
+    ws.run("gcc", "-fsanitize=address", "relay.c", "-o", "cc")
+    assert builds_watched(ws, KILN, CXX="./cc")

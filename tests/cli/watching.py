@@ -12,7 +12,7 @@ SCALE = int(os.environ.get("PROPERTY_SCALE", 1))
 
 # As in core/watch/event.h.
 KINDS = ("started will_start did_not_start lost_track ran read examined tested missed listed read_link resolved "
-         "created appended removed read_calendar").split()
+         "created appended removed read_calendar given_macro").split()
 HEADER = struct.Struct("IIIIIIQqq")
 Event = namedtuple("Event", "kind path value")
 

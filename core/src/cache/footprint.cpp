@@ -126,6 +126,24 @@ Digest Disk::listing(const Path& folder, const std::vector<std::string>& own_nam
   return digest;
 }
 
+std::string Disk::home_of(const std::string& program) const {
+  return real_roots().abstract(files.real_path(parent_of(program), age));
+}
+
+bool is_python_module(const std::string& path) {
+  const std::string_view extension = extension_of(path);
+  return extension.empty() ? is_file(join_path(path, "__init__.py"))
+                           : extension == ".py" || extension == ".pyc" || extension == ".so";
+}
+
+Digest Disk::modules_in(const Path& folder) const {
+  Digest digest = Digest::of("modules");
+  for (const std::string& entry : entries_in(roots.absolute(folder))) {
+    if (!is_temporary(name_of(entry)) && is_python_module(entry)) add_name(digest, name_of(entry));
+  }
+  return digest;
+}
+
 Digest Disk::matches_on_path(const std::string& name) const {
   std::vector<std::string> found;
   for (const std::string& folder : path_folders(environment)) {
@@ -188,8 +206,8 @@ std::optional<std::string> first_change(const Footprint& footprint, const Disk& 
                (now.kind == FileKind::absent ? " was removed" : " is now another kind of file");
       });
   if (change || (change = first_change_of_links(footprint, disk))) return change;
-  for (const auto& [folder, own_names, digest] : footprint.listings) {
-    if (disk.listing(folder, own_names) != digest)
+  for (const auto& [folder, own_names, digest, modules] : footprint.listings) {
+    if (disk.listing(folder, own_names) != digest && (!modules || disk.modules_in(folder) != modules))
       return "the tool lists " + disk.roots.spell(folder) + ", whose entries changed";
   }
   if (aliases.digest(footprint.twins, disk) != footprint.aliases)

@@ -45,9 +45,10 @@ struct Footprint {
     Path path;
     std::vector<std::string> own_names;  ///< Entries that the job itself makes, and that are left out.
     Digest digest;
+    Digest modules;  ///< If set, only what Python could import from it counts.
     template <typename Self, typename Io>
     static void fields(Self& self, Io& io) {
-      io(self.path, self.own_names, self.digest);
+      io(self.path, self.own_names, self.digest, self.modules);
     }
   };
 
@@ -77,12 +78,13 @@ struct Footprint {
   /// shown.
   std::vector<Path> seen_places;
   std::string program_folder;  ///< As it was spelt, if that shows in the result.
+  std::string program_home;    ///< That folder without links, unless the program is known not to look there.
   std::string gap;             ///< Why the rest may not be all; empty if it is.
 
   template <typename Self, typename Io>
   static void fields(Self& self, Io& io) {
     io(self.files, self.probes, self.links, self.real_paths, self.listings, self.programs, self.twins,
-       self.aliases, self.fixed_places, self.seen_places, self.program_folder, self.gap);
+       self.aliases, self.fixed_places, self.seen_places, self.program_folder, self.program_home, self.gap);
   }
 };
 
@@ -102,6 +104,9 @@ class Disk {
   /// A real path in a form that follows the roots. It is empty if no link lies between `path` and its root.
   std::string resolution(const Path& path, const std::string& real) const;
   Digest listing(const Path& folder, const std::vector<std::string>& own_names) const;
+  /// The folder that holds a program or the link to it, without links and in a form that follows the roots.
+  std::string home_of(const std::string& program) const;
+  Digest modules_in(const Path& folder) const;
   /// Of the real paths of all the programs of that name on PATH.
   Digest matches_on_path(const std::string& name) const;
   /// Of which of a footprint's paths are one file, and which of its twins GCC would take for one.
@@ -115,6 +120,9 @@ class Disk {
  private:
   mutable std::optional<Roots> real_roots_;
 };
+
+/// Whether Python could import a folder's entry.
+bool is_python_module(const std::string& path);
 
 /// Nothing if the blob is missing or damaged.
 std::optional<Footprint> read_footprint(const Store& store, const Digest& blob);

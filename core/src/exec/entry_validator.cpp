@@ -49,7 +49,8 @@ bool uses_pretty_function(std::string_view line) {
 /// Whether a search of the outputs finds each path that the job's debug information holds.
 bool debug_paths_show(const Step& step, const JobRun& run, const std::vector<std::string>& outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (!step.outputs[i].is_text && !is_uncompressed_elf(outputs[i])) return false;
+    if (!step.outputs[i].is_text && (!is_uncompressed_elf(outputs[i]) || contains(outputs[i], ".gnu.lto_")))
+      return false;
   }
   return step.scope->maps_debug_paths && only_debug_information_hides_paths(run.args);
 }
@@ -69,6 +70,11 @@ bool may_hold_a_path(std::string_view text, const std::vector<std::string>& fold
            (std::any_of(folders.begin(), folders.end(), holds) ||
             std::any_of(builtins.begin(), builtins.end(), holds) || uses_pretty_function(line));
   });
+}
+
+/// A wrapper may have asked for it, and had it compressed.
+bool has_debug_information_or_bitcode(const std::string& object) {
+  return starts_with(object, "BC\xC0\xDE") || contains(object, "debug_info") || contains(object, ".gnu.lto_");
 }
 
 /// Line markers follow a move, but a path in the code, as from __FILE__, does not.
@@ -131,8 +137,11 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
 
   const bool all_text =
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
-  const bool hides_paths = step.scope->is_preparation() ||
-                           (!all_text && may_hide_paths(run.args) && !debug_paths_show(step, run, outputs));
+  const bool may_hide =
+      may_hide_paths(run.args) ||
+      (is_compile(job) && std::any_of(outputs.begin(), outputs.end(), has_debug_information_or_bitcode));
+  const bool hides_paths =
+      step.scope->is_preparation() || (!all_text && may_hide && !debug_paths_show(step, run, outputs));
   const auto shows = [&](const std::string& path) {
     return hides_paths || std::any_of(outputs.begin(), outputs.end(),
                                       [&](const std::string& output) { return contains(output, path); });
@@ -144,6 +153,10 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
   }
   if (!step.scope->terminal.empty() && !run.result.err.empty())
     entry.pinned.push_back({Root::none, step.scope->terminal});
+  for (const Root root : {Root::project, Root::toolkit, Root::checkout}) {
+    const std::string real = roots[root].empty() ? "" : real_path(roots[root]);
+    if (real != roots[root] && shows(real)) footprint.fixed_places.push_back({root, real});
+  }
   // Clang spells its own headers from the folder by which it was started.
   const std::string beside = program_folder_of(step) + "/../";
   const auto lies_beside = [&](const Footprint::File& file) {
@@ -162,23 +175,35 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
 EntryValidator::Check EntryValidator::check(const Step& step, const Entry& entry, FileTable::Age age) const {
   std::optional<Footprint> footprint = read_footprint(*context_.store, entry.footprint);
   if (!footprint) return {"the stored result is damaged"};
-  return {first_change(*footprint, {context_.files, step.scope->roots, context_.environment, age}),
-          std::move(footprint->seen_places), std::move(footprint->program_folder), std::move(footprint->gap)};
+  const Disk disk(context_.files, step.scope->roots, context_.environment, age);
+  Check found{first_change(*footprint, disk),
+              {},
+              std::move(footprint->program_folder),
+              std::move(footprint->program_home),
+              std::move(footprint->gap)};
+  for (const Path& place : footprint->seen_places) {
+    if (place.name != disk.roots[place.root] && place.name != disk.real_roots()[place.root])
+      found.moved_places.push_back(place);
+  }
+  return found;
 }
 
 /// An optimiser can fold __FILE__ into instructions, where no search finds it. So another checkout asks the
 /// preprocessor, once, and the first one pays nothing.
 bool EntryValidator::code_is_free_of_places(const Step& step, const Digest& key, const Entry& entry,
+                                            const std::vector<Path>& places,
                                             const std::function<void()>& need_inputs) const {
-  const Digest name = Digest::of("free of places" + encode(key) + encode(entry.footprint));
+  const Digest name = Digest::of("free of places" + encode(key) + encode(entry.footprint) + encode(places));
   if (const std::optional<bool> known = context_.store->load<bool>(Store::Area::identities, name))
     return *known;
   need_inputs();
   const std::optional<std::string> text = runner_.preprocess(step, step.job()->args, {"-w"});
   if (!text) return false;
   const Roots& roots = step.scope->roots;
-  const std::string& checkout = roots[roots[Root::checkout].empty() ? Root::project : Root::checkout];
-  const bool is_free = !may_hold_a_path(*text, {checkout, real_path(checkout)});
+  std::vector<std::string> folders;
+  for (const Path& place : places)
+    folders.insert(folders.end(), {place.name, roots[place.root], real_path(roots[place.root])});
+  const bool is_free = !may_hold_a_path(*text, folders);
   context_.store->save(Store::Area::identities, name, is_free);
   return is_free;
 }
@@ -204,10 +229,14 @@ std::optional<std::string> EntryValidator::first_unmet(const Step& step, const D
   if (found.change) return found.change;
   if (!found.program_folder.empty() && found.program_folder != roots.abstract(program_folder_of(step)))
     return "the stored result embeds the path " + found.program_folder;
-  for (const Path& place : found.seen_places) {
-    if (roots[place.root] != place.name && !code_is_free_of_places(step, key, entry, need_inputs))
-      return "the stored result may embed the path " + place.name;
-  }
+  if (!found.program_home.empty() &&
+      found.program_home != homes_.get(program_folder_of(step) + roots[Root::toolkit], [&] {
+        return context_.disk(*step.scope).home_of(roots.absolute(step.job()->program));
+      }))
+    return "its program was started from another folder";
+  if (!found.moved_places.empty() &&
+      !code_is_free_of_places(step, key, entry, found.moved_places, need_inputs))
+    return "the stored result may embed the path " + found.moved_places.front().name;
   if (entry.preprocessed) {
     need_inputs();
     const std::optional<std::string> text = preprocess(step);

@@ -24,8 +24,9 @@ class EntryValidator {
   /// What the steps that share a footprint still have to check for themselves.
   struct Check {
     std::optional<std::string> change;
-    std::vector<Path> seen_places;
+    std::vector<Path> moved_places;  ///< The `seen_places` that now lie elsewhere.
     std::string program_folder;
+    std::string program_home;
     std::string gap;
   };
 
@@ -33,6 +34,7 @@ class EntryValidator {
   std::optional<std::string> preprocess(const Step& step) const;
   Digest check_by_preprocessor(const Step& step, FootprintBuilder& builder) const;
   bool code_is_free_of_places(const Step& step, const Digest& key, const Entry& entry,
+                              const std::vector<Path>& places,
                               const std::function<void()>& need_inputs) const;
   void note_gap(const Step& step, const std::string& gap) const;
 
@@ -41,6 +43,7 @@ class EntryValidator {
   PathMentions mentions_;
   /// The variants of a kernel share one footprint, so it is checked once for all.
   OnceMap<std::string, Check> checks_;
+  OnceMap<std::string, std::string> homes_;
 };
 
 }  // namespace kiln

@@ -67,8 +67,12 @@ void FootprintBuilder::observe_work_file(const Observation& seen, const Path& pa
 
 void FootprintBuilder::observe(const Observation& seen) {
   const WatchEvent& event = seen.event;
+  const std::string program = disk_.roots.absolute(step_.job()->program);
+  resolved_program_ = resolved_program_ || (seen.path == program && event.kind == kWatchResolved);
+  looked_above_program_ =
+      looked_above_program_ || starts_with(seen.path, join_path(parent_of(program), ".."));
   // The program itself is in the key.
-  if (seen.path == disk_.roots.absolute(step_.job()->program)) return;
+  if (seen.path == program) return;
   if (event.kind != kWatchListed && placer_.holds_a_root(seen.path)) return;
   const bool may_search = event.kind != kWatchRead && event.kind <= kWatchMissed;
   const std::string_view folder = parent_of(seen.path);
@@ -88,7 +92,7 @@ void FootprintBuilder::observe(const Observation& seen) {
     } else if (event.kind == kWatchResolved) {
       note(real_paths_, path, disk_.resolution(path, seen.value));
     } else if (event.kind == kWatchListed) {
-      add_listing(path);
+      add_listing(path, seen.seeks_modules);
     } else if (event.kind == kWatchTested || !is_file) {
       add_probe(path, event);
     } else {
@@ -96,8 +100,7 @@ void FootprintBuilder::observe(const Observation& seen) {
       add_file(path, &event);
       if (event.kind == kWatchRan)
         note(real_paths_, path, disk_.resolution(path, real_path(disk_.roots.absolute(path))));
-      if (event.kind == kWatchRead && starts_with(seen.path, "/") && path.root != Root::none &&
-          path.root != Root::toolkit)
+      if (event.kind == kWatchRead && starts_with(seen.path, "/") && path.root != Root::none)
         seen_roots_.insert(path.root);
     }
   }
@@ -142,8 +145,10 @@ void FootprintBuilder::add_absence(Path path) {
   note(probes_, path, FileKind::absent);
 }
 
-void FootprintBuilder::add_listing(const Path& path) {
-  if (listings_.count(path) != 0) return;
+void FootprintBuilder::add_listing(const Path& path, bool only_modules) {
+  if (const auto known = listings_.find(path);
+      known != listings_.end() && (only_modules || !known->second.modules))
+    return;
   const std::string folder = real_path(disk_.roots.absolute(path));
   std::set<std::string> own;
   const auto add_own = [&](const std::string& file) {
@@ -156,9 +161,12 @@ void FootprintBuilder::add_listing(const Path& path) {
 
   Footprint::Listing& listing = listings_[path] = {path, {own.begin(), own.end()}};
   listing.digest = disk_.listing(path, listing.own_names);
+  if (only_modules) listing.modules = disk_.modules_in(path);
   if (disk_.look(path, Depth::status).changed < run_.started) return;
   for (const std::string& entry : entries_in(folder)) {
-    if (is_temporary(name_of(entry)) || own.count(std::string(name_of(entry))) != 0) continue;
+    if (is_temporary(name_of(entry)) || own.count(std::string(name_of(entry))) != 0 ||
+        (only_modules && !is_python_module(entry)))
+      continue;
     if (disk_.files.look(entry, FileTable::Age::now, Depth::status).changed >= run_.started)
       throw_changed(path);
   }
@@ -179,8 +187,10 @@ void FootprintBuilder::merge(const Footprint& prepared) {
   add_all(links_, prepared.links);
   add_all(real_paths_, prepared.real_paths);
   for (const Footprint::Listing& listing : prepared.listings) {
-    if (listings_.try_emplace(listing.path, listing).first->second.digest != listing.digest)
+    Footprint::Listing& own = listings_.try_emplace(listing.path, listing).first->second;
+    if (own.modules && listing.modules ? own.modules != listing.modules : own.digest != listing.digest)
       throw_changed(listing.path);
+    if (!listing.modules) own.modules = {};
   }
   for (const Footprint::Program& program : prepared.programs) programs_.insert(program.name);
   for (const Path& place : prepared.fixed_places) fixed_roots_.insert(place.root);
@@ -230,7 +240,18 @@ Footprint FootprintBuilder::finish() {
     if (is_written_out(disk_.roots[root]) || is_written_out(real[root])) fixed_roots_.insert(root);
   }
   for (const Root root : fixed_roots_) footprint.fixed_places.push_back({root, real[root]});
-  for (const Root root : seen_roots_) footprint.seen_places.push_back({root, disk_.roots[root]});
+  for (const Root root : Roots::kMovable) {
+    if (root == Root::work || real[root].empty()) continue;
+    const std::string& macros = run_.record.macros;
+    if (seen_roots_.count(root) == 0 && !contains(macros, disk_.roots[root]) && !contains(macros, real[root]))
+      continue;
+    footprint.seen_places.push_back({root, disk_.roots[root]});
+    if (real[root] != disk_.roots[root]) footprint.seen_places.push_back({root, real[root]});
+  }
+  // GCC finds its files from its own real path. Another program may go by the folder of the link to it.
+  const std::string program = disk_.roots.absolute(step_.job()->program);
+  if (!resolved_program_ || looked_above_program_ || magic_of(program) != "\177ELF")
+    footprint.program_home = disk_.home_of(program);
   return footprint;
 }
 

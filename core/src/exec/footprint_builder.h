@@ -37,7 +37,7 @@ class FootprintBuilder {
   void add_file(const Path& path, const WatchEvent* seen);
   void add_probe(const Path& path, const WatchEvent& seen);
   void add_absence(Path path);
-  void add_listing(const Path& path);
+  void add_listing(const Path& path, bool only_modules);
   void merge(const Footprint& prepared);
   template <typename T>
   void note(ByPath<T>& known, const Path& path, T value) const;
@@ -60,6 +60,8 @@ class FootprintBuilder {
   ByPath<std::string> real_paths_;
   ByPath<Footprint::Listing> listings_;
   std::set<std::string> programs_;
+  bool resolved_program_ = false;
+  bool looked_above_program_ = false;
   std::set<Root> fixed_roots_;
   std::set<Root> seen_roots_;
 };

@@ -62,7 +62,7 @@ void check_no_output_was_read(const Step& step, const JobRun& run, FileTable& fi
         output.path.root == Root::work
             ? FileState()
             : files.look(output.absolute_path(), FileTable::Age::now, FileTable::Depth::status);
-    for (const auto& [event, path, value] : run.record.observations) {
+    for (const auto& [event, path, value, seeks_modules] : run.record.observations) {
       if (old.is_file() && event.kind == kWatchRead && event.inode == old.inode &&
           is_same_file(output.absolute_path(), roots.absolute(roots.parse(path))))
         throw Error(ErrorKind::source,
@@ -149,7 +149,7 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   command.errors_to_terminal = !step.scope->terminal.empty();
   std::optional<ToolWatch> watch;
   if (context_.store != nullptr && context_.watch)
-    watch.emplace(watched_job(step, run, context_.environment), command);
+    watch.emplace(watched_job(step, run, context_.environment), command, context_.environment);
   ProcessResult process = context_.job_runner.run(std::move(command), context_.cancellation);
   if (process.lost) {
     // The new run gets new temporary names, since the lost one may still be writing.

@@ -95,12 +95,10 @@ std::string KeyWriter::describe_tool(const Job& job, const Scope& scope) {
   text.reserve(1024);
   add_item(text, kOther, context_.watch ? kWatched : kUnwatched);
   const std::string spelled = scope.roots.absolute(job.program);
-  // Any way to its folder will do, but a tool's behaviour may follow its name, and where its file really
-  // lies.
+  // Any way to its file will do, but a tool's behaviour may follow its name. The footprint covers its folder.
   const auto& [program, real] = programs_.get(spelled + scope.roots[Root::toolkit], [&] {
     const Roots real_roots = context_.disk(scope).real_roots();
-    const std::string in_real_folder =
-        join_path(real_path(std::string(parent_of(spelled))), name_of(spelled));
+    const std::string in_real_folder = join_path(parent_of(real_path(spelled)), name_of(spelled));
     const Path placed = job.program.root == Root::project ? real_roots.locate(in_real_folder)
                                                           : real_roots.parse(in_real_folder);
     return std::pair(placed, real_roots.abstract(real_path(spelled)));

@@ -50,7 +50,7 @@ class PrefixGroups {
     std::map<std::vector<std::string>, Group> groups;
     std::list<SharedPrefix> made;
 
-    Group& group_of(const PrefixPlan& plan) { return groups[plan.header().variant_macros]; }
+    Group& group_of(const PrefixPlan& plan) { return groups[plan.group()]; }
   };
 
   Family& family_of(const PrefixPlan& plan);

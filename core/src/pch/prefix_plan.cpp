@@ -172,6 +172,19 @@ void PrefixPlan::check_usable() {
     refuse("the debug information of a header beside the source would differ");
 }
 
+bool PrefixPlan::asks_for_warnings() const {
+  return std::any_of(job_.args.begin(), job_.args.end(), [](const Arg& arg) {
+    return starts_with(arg.text, "-W") && !starts_with(arg.text, "-Wno-") && !matches("-W?,*", arg.text) &&
+           arg.text != "-Werror";
+  });
+}
+
+std::vector<std::string> PrefixPlan::group() const {
+  std::vector<std::string> group = header_.variant_macros;
+  if (asks_for_warnings()) group.push_back(roots_.spell(job_.prefix->source));
+  return group;
+}
+
 std::string PrefixPlan::summary() const {
   return names_.empty() ? "the forced includes" : join(names_, ", ");
 }

@@ -29,6 +29,10 @@ class PrefixPlan {
 
   const PrefixHeader& header() const { return header_; }
   bool is_clang() const { return is_clang_; }
+  /// Whether its flags turn on warnings. A compiler may forget some of those about a precompiled header.
+  bool asks_for_warnings() const;
+  /// Equal for the compiles of one `identity` that one trial speaks for.
+  std::vector<std::string> group() const;
   /// Equal for compiles that may be able to share one prefix.
   const std::string& identity() const { return identity_; }
   const std::string& name_of_include(std::size_t index) const { return names_.at(index); }

@@ -195,8 +195,8 @@ JobRun PrefixSharing::compile_on_trial(Compile& compile, const SharedPrefix& pre
   const std::optional<CompilerChecks::Result> check = checks_.result_for(compile.step);
   if (check && !check->fault.empty()) group = groups_.conclude(compile.plan, Refusal{check->fault});
   if (group.state == PrefixState::on_trial) {
-    const bool is_in_doubt =
-        !check || (passed_.count(&prefix) == 0 && may_reorder_definitions(compile, prefix));
+    const bool is_in_doubt = !check || compile.plan.asks_for_warnings() ||
+                             (passed_.count(&prefix) == 0 && may_reorder_definitions(compile, prefix));
     if (is_in_doubt && (!check || compile.request().variants > 1))
       return compile_both_ways(compile, prefix, group.state);
     if (!is_in_doubt) passed_.insert(&prefix);

@@ -78,7 +78,11 @@ void InputLister::add_footprint(const Digest& blob, const Roots& roots) {
 /// A link that is turned to an older file shows only in the link's folder.
 void InputLister::add_links_on_the_way(std::string path) {
   for (; path.size() > 1 && links_sought_.insert(path).second; path.resize(parent_of(path).size())) {
-    if (is_link(path)) add_folder(std::string(parent_of(path)));
+    if (!is_link(path)) continue;
+    add_folder(std::string(parent_of(path)));
+    const std::string target = link_target(path);
+    add_links_on_the_way(
+        starts_with(target, "/") ? target : join_path(real_path(std::string(parent_of(path))), target));
   }
 }
 

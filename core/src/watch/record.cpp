@@ -48,7 +48,7 @@ std::optional<std::vector<Observation>> parse_events(std::string_view bytes, con
 std::string find_gap(const std::vector<Observation>& events, const std::string& program) {
   std::map<std::string, int> awaited = {{program, 1}};
   std::map<std::uint32_t, std::string> names;
-  for (const auto& [event, path, value] : events) {
+  for (const auto& [event, path, value, seeks_modules] : events) {
     if (event.kind == kWatchStarted) names[event.process] = path;
     if (event.kind == kWatchLostTrack) return names[event.process] + " " + value;
     if (event.kind == kWatchWillStart) ++awaited[path];
@@ -64,6 +64,23 @@ std::string find_gap(const std::vector<Observation>& events, const std::string& 
   return {};
 }
 
+/// Before it lists a folder of its search path, Python examines it twice: whether it is one, and its time.
+void mark_module_searches(std::vector<Observation>& events) {
+  std::map<std::uint32_t, std::pair<std::string_view, int>>
+      examined;  // By each Python process: what, and how often.
+  for (Observation& seen : events) {
+    const std::uint32_t kind = seen.event.kind;
+    if (kind == kWatchStarted) examined.erase(seen.event.process);
+    if (kind == kWatchRan && starts_with(name_of(seen.path), "python")) examined[seen.event.process];
+    const auto python = examined.find(seen.event.process);
+    if (python == examined.end()) continue;
+    auto& [path, count] = python->second;
+    seen.seeks_modules = kind == kWatchListed && path == seen.path && count >= 2;
+    count = kind != kWatchExamined ? 0 : path == seen.path ? count + 1 : 1;
+    path = seen.path;
+  }
+}
+
 /// Tells the files that the tool made from those that it depends on.
 class OwnFiles {
  public:
@@ -72,7 +89,7 @@ class OwnFiles {
     const std::unordered_set<std::string> outputs = made_;
     std::unordered_set<std::string> read;
     std::set<std::pair<std::string, std::string>> created;
-    for (const auto& [event, path, value] : events) {
+    for (const auto& [event, path, value, seeks_modules] : events) {
       if (event.kind != kWatchRead && (event.kind < kWatchCreated || event.kind > kWatchRemoved)) continue;
       std::string file = absolute(path);
       if (is_ignored(file)) continue;
@@ -137,6 +154,8 @@ ToolRecord read_record(std::string_view bytes, const WatchedJob& job) {
   if (tool != events->end()) events->erase(events->begin(), tool);
   record.gap = find_gap(*events, job.program);
 
+  mark_module_searches(*events);
+
   const OwnFiles own(job, *events, record);
   std::unordered_set<std::string> inputs;
   for (const std::string& input : job.inputs) inputs.insert(own.absolute(input));
@@ -144,9 +163,11 @@ ToolRecord read_record(std::string_view bytes, const WatchedJob& job) {
   for (Observation& seen : *events) {
     const std::uint32_t kind = seen.event.kind;
     record.read_calendar |= kind == kWatchReadCalendar && readers.count(seen.event.process) != 0;
+    if (kind == kWatchGivenMacro) record.macros += seen.value + "\n";
     if (kind < kWatchRan || kind > kWatchResolved) continue;
     const std::string file = own.absolute(seen.path);
-    if (kind == kWatchRead && inputs.count(file) != 0) readers.insert(seen.event.process);
+    if (kind == kWatchRead && (inputs.count(file) != 0 || own.is_made(file)))
+      readers.insert(seen.event.process);
     // A tool may list $TMPDIR to clear up after itself, as nvcc does.
     const bool is_scratch = file == own.absolute(job.temporary_folder) && file != job.folder;
     const bool is_bookkeeping =

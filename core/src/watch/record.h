@@ -15,6 +15,7 @@ struct ToolRecord {
     WatchEvent event;
     std::string path;  ///< As the tool spelt it: absolute, or relative to the job's folder.
     std::string value;
+    bool seeks_modules = false;  ///< It is a listing that Python made in order to import from the folder.
   };
 
   /// What it learnt of the disk, but for its own files and the ignored places.
@@ -25,8 +26,9 @@ struct ToolRecord {
   std::set<std::string> left_behind;
   std::set<std::string> removed;  ///< Files that were there before it.
   std::set<std::string> appended;
-  /// A process that had read one of the job's inputs turned a time into a date, as for __DATE__.
+  /// A process that had read an input, or a copy, turned a time into a date, as for __DATE__.
   bool read_calendar = false;
+  std::string macros;  ///< The -D flags of all its programs, a wrapper's too, that may hold a path.
 };
 
 /// What is known of a job before its record is read. Paths are absolute.

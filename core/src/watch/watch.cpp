@@ -8,11 +8,16 @@ std::string watch_library() {
   return installed("lib/kiln/libkiln-watch.so");
 }
 
-ToolWatch::ToolWatch(WatchedJob job, Command& command) : job_(std::move(job)) {
+ToolWatch::ToolWatch(WatchedJob job, Command& command, const Environment& environment)
+    : job_(std::move(job)) {
   if (!is_file(watch_library())) return;
   file_.emplace(job_.outputs.at(0) + ".record").write("", 0600);
   command.preload = watch_library();
   command.variables[KILN_WATCH_RECORD] = file_->temporary();
+  // A sanitized tool would refuse to start behind another library.
+  command.variables["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment["ASAN_OPTIONS"];
+  // ccache may stand in for the compiler on PATH, and what it writes would keep the result out of this cache.
+  command.variables["CCACHE_DISABLE"] = "1";
 }
 
 ToolRecord ToolWatch::finish() const {

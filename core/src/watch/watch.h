@@ -17,7 +17,7 @@ class ToolWatch {
  public:
   /// Makes `command` record what it does. The record lies beside the job's first output, which every
   /// machine that may run the job can reach.
-  ToolWatch(WatchedJob job, Command& command);
+  ToolWatch(WatchedJob job, Command& command, const Environment& environment);
 
   ToolRecord finish() const;
 
