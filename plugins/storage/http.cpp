@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kiln/remote_storage.h"
+#include "util/sha256.h"
 
 namespace kiln::storage {
 namespace {
@@ -18,13 +19,20 @@ using Progress = RemoteStorage::Progress;
   throw Error(ErrorKind::io, message);
 }
 
+/// A Bazel cache takes only a hash for a name, and checks what is under cas/ against it.
+std::string url_of(const RemoteStorage::Address& address, const std::string& name) {
+  const std::size_t plus = address.scheme.find('+');
+  if (plus == std::string::npos) return address.scheme + "://" + address.location + "/" + name;
+  return address.scheme.substr(plus + 1) + "://" + address.location + "/ac/" + util::sha256(name);
+}
+
 /// One request and its answer. Redirects are not followed, so credentials go to no other host.
 class Exchange {
  public:
   Exchange(CURLM* multi, const RemoteStorage::Address& address, const std::string& name, std::size_t max_size)
       : multi_(multi), max_size_(max_size) {
     if (!easy_) throw std::bad_alloc();
-    set(CURLOPT_URL, (address.scheme + "://" + address.location + "/" + name).c_str());
+    set(CURLOPT_URL, url_of(address, name).c_str());
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_USERAGENT, "kiln");
     set(CURLOPT_PRIVATE, this);
@@ -57,7 +65,9 @@ class Exchange {
     if (code == CURLE_WRITE_ERROR) fail("its answer is too large");
     if (code != CURLE_OK) fail(error_[0] != '\0' ? error_.data() : curl_easy_strerror(code));
     curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status_);
-    if (is_put_ ? status_ / 100 == 2 : status_ == kOk || status_ == kNotFound) return;
+    // A bucket that may not be listed will not say that an object is missing.
+    if (is_put_ ? status_ / 100 == 2 : status_ == kOk || status_ == kNotFound || status_ == kForbidden)
+      return;
     fail(std::string("the server answered a ") + (is_put_ ? "PUT" : "GET") + " with status " +
          std::to_string(status_));
   }
@@ -76,6 +86,7 @@ class Exchange {
 
  private:
   static constexpr long kOk = 200;
+  static constexpr long kForbidden = 403;
   static constexpr long kNotFound = 404;
 
   template <typename T>

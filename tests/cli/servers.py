@@ -79,6 +79,14 @@ class Servers(contextlib.ExitStack):
             process.wait()
 
 
+def make_certificate(folder):
+    """For 127.0.0.1. Its key is key.pem, beside it."""
+    subprocess.run([program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1",
+                    "-nodes", "-days", "2", "-subj", "/CN=kiln test", "-addext", "subjectAltName=IP:127.0.0.1",
+                    "-keyout", folder / "key.pem", "-out", folder / "certificate.pem"], check=True, capture_output=True)
+    return folder / "certificate.pem"
+
+
 class Redis:
     def __init__(self, servers, *options):
         self.port = free_port()
@@ -92,8 +100,22 @@ class Redis:
                               capture_output=True, text=True).stdout
 
 
+def redis_cluster(servers):
+    """Two nodes, each with half of the slots."""
+    buses = [free_port(), free_port()]
+    nodes = [Redis(servers, "--cluster-enabled", "yes", "--cluster-port", bus, "--cluster-config-file", f"{bus}.conf")
+             for bus in buses]
+    for number, node in enumerate(nodes):
+        node.ask("cluster", "addslotsrange", str(8192 * number), str(8192 * number + 8191))
+        node.ask("cluster", "set-config-epoch", str(number + 1))
+    nodes[0].ask("cluster", "meet", "127.0.0.1", str(nodes[1].port), str(buses[1]))
+    servers.require(lambda: all("cluster_state:ok" in node.ask("cluster", "info") for node in nodes))
+    return nodes
+
+
 class Nginx:
-    """WebDAV, plain and over TLS. /private takes a password, and /frozen refuses writes."""
+    """WebDAV, plain and over TLS. /private takes a password, /frozen refuses writes, /bucket forbids what is missing,
+    and /bazel takes only the paths that bazel-remote does."""
 
     USER, PASSWORD = "builder", "s3cret/p@ss"
 
@@ -101,11 +123,7 @@ class Nginx:
         folder = servers.dir / "nginx"
         self.root = folder / "www"
         self.root.mkdir(parents=True)
-        self.certificate = folder / "certificate.pem"
-        subprocess.run([program("openssl"), "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                        "ec_paramgen_curve:prime256v1", "-nodes", "-days", "2", "-subj", "/CN=kiln test",
-                        "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", folder / "key.pem",
-                        "-out", self.certificate], check=True, capture_output=True)
+        self.certificate = make_certificate(folder)
         (folder / "users").write_text(f"{self.USER}:{{PLAIN}}{self.PASSWORD}\n")
         self.port = free_port()
         self.tls_port = next(port for port in iter(free_port, None) if port != self.port)
@@ -125,6 +143,9 @@ class Nginx:
                 dav_methods PUT; create_full_put_path on; client_max_body_size 0;
                 location /private/ {{ auth_basic kiln; auth_basic_user_file {folder}/users; }}
                 location /frozen/ {{ dav_methods off; }}
+                location /bucket/ {{ error_page 404 =403 @forbidden; }}
+                location @forbidden {{ return 403; }}
+                location ~ "^/bazel/(?!(ac|cas)/[a-f0-9]{{64}}$)" {{ return 400; }}
               }}
             }}""")
         servers.start(program("nginx"), "-e", "stderr", "-c", folder / "nginx.conf",

@@ -16,7 +16,7 @@ from urllib.parse import quote
 import pytest
 from jit import SCALE, Compiler, results, scale
 from keyed_project import SOURCE, call, library, ran, warnings, write_project
-from servers import PATIENCE, Nginx, Redis, Servers, eventually, program
+from servers import PATIENCE, Nginx, Redis, Servers, eventually, free_port, make_certificate, program, redis_cluster
 from workspace import KILN, Workspace
 
 JOBS = 3  # Two keys and a link.
@@ -108,10 +108,12 @@ def builds_with_one_warning(ws, text, **env):
     return result
 
 
-@pytest.mark.parametrize("kind", ["redis", "http", "folder"])
+@pytest.mark.parametrize("kind", ["redis", "http", "bucket", "bazel", "folder"])
 def test_another_checkout_runs_nothing(request, checkout, folder, kind):
     url = {"redis": lambda: request.getfixturevalue("redis").url + "/3",
            "http": lambda: request.getfixturevalue("nginx").url + "/plain/",
+           "bucket": lambda: request.getfixturevalue("nginx").url + "/bucket",
+           "bazel": lambda: "bazel+" + request.getfixturevalue("nginx").url + "/bazel",
            "folder": lambda: "FILE://" + quote(str(folder))}[kind]()
     source = "#warning look here\n" + SOURCE
     first, second = checkout(url, source=source), checkout(url, source=source)
@@ -294,7 +296,8 @@ def trickle(connection):
         time.sleep(0.02)
 
 
-@pytest.mark.parametrize("scheme, serve", [("redis", stay_silent), ("redis", trickle), ("http", stay_silent)])
+@pytest.mark.parametrize("scheme, serve", [("redis", stay_silent), ("redis", trickle), ("rediss", stay_silent),
+                                           ("http", stay_silent)])
 def test_a_slow_server_costs_one_timeout(checkout, scheme, serve):
     with fake_server(serve) as (port, connections):
         builds_with_one_warning(checkout(f"{scheme}://127.0.0.1:{port}"), "waiting for 300 ms",
@@ -310,7 +313,7 @@ def test_a_folder_that_hangs_costs_one_timeout(checkout, folder):
     builds_with_one_warning(checkout(folder), "waiting for 300 ms", KILN_REMOTE_CACHE_TIMEOUT=300)
 
 
-@pytest.mark.parametrize("scheme", ["redis", "http"])
+@pytest.mark.parametrize("scheme", ["redis", "rediss", "http"])
 def test_a_server_of_another_kind_costs_one_warning(checkout, scheme):
     with fake_server(lambda connection: connection.sendall(b"SSH-2.0-test\r\n")) as (port, _):
         builds_with_one_warning(checkout(f"{scheme}://127.0.0.1:{port}"), "is not being used")
@@ -347,6 +350,43 @@ def test_tls_is_verified(checkout, nginx):
     assert not (nginx.root / "tls").exists()
     builds_quietly(checkout(url), JOBS, **trusted)
     builds_quietly(checkout(url), 0, **trusted)
+
+
+def test_redis_over_tls_is_verified(checkout, servers, tmp_path):
+    certificate, port = make_certificate(tmp_path), free_port()
+    redis = Redis(servers, "--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", tmp_path / "key.pem",
+                  "--tls-auth-clients", "no")
+    url, trusted = f"rediss://127.0.0.1:{port}/2", {"KILN_REMOTE_CACHE_CA_FILE": certificate}
+    builds_with_one_warning(checkout(url), "certificate is refused: self")
+    builds_with_one_warning(checkout(url.replace("127.0.0.1", "localhost")), "mismatch", **trusted)
+    builds_with_one_warning(checkout(url), "absent.pem", KILN_REMOTE_CACHE_CA_FILE=tmp_path / "absent.pem")
+    assert redis.ask("-n", "2", "dbsize") == "0\n"
+    builds_quietly(checkout(url), JOBS, **trusted)
+    builds_quietly(checkout(url), 0, **trusted)
+
+
+def test_a_redis_cluster_is_used_through_any_node_even_while_keys_move(checkout):
+    with Servers() as started:
+        first, second = redis_cluster(started)
+        builds_quietly(checkout(first.url, keys=6), 7)
+        builds_quietly(checkout(second.url, keys=6), 0)
+        source, target = sorted((first, second), key=lambda node: -int(node.ask("dbsize")))
+        for key in source.ask("keys", "*").split():
+            slot = source.ask("cluster", "keyslot", key).strip()
+            target.ask("cluster", "setslot", slot, "importing", source.ask("cluster", "myid").strip())
+            source.ask("cluster", "setslot", slot, "migrating", target.ask("cluster", "myid").strip())
+            source.ask("migrate", "127.0.0.1", str(target.port), key, "0", "60000")
+        assert source.ask("dbsize") == "0\n"
+        builds_quietly(checkout(target.url, keys=6), 0)
+
+
+def test_a_cluster_that_only_redirects_costs_one_warning(checkout):
+    def redirect(connection):
+        while request := connection.recv(65536):
+            connection.sendall(b"-MOVED 1 :%d\r\n" % connection.getsockname()[1] * request.count(b"GET\r\n"))
+
+    with fake_server(redirect) as (port, _):
+        builds_with_one_warning(checkout(f"redis://127.0.0.1:{port}"), "keep referring to each other")
 
 
 @pytest.mark.parametrize("kind", ["redis", "redis user", "http"])

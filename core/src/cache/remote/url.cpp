@@ -64,7 +64,9 @@ std::string public_url(const RemoteStorage::Address& address) {
 }
 
 std::string storage_plugin_for(const RemoteStorage::Address& address) {
-  return "storage-" + (address.scheme == "https" ? "http" : address.scheme);
+  const std::string& scheme = address.scheme;
+  return "storage-" +
+         (scheme == "https" || scheme == "bazel+http" || scheme == "bazel+https" ? "http" : scheme);
 }
 
 }  // namespace kiln
