@@ -59,6 +59,9 @@ add_library(kiln_core STATIC
   src/exec/step_key.cpp
   src/exec/step_runner.cpp
   src/exec/written_files.cpp
+  src/front_end/host.cpp
+  src/front_end/other_tool.cpp
+  src/front_end/stand_in.cpp
   src/gnu/compiler_line.cpp
   src/gnu/depfile.cpp
   src/gnu/flags.cpp
@@ -129,6 +132,7 @@ add_library(kiln_core STATIC
   src/run/resources.cpp
   src/run/retry.cpp
   src/run/runner.cpp
+  src/run/shared_limiter.cpp
   src/run/slot_policy.cpp
   src/run/slots.cpp
   src/run/slurm/allocation.cpp
@@ -177,6 +181,7 @@ add_executable(kiln_cli
   cli/init.cpp
   cli/main.cpp
   cli/manual.cpp
+  cli/opc.cpp
   cli/parser.cpp
   cli/plan.cpp
   cli/plugins.cpp

@@ -11,6 +11,7 @@ values:
   accepted_kernel_types: [AIV_ONLY, AIC_ONLY, MIX_AIV_1_0, MIX_AIC_1_0, MIX_AIC_1_1, MIX_AIC_1_2]
   other_kernel_types: warn
   binary_metadata: true
+  impl_mode_macro: true
   dump_assembly: true
   tiling_access:
     skip_constructors: true

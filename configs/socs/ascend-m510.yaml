@@ -4,6 +4,7 @@ abstract: true
 extends: ascend-wide
 values:
   npu_arch: 5102
+  impl_mode_macro: true
   since_release: "8.5"
   feature_releases: {workspace_offset: "9.0"}
   cores: {cube: dav-510r2}

@@ -35,7 +35,8 @@ values:
       omits_empty_workspace: false  # Its driver was recorded both with and without the field.
       binding_capabilities: 0  # The same, as the bit now switches flushing off.
   # The first release that has each. A chip may name further ones.
-  feature_releases: {asc: "8.5", aicpu: "8.5", super_kernel_binding: "9.0"}
+  feature_releases: {asc: "8.5", aicpu: "8.5", super_kernel_binding: "9.0",
+                     opc_relocatable: "8.5", opc_template_input: "9.0"}
   sidecar_field_releases:
     core_type: "8.5"
     supportSuperKernel: "8.5"

@@ -14,6 +14,7 @@ values:
   binary_metadata: false
   dump_assembly: false
   intercore_sync: false
+  impl_mode_macro: false
   sanitizer: false
   dump_cores: 75
   simt_dump_bytes: 0

@@ -18,7 +18,7 @@ flags:
   compile:
     - add: [-O2, -x cce, -std=c++17, "--cce-aicore-arch=${arch}", --cce-aicore-only,
             --cce-disable-kernel-global-attr-check]
-    - {add: [--cce-auto-sync, -mllvm -api-deps-filter], unless: {option: --cce-auto-sync=off}}
+    - {add: [--cce-auto-sync, -mllvm -api-deps-filter], unless: {option: --cce-auto-sync=off, binary: unsynced}}
     - when: {release: 8.1}
       add: ["-I${host}/tikcpp", "-I${toolkit}/include", "-I${host}/tikcpp/tikcfw", "-I${host}/tikcpp/tikcfw/impl",
             "-I${host}/tikcpp/tikcfw/interface"]
@@ -43,7 +43,7 @@ flags:
     - {add: [-DASCENDC_DUMP_ASSERT_ONLY], when: {step: compile, dump: on_failure}}
     - {add: [-DASCENDC_RECOGNIZE_SIMT_VF], when: {step: compile, dump: simt}}
     - {add: [-DL2_CACHE_HINT], when: {step: compile}, unless: {sanitizer: true, option: -DASCENDC_DEBUG}}
-    - {add: [-DHIGH_PERFORMANCE=1], when: {binary: packaged}, unless: {option: -DHIGH_P*}}
+    - {add: [-DHIGH_PERFORMANCE=1], when: {binary: packaged}, unless: {option: -DHIGH_P*, binary: scripted}}
     - {add: [-DCONST_TILING], when: {step: compile, binary: [static, specialized]}}
     - {add: [-D__MIX_CORE_MACRO__=1], when: {kernel_type: [MIX_AIC_1_1, MIX_AIC_1_2]}}
     - {add: [-D__MIX_CORE_AIC_RATION__=1], when: {kernel_type: MIX_AIC_1_1}}

@@ -8,7 +8,7 @@ conditions:
   step: [discover, probe, compile]
   core: [cube, vec]
   kernel_type: []
-  binary: [dynamic, static, specialized, untyped, relocatable, packaged, globals]
+  binary: [dynamic, static, specialized, untyped, relocatable, packaged, scripted, unsynced, globals]
   dump: [none, on_failure, simt, relayed]
   sanitizer: [true, false]
   debug: [ccec_g, ccec_O0, oom, dump_cce, coverage]

@@ -45,6 +45,7 @@ Command explain_command();
 Command cache_command();
 Command wrap_command();
 Command cc_command();
+Command opc_command();
 
 /// All of them, in the order of the help.
 std::vector<Command> commands();
@@ -58,5 +59,7 @@ std::optional<int> run_as_wrap(int argc, char** argv, const Cancellation& cancel
 /// Runs `kiln cc`, or kiln under a compiler's name or one that ends in "ccache". Nothing for other calls.
 /// A compiler's arguments are not for the parser, which would also slow every hit.
 std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation);
+/// The same for `kiln opc`, or kiln under the name of that tool.
+std::optional<int> run_as_opc(int argc, char** argv, const Cancellation& cancellation);
 
 }  // namespace kiln::cli

@@ -75,8 +75,10 @@ void fit_to_device(WrapperSpec& spec, const Binary& binary, const Variants& vari
   spec.short_list_record = binary.target.release.has("short_list_record");
   spec.extended_metadata = chip.has("binary_metadata");
   spec.deterministic = settings.deterministic;
-  spec.input_placeholders = binary.packaged() && !binary.operands.inputs.empty();
-  spec.output_placeholders = binary.packaged() && !binary.operands.outputs.empty();
+  spec.input_placeholders = binary.script ? binary.script->input_placeholders
+                                          : binary.packaged() && !binary.operands.inputs.empty();
+  spec.output_placeholders = binary.script ? binary.script->output_placeholders
+                                           : binary.packaged() && !binary.operands.outputs.empty();
 }
 
 std::vector<std::string> launch_parameter_names(const WrapperSpec& spec, const Binary& binary,

@@ -171,7 +171,7 @@ void KernelRecipe::describe(Steps& steps) {
   description.uses_hard_sync = source_.found().uses_hard_sync;
   description.dump = dump_.buffer;
   description.file_suffix = file_suffix_;
-  description.least_tiling_size = source_.static_tiling_size();
+  description.least_tiling_size = source_.known_tiling_size();
   if (binary_.relocatable)
     description.launch_parameters = launch_parameter_names(wrapper_, binary_, source_.found().entry);
   publish_with_sidecar(steps, binary_, description, result_, measured_);

@@ -10,11 +10,12 @@ CORE = {
     "exec": ["cache", "run", "watch"], "pch": ["exec"],
     **{name: ["cache", "run"] for name in READERS},
     "pipeline": ["exec", *READERS], "engine": ["pipeline", "pch"],
-    **{name: ["engine"] for name in ["jit", "ops", "doctor", "launcher", "wrap"]}, "c": ["engine", "ops"],
+    **{name: ["engine"] for name in ["jit", "ops", "doctor", "launcher", "front_end", "wrap"]},
+    "c": ["engine", "ops"],
 }
 PLUGINS = {
     "util": [], "tensor": ["util"], "cann": ["tensor"], "host": ["tensor"], "storage": ["util"],
-    **{name: ["cann"] for name in ["bisheng", "ccec", "cpu_debug", "ascend"]},
+    **{name: ["cann"] for name in ["bisheng", "ccec", "cpu_debug"]}, "ascend": ["bisheng"],
 }
 
 

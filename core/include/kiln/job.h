@@ -72,6 +72,7 @@ enum class Dependencies {
   preprocessor,  ///< The same, for a line that writes a depfile of its own.
   linker,        ///< A GCC-style driver that links. Only the inputs that it names.
   unknown,       ///< kiln cannot tell, so the job is never cached.
+  watched,       ///< Nothing else will do, so the job is cached only where it is watched.
 };
 
 /// Lets kiln parse the start of a source once for all its variants, where it can prove that this changes

@@ -24,6 +24,7 @@ class Engine {
   Services services();
   /// For work in a temporary folder, which no other machine can see.
   Services local_services();
+  Services local_services(JobLimiter& limiter) { return services_with(limiter, local_runner_); }
   /// The request's own sink, or else the session's, whose calls then never overlap.
   EventSink sink_for(const EventSink& own);
 

@@ -26,7 +26,9 @@ void check_is_repeatable(const Job& job, const JobRun& run, bool is_watched) {
   if (job.dependencies == Dependencies::unknown)
     throw Uncacheable{"the toolchain cannot say which files it reads"};
   if (!run.obstacle.empty()) throw Uncacheable{run.obstacle};
-  if (job.dependencies != Dependencies::declared) {
+  if (job.dependencies == Dependencies::watched) {
+    if (!is_watched) throw Uncacheable{"it cannot be watched, and nothing else shows which files it reads"};
+  } else if (job.dependencies != Dependencies::declared) {
     if (const auto flag = find_untracked_flag(run.args, is_watched))
       throw Uncacheable{"kiln cannot track what " + *flag + " does"};
   }

@@ -1,6 +1,7 @@
 #include "plugin/inventory.h"
 
 #include "kiln/device_probe.h"
+#include "kiln/front_end.h"
 #include "kiln/operator_plugin.h"
 #include "kiln/project_importer.h"
 #include "kiln/remote_storage.h"
@@ -28,7 +29,7 @@ std::vector<PluginInfo> list_plugins(const Environment& environment) {
       info.file = plugins.file_of(name);
       find_interfaces<ToolchainPlugin, DeviceProbe, ProjectImporter, ProjectDrafter, RemoteStorage,
                       RemoteCodec, RuntimePlugin, PackagePlugin, OperatorPackagePlugin, TilingPlugin,
-                      OperatorRuntimePlugin>(plugins, info);
+                      OperatorRuntimePlugin, FrontEnd>(plugins, info);
       if (info.interfaces.empty())
         info.fault = info.file + " has no interface that this kiln knows; does its source use KILN_PLUGIN?";
     } catch (const std::exception& error) {

@@ -8,6 +8,7 @@
 #include "cann/build_log.h"
 #include "cann/chip.h"
 #include "cann/release.h"
+#include "cann/script_call.h"
 #include "cann/settings.h"
 #include "kiln/toolchain.h"
 #include "tensor/operands.h"
@@ -52,7 +53,7 @@ struct Binary {
 
   bool is_static() const { return settings.static_shape.has_value(); }
   /// Whether it goes into an operator package.
-  bool packaged() const { return !unit.layout.empty(); }
+  bool packaged() const { return !unit.layout.empty() || script != nullptr; }
   /// The name in the SoC's folder of one of its files, which ends in `suffix`.
   std::string output_name(const std::string& suffix) const;
   /// The same for an intermediate file that the user wants to keep.
@@ -71,6 +72,8 @@ struct Binary {
   Operands operands;
   /// Set for a binary with one key and constant tiling data that is still launched as the generic one.
   const Specialization* specialization = nullptr;
+  /// Set for a binary that `opc` asks for.
+  const ScriptCall* script = nullptr;
   bool has_siblings = false;  ///< The kernel has other combinations.
   bool relocatable = false;   ///< This is the twin from which super kernels are made.
   /// In a package, it is listed only for calls that do not ask for deterministic results.

@@ -26,6 +26,8 @@ Commands::Commands(const Binary& binary) : binary_(binary), facts_(binary.target
   qualify(binary.is_static() ? "static" : "dynamic");
   if (binary.specialization) qualify("specialized");
   if (binary.packaged()) qualify("packaged");
+  if (binary.script) qualify("scripted");
+  if (binary.script && !binary.script->auto_sync) qualify("unsynced");
   if (binary.relocatable) qualify("relocatable");
 }
 

@@ -66,8 +66,11 @@ KernelSource::KernelSource(const Binary& binary, Commands& commands, Path compil
       compiler_(std::move(compiler)),
       header_map_(binary.unit, binary.settings.header_map) {
   const Path& source = binary.unit.source;
-  prefix_.push_back(
-      Arg::include_folder({source.root, std::filesystem::path(source.name).parent_path().string()}));
+  // The wrapper finds the source there. The vendor's driver does not search it, so for a script it comes
+  // last.
+  (binary.script ? suffix_ : prefix_)
+      .push_back(
+          Arg::include_folder({source.root, std::filesystem::path(source.name).parent_path().string()}));
   append(prefix_, header_map_.flags());
   for (const std::string& name : binary.target.release["version_headers"].texts()) {
     const std::optional<Path> header = binary.target.toolkit.file(name);
@@ -78,6 +81,7 @@ KernelSource::KernelSource(const Binary& binary, Commands& commands, Path compil
   for (const std::string& name : binary.target.chip.values["optional_include_folders"].texts()) {
     if (const auto folder = binary.target.toolkit.file(name)) suffix_.push_back(Arg::include_folder(*folder));
   }
+  if (binary.script) return;
   for (const std::string& macro : binary.operands.macros()) commands.define(macro);
   commands.define(binary.settings.deterministic ? "-DDETERMINISTIC_MODE=1" : "-DDETERMINISTIC_MODE=0");
 }
@@ -124,11 +128,18 @@ void KernelSource::scan(Steps& steps, const std::vector<Core>& cores, std::funct
   steps.then(std::move(files), [this, next = std::move(next)](Steps& later, const auto& contents) {
     found_ = discovery_from_text(contents[0]);
     apply_declared_keys();
+    if (binary_.script) {
+      return binary_.script->complete(later, found_, [this, next](Steps& last, const HostTiling& host) {
+        keys_ = found_.keys;
+        write_tiling_header(last, host, {});
+        next(last);
+      });
+    }
     keys_ = found_.keys;
     if (binary_.is_static()) keep_only_key(binary_.settings.static_shape->tiling_key);
     if (binary_.specialization)
       keep_only_key({std::to_string(binary_.specialization->tiling_key), binary_.unit.where});
-    write_tiling_header(later, contents);
+    write_tiling_header(later, declared_host_tiling(contents), contents.back());
     next(later);
   });
 }
@@ -145,6 +156,7 @@ ScanOptions KernelSource::scan_options() const {
   for (const tensor::Format& format : target.tensor_types.formats)
     options.format_numbers[format.macro()] = format.number;
   for (const KernelType& type : target.chip.types) options.kernel_type_names[type.number] = type.name;
+  if (binary_.script) options.template_values = binary_.script->template_values;
   options.deterministic = binary_.settings.deterministic;
   for (const DeclaredKey& key : binary_.settings.keys) options.declared_keys.push_back(key.value);
   return options;
@@ -201,26 +213,28 @@ void KernelSource::find_unmeasured_structs() {
   unmeasured_structs_.assign(names.begin(), names.end());
 }
 
-/// `contents` has the discovery, the host's tiling headers and any static tiling data.
-void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::string>& contents) {
+/// `contents` has the discovery, and then the files of `tiling_header`.
+HostTiling KernelSource::declared_host_tiling(const std::vector<std::string>& contents) const {
   const Settings& settings = binary_.settings;
-  TilingHeaderSpec spec{tiling_access(binary_.target.chip), found_.default_tiling_struct};
+  if (found_.declares_its_tiling() || settings.tiling_header.items().empty()) return {};
+  std::vector<HostTilingFile> files;
+  for (const Value& name : settings.tiling_header.items())
+    files.push_back({name.text(), contents[files.size() + 1]});
+  std::vector<std::uint64_t> values;
+  for (const TilingKey& key : keys_) values.push_back(key.value);
+  return read_host_tiling(files, settings.op_type, values);
+}
+
+void KernelSource::write_tiling_header(Steps& steps, const HostTiling& host, const std::string& static_data) {
+  const Settings& settings = binary_.settings;
+  TilingHeaderSpec spec{tiling_access(binary_.target.chip), found_.default_tiling_struct, host.structs};
   spec.measure_each_use = found_.no_registered_tiling;
   spec.constant_data = binary_.is_static() || binary_.specialization != nullptr;
 
   find_unmeasured_structs();
 
-  HostTiling host;
-  if (spec.default_struct.empty() && !spec.measure_each_use && !settings.tiling_header.items().empty()) {
-    std::vector<HostTilingFile> files;
-    for (const Value& name : settings.tiling_header.items())
-      files.push_back({name.text(), contents[files.size() + 1]});
-    std::vector<std::uint64_t> values;
-    for (const TilingKey& key : keys_) values.push_back(key.value);
-    host = read_host_tiling(files, settings.op_type, values);
-    spec.default_struct = host.default_struct;
-    spec.host_structs = host.structs;
-  }
+  known_tiling_size_ = host.reported_size;
+  if (spec.default_struct.empty()) spec.default_struct = host.default_struct;
   if (spec.default_struct.empty()) spec.default_struct = keys_[0].tiling_struct;
   for (TilingKey& key : keys_) {
     if (!key.tiling_struct.empty()) continue;
@@ -231,9 +245,9 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
 
   std::string text = generate_tiling_header(spec);
   if (binary_.is_static()) {
-    static_tiling_size_ = contents.back().size();
-    if (static_tiling_size_ == 0) settings.static_shape->tiling_data.fail("the file of tiling data is empty");
-    text = tensor::bake_constant(text, kStaticTilingMarker, contents.back());
+    known_tiling_size_ = static_data.size();
+    if (known_tiling_size_ == 0) settings.static_shape->tiling_data.fail("the file of tiling data is empty");
+    text = tensor::bake_constant(text, kStaticTilingMarker, static_data);
   } else if (binary_.specialization) {
     // Its recipe has seen to it that the tiling data are the only constant.
     text =
@@ -245,15 +259,16 @@ void KernelSource::write_tiling_header(Steps& steps, const std::vector<std::stri
 std::vector<WrapperParameter> KernelSource::parameters() const {
   std::vector<WrapperParameter> declared;
   for (const Operand& operand : binary_.operands.all())
-    declared.push_back(parameter_for(operand, binary_.packaged()));
+    declared.push_back(parameter_for(operand, binary_.packaged() && !binary_.script));
+  if (binary_.script && binary_.script->takes_output_shapes) declared.emplace_back();
   const std::vector<EntryParameter>& signature = found_.entry.parameters;
   if (!declared.empty() && signature.size() == declared.size() + 2) return parameters_from_operands(declared);
   // The runtime passes a packaged binary its workspace and tiling, whatever the entry takes.
-  if (signature.size() < declared.size() + (binary_.packaged() ? 2 : 0)) {
+  if (binary_.script || signature.size() < declared.size() + (binary_.packaged() ? 2 : 0)) {
     throw Error(ErrorKind::source, found_.entry.where,
                 binary_.unit.entry + " takes " + std::to_string(signature.size()) + " parameters, but " +
-                    binary_.unit.where.str() + " declares " + std::to_string(declared.size()) +
-                    " operands, which the workspace and the tiling follow");
+                    (binary_.script ? "its script" : binary_.unit.where.str()) + " declares " +
+                    std::to_string(declared.size()) + " operands, which the workspace and the tiling follow");
   }
   std::vector<WrapperParameter> all = parameters_from_signature(signature, measures_tiling());
   std::copy(declared.begin(), declared.end(), all.begin());

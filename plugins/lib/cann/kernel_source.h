@@ -26,9 +26,12 @@ class KernelSource {
   /// The keys to build. Each names its tiling struct, if there is one.
   const std::vector<TilingKey>& keys() const { return keys_; }
   /// Whether the objects will have sections that hold the sizes of tiling structs.
-  bool measures_tiling() const { return !default_struct_.empty() || found_.no_registered_tiling; }
-  /// Of a static shape's tiling data; else 0.
-  std::size_t static_tiling_size() const { return static_tiling_size_; }
+  bool measures_tiling() const {
+    return binary_.script ? found_.declares_its_tiling()
+                          : !default_struct_.empty() || found_.no_registered_tiling;
+  }
+  /// Of a static shape's tiling data, or as the host's library reports it; else 0.
+  std::size_t known_tiling_size() const { return known_tiling_size_; }
 
   /// A wrapper with all but its keys and what is particular to the chip.
   WrapperSpec wrapper(WrapperKind kind) const;
@@ -52,7 +55,8 @@ class KernelSource {
   void apply_declared_keys();
   void keep_only_key(const Value& wanted);
   void find_unmeasured_structs();
-  void write_tiling_header(Steps& steps, const std::vector<std::string>& contents);
+  HostTiling declared_host_tiling(const std::vector<std::string>& contents) const;
+  void write_tiling_header(Steps& steps, const HostTiling& host, const std::string& static_data);
   std::vector<WrapperParameter> parameters() const;
 
   const Binary& binary_;
@@ -65,7 +69,7 @@ class KernelSource {
   std::vector<TilingKey> keys_;
   std::string default_struct_;
   std::vector<std::string> unmeasured_structs_;
-  std::size_t static_tiling_size_ = 0;
+  std::size_t known_tiling_size_ = 0;
 };
 
 }  // namespace kiln::cann

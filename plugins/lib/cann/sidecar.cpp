@@ -68,6 +68,8 @@ void add_super_kernel_part(json& sidecar, const Binary& binary, const Descriptio
   sidecar["sub_operator_op_type"] = binary.settings.op_type;
   sidecar["sub_operator_params"] = description.launch_parameters;
   sidecar["sub_operator_kernel_type"] = "KERNEL_TYPE_" + (whole.mixed ? "MIX_AIC_1_2" : whole.name);
+  // For a probed kernel, the vendor's driver leaves it empty.
+  if (binary.script && !description.variants.typed) sidecar["sub_operator_kernel_type"] = "";
   sidecar["sub_operator_kernel_name"]["dynamic_func_names"] = std::move(names);
   sidecar["sub_operator_early_start_set_flag"] = false;
   sidecar["sub_operator_early_start_wait_flag"] = false;
@@ -155,7 +157,7 @@ json outline(const Binary& binary, const Description& description) {
   if (description.marked_deterministic) sidecar["deterministic"] = word_for(binary.settings.deterministic);
   if (description.kernel_name.empty()) add_kernel_list(sidecar, binary, description);
   if (binary.relocatable) add_super_kernel_part(sidecar, binary, description);
-  add_operands(sidecar, binary, description);
+  if (!binary.script) add_operands(sidecar, binary, description);
   return sidecar;
 }
 
@@ -223,7 +225,7 @@ void publish_with_sidecar(Steps& steps, const Binary& binary, const Description&
   json request = {
       {"sidecar", outline(binary, description)},
       {"symbols", description.symbols},
-      {"takes_tiling", description.takes_tiling},
+      {"takes_tiling", description.takes_tiling && !binary.script},
       {"checks_simt", binary.is_static() && target.release.has("keeps_simt_out_of_super_kernels")}};
   for (const Value& field : target.chip.values["sidecar_field_releases"].fields()) {
     if (target.release.missing(field)) request["sidecar"].erase(field.key());

@@ -24,6 +24,7 @@ struct HostTilingStruct {
   std::vector<HostTilingField> fields;
   bool measured = false;  ///< A key that is built uses it, so it counts towards the operator's tiling size.
   Location where;
+  bool is_padded = false;  ///< Its fields include the padding, as when the host's library lists them.
 };
 
 /// A file named by `tiling_header`, as it is on disk.
@@ -39,6 +40,8 @@ struct HostTiling {
   std::string default_struct;
   /// The keys that have a struct of their own.
   std::map<std::uint64_t, std::string> key_structs;
+  /// The largest of them, if the host's library says so; else 0.
+  std::uint64_t reported_size = 0;
 
   const std::string& struct_for(std::uint64_t key) const;
 };

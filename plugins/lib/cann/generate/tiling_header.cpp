@@ -190,10 +190,11 @@ using kiln_${name} = ${name};  // No tiling_header defines it, so it has to be t
 /// The host puts a nested struct at a multiple of 8 and pads every struct to one. That includes the
 /// library's, which the compiler does not pad, so the field after a struct is aligned too.
 std::string struct_definition(const HostTilingStruct& definition, const std::set<std::string>& library) {
-  std::string text = "\nclass __attribute__((aligned(8), may_alias)) " + definition.name + " {\n public:\n";
+  std::string text = std::string("\nclass __attribute__((") + (definition.is_padded ? "" : "aligned(8), ") +
+                     "may_alias)) " + definition.name + " {\n public:\n";
   bool after_struct = false;
   for (const HostTilingField& field : definition.fields) {
-    text += field.is_struct || after_struct ? "  alignas(8) " : "  ";
+    text += !definition.is_padded && (field.is_struct || after_struct) ? "  alignas(8) " : "  ";
     if (field.is_struct) text += library.count(field.type) != 0 ? "AscendC::tiling::kiln_" : "::";
     text += field.type + " " + field.name;
     text += field.length ? "[" + std::to_string(*field.length) + "];\n" : ";\n";

@@ -75,8 +75,12 @@ struct Discovery {
   bool deterministic = false;         ///< ENABLE_DETERMINISTIC().
   bool uses_kfc_server = false;       ///< AscendC::KfcServer is named, so an untyped kernel is mixed.
   bool uses_hard_sync = false;        ///< SyncAll is called without arguments.
+  bool starts_early = false;          ///< SetNextTaskStart or WaitPreTaskEnd is named.
   DumpMarks dump;
   Entry entry;
+
+  /// If not, the tiling struct is the host's.
+  bool declares_its_tiling() const { return !default_tiling_struct.empty() || no_registered_tiling; }
 };
 
 /// One input or output of the binary being built. An absent optional one has empty fields.
@@ -102,6 +106,8 @@ struct ScanOptions {
   bool deterministic = false;
   /// If not empty, the result has exactly these keys, in this order, with what the source says of each.
   std::vector<std::uint64_t> declared_keys;
+  /// By name, the only values of a template parameter for which to make keys.
+  std::map<std::string, std::vector<std::uint64_t>> template_values;
 };
 
 /// Scans the preprocessor's output for each core, cube before vector. Throws a source Error, with file and

@@ -52,6 +52,7 @@ class MarkReader {
     if (word == "__enable_no_register_custom_tiling") found.no_registered_tiling = true;
     if (word == "AscendC" && at[1].is("::") && at[2].is("KfcServer")) found.uses_kfc_server = true;
     if (calls_hard_sync(at)) found.uses_hard_sync = true;
+    if (word == "SetNextTaskStart" || word == "WaitPreTaskEnd") found.starts_early = true;
     return at + 1;
   }
 

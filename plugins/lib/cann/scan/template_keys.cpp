@@ -49,6 +49,25 @@ std::string keep_matching_operands(TemplateDeclaration& declaration, const ScanO
   return demands;
 }
 
+void keep_chosen_values(TemplateDeclaration& declaration, const std::string& name,
+                        const std::vector<std::uint64_t>& chosen) {
+  const std::vector<TemplateParameter>& parameters = declaration.parameters;
+  const auto parameter = std::find_if(parameters.begin(), parameters.end(),
+                                      [&](const TemplateParameter& known) { return known.name == name; });
+  for (const std::uint64_t value : chosen) {
+    if (parameter != parameters.end() && parameter->codes.count(value) != 0) continue;
+    throw Error(ErrorKind::source, declaration.where,
+                "no template parameter '" + name + "' has the value " + std::to_string(value));
+  }
+  const auto is_unwanted = [&](std::uint64_t value) {
+    return std::find(chosen.begin(), chosen.end(), value) == chosen.end();
+  };
+  for (Selection& selection : declaration.selections) {
+    std::vector<std::uint64_t>& values = selection.values.at(parameter - parameters.begin());
+    values.erase(std::remove_if(values.begin(), values.end(), is_unwanted), values.end());
+  }
+}
+
 /// How many keys a selection yields, or some number above kMaxVariants.
 std::size_t count_keys(const Selection& selection) {
   std::size_t count = 1;
@@ -144,7 +163,11 @@ void group_by_shared_type(std::vector<TilingKey>& keys, const std::vector<Templa
 }  // namespace
 
 std::vector<TilingKey> template_keys(TemplateDeclaration declaration, const ScanOptions& options) {
-  const std::string demands = keep_matching_operands(declaration, options);
+  std::string demands = keep_matching_operands(declaration, options);
+  for (const auto& [name, chosen] : options.template_values) {
+    keep_chosen_values(declaration, name, chosen);
+    demands += (demands.empty() ? "" : ", ") + ("a chosen value of " + name);
+  }
   std::vector<TilingKey> keys = expand(declaration, options);
   if (keys.empty()) {
     throw Error(ErrorKind::source, declaration.selections.front().where,
