@@ -140,17 +140,25 @@ constexpr Row kDriver[] = {
      "-fchar8_t -fsigned-* -funsigned-* -fshort-* -fms-extensions -fdeclspec -fgnu* -ffreestanding -fhosted "
      "-fbuiltin* -fcommon -fopenmp -fopenmp-simd -fopenmp=* -ftemplate-* -fconstexpr-* -fbracket-depth=* "
      "-fsized-deallocation -faligned-* -fthreadsafe-statics -fabi-version=* -f*-charset=* -fpack-struct* "
-     "-flax-vector-conversions* -fuse-cxa-atexit "
+     "-flax-vector-conversions* -fuse-cxa-atexit -fdollars-in-identifiers -fextended-identifiers -fasm "
+     "-fblocks "
+     "-fms-compatibility* -fdelayed-template-parsing -fnew-alignment=* -fmax-type-align=* -fcheck-new "
+     "-felide-constructors -fsingle-precision-constant "
      // Code generation.
      "-fPIC -fpic -fPIE -fpie -fplt -fvisibility* -fsemantic-interposition -ftls-model=* -ffunction-sections "
      "-fdata-sections -f*omit-frame-pointer -f*unwind-tables -fstack-protector* -fstack-clash-protection "
      "-fstack-check* -fcf-protection* -ftrivial-auto-var-init=* -fzero-* -fstrict-* -fwrapv -ftrapv -f*-math "
      "-f*-math-* -fmath-errno -ffp-* -fexcess-precision=* -ffloat-store -funroll-* -finline* -ftree-* "
      "-fipa-* -floop-* -f*vectorize -falign-* -fmerge-* -fconserve-stack -fpatchable-function-entry=* "
-     "-frandom-seed=* -ffat-lto-objects -fintegrated-as "
+     "-frandom-seed=* -ffat-lto-objects -fintegrated-as -faddrsig -fident -fsplit-stack -ffixed-* -fcx-* "
+     "-fsignaling-nans -fkeep-inline-functions -fkeep-static-* -fjump-tables -foptimize-sibling-calls "
+     "-fdelete-null-pointer-checks -fdevirtualize* -fexpensive-optimizations -fgcse* -fgraphite* -fivopts "
+     "-fprefetch-loop-arrays -frename-registers -freorder-* -fschedule-* -fsched-pressure -fstack-reuse=* "
+     "-funswitch-loops -fvect-cost-model=* "
      // Diagnostics.
      "-fdiagnostics-color* -fdiagnostics-show-* -fcolor-diagnostics -fansi-escape-codes -fmessage-length=* "
-     "-ferror-limit=* -fmax-errors=* -f*-backtrace-limit=* -ftrack-macro-expansion*"},
+     "-ferror-limit=* -fmax-errors=* -f*-backtrace-limit=* -ftrack-macro-expansion* -ftabstop=* "
+     "-fdiagnostics-urls*"},
     {Form::flag, kBoth, "-f*"},
     {Form::flag, kBoth | kUnknown, "-*"},
 };

@@ -53,8 +53,7 @@ def test_a_failure_leaves_no_old_object(project):
 
 @pytest.mark.parametrize("line", [
     "-S src/a.c -o -", "-S src/a.c -o/dev/stdout", "-c -x c /dev/null -o n.o", "-c src/a.c -march=native",
-    "-c @flags.rsp", "-c src/a.c -include /proc/self/cwd/inc/h.h", "-c src/a.c -fmodules-ts", "-shared src/a.c",
-    "--version"])
+    "-c @flags.rsp", "-c src/a.c -include /proc/self/cwd/inc/h.h", "-c src/a.c -fmodules-ts", "--version"])
 def test_what_watching_would_not_show_runs_untouched(project, line):
     project.write("flags.rsp", "src/a.c '-march'=nat\\ive")
     assert check(project, "gcc", "-Iinc", *line.split()) == PASSED
@@ -131,6 +130,24 @@ def test_a_prefix_map_lets_a_second_checkout_hit_if_it_hides_the_whole_path(proj
     project.write("src/a.c", '#include <assert.h>\n#include "h.h"\nconst char *f(int x) { assert(x); return __FILE__; }\n')
     assert build_in(project, "copy1", compiler, flags) == MISS
     assert build_in(project, "copy2", compiler, flags) == expected
+
+
+@both_compilers
+def test_a_response_file_counts_by_its_words(project, compiler):
+    for name, expected in (("copy1", MISS), ("copy2", HIT)):
+        flags = project.root / f"{name}.rsp"
+        flags.write_text(f"-g -ftabstop=4\r\n'-ffile-prefix-map={project.root / name}=.' -DTEXT=\\\"a\\ b\\\"\n")
+        assert build_in(project, name, compiler, f"@{flags}") == expected
+
+
+@both_compilers
+@pytest.mark.parametrize("text", ["-DH2=a\\", "-DH2=a\f-DH3", "'-DH2=a\nb'", "-DH2=a\\\nb", "-DH2 -I '' -DH3",
+                                  "-DH2=" + "a" * 70_000], ids=["backslash", "feed", "newline", "joined", "empty", "long"])
+def test_a_response_file_that_compilers_may_read_otherwise_is_left_to_them(project, compiler, text):
+    project.write("odd.rsp", text)
+    project.write("src/a.c", "#define S(x) #x\n#define T(x) S(x)\nconst char *s = T(H2 H3 );\n")
+    for _ in range(2):
+        check(project, compiler, "-c", "src/a.c", "@odd.rsp", status=None)
 
 
 @both_compilers

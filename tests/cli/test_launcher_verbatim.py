@@ -16,7 +16,8 @@ def project(ws):
     ws.write("src/data.S", '#include "h.h"\n.data\n.byte H\n.incbin "inc/h.h"\n')
     ws.write("inc/h.h", "#define H 1\n")
     ws.write("flags.rsp", '-c "src/a.c"\n@more.rsp')
-    ws.write("more.rsp", "-O1")
+    ws.write("more.rsp", "-O1 -fverbose-asm")
+    ws.write("linker.rsp", "-z now")
     (ws.dir / "out").mkdir()
     return ws
 
@@ -27,7 +28,8 @@ def project(ws):
     "-c src/a.c src/main.c", "@flags.rsp", "-c src/data.S -MD", "-c src/a.c -o /dev/null", "-c src/a.c -fsyntax-only",
     "-c src/a.c -fverbose-asm -MMD", "-c src/a.c -fstack-usage -o out/b.o", "-c src/a.c -save-temps",
     "-c src/a.c --coverage -frandom-seed=1 -o out/a.o", "-c src/a.c -g -gsplit-dwarf -o out/a.o",
-    "-c src/a.c -Wp,-DA -fprofile-arcs -frandom-seed=1", "src/a.c src/main.c -o out/p -Wl,-z,now"])
+    "-c src/a.c -Wp,-DA -fprofile-arcs -frandom-seed=1", "src/a.c src/main.c -o out/p -Wl,-z,now",
+    "src/a.c src/main.c", "src/a.c src/main.c -o out/p -Wl,-O1,@linker.rsp"])
 def test_a_hit_gives_all_files_and_an_edit_is_seen(project, compiler, line):
     argv = [compiler, "-Iinc", *line.split()]
     assert [check(project, *argv) for _ in range(2)] == [MISS, HIT]
@@ -49,7 +51,7 @@ def test_files_of_an_earlier_build_are_replaced(project, compiler, flag):
 
 def test_an_edit_to_a_response_file_is_seen(project):
     assert check(project, "gcc", "-Iinc", "@flags.rsp") == MISS
-    project.write("more.rsp", "-O0")
+    project.write("more.rsp", "-O0 -fverbose-asm")
     assert check(project, "gcc", "-Iinc", "@flags.rsp") == MISS
     project.write("more.rsp", "@more.rsp")
     assert check(project, "gcc", "-Iinc", "@flags.rsp", status=1) == PASSED
@@ -90,6 +92,45 @@ def test_a_link_follows_its_libraries_and_scripts(project, linker):
     assert link() == (MISS, 5)
     project.write("more.lds", "a = 2;")
     assert link() == (MISS, 5)
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+def test_a_link_of_libraries_alone_does_not_depend_on_the_program_that_it_replaces(project, linker):
+    project.run("gcc", "-Iinc", "-c", "src/a.c", "src/main.c")
+    project.run("ar", "rcs", "out/liball.a", "a.o", "main.o")
+    for old, expected in (("-s", MISS), ("-g", HIT)):
+        project.run("gcc", old, "a.o", "main.o", "-o", "p")
+        cc(project, "gcc", f"-fuse-ld={linker}", "-Lout", "-lall", "-o", "p")
+        assert counts(project) == expected and "main" in project.run("nm", "p").stdout
+
+
+@both_compilers
+def test_a_source_with_an_error_leaves_the_old_program(project, compiler):
+    line = [compiler, "-Iinc", "src/a.c", "src/main.c", "-o", "p"]
+    cc(project, *line)
+    old = (project.dir / "p").read_bytes()
+    project.write("inc/h.h", "#error broken\n")
+    cc(project, *line, status=1)
+    assert (project.dir / "p").read_bytes() == old
+
+
+def test_a_linkers_response_file_and_variables_are_followed(project):
+    line = ["gcc", "-fuse-ld=lld", "-Iinc", "src/a.c", "src/main.c", "-o", "p", "-Wl,@linker.rsp"]
+    assert check(project, *line) == MISS
+    assert check(project, *line, LLD_VERSION="another") == MISS
+    cc(project, *line, LLD_REPRODUCE="inputs.tar")
+    assert counts(project) == PASSED and "inputs.tar" in take_outputs(project.dir)
+    project.write("linker.rsp", "-s")
+    assert check(project, *line) == MISS
+    project.write("linker.rsp", "--build-id=uuid")
+    cc(project, *line)
+    assert counts(project) == PASSED
+
+
+def test_a_response_file_cannot_have_a_source_overwritten(project):
+    project.write("more.rsp", "-c src/main.c -o src/main.c")
+    assert "same as an output" in cc(project, "clang", "@more.rsp", status=1).stderr
+    assert (project.dir / "src/main.c").read_text() == MAIN
 
 
 def test_a_link_that_reads_its_own_output_is_not_stored(project):
@@ -138,6 +179,9 @@ def test_an_output_beyond_a_linked_folder_is_restored_in_its_real_place(project)
     (project.dir / "out/deep").mkdir()
     (project.dir / "deep").symlink_to("out/deep")
     assert [check(project, "gcc", "-Iinc", "-S", "src/a.c", "-o", "deep/../a.s") for _ in range(2)] == [MISS, HIT]
+    (project.dir / "deep").unlink()
+    (project.dir / "deep").symlink_to("inc")
+    assert check(project, "gcc", "-Iinc", "-S", "src/a.c", "-o", "deep/../a.s") == HIT
 
 
 def test_a_hit_neither_replaces_a_link_nor_makes_a_missing_folder(project):

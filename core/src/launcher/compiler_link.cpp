@@ -19,7 +19,7 @@ bool is_a_launchers_own(std::string_view name) {
 
 bool is_compiler_name(std::string_view name) {
   if (is_a_launchers_own(name)) return false;
-  const auto patterns = {"cc", "*-cc", "*gcc*", "*++*", "*clang*", "c89", "c99"};
+  const auto patterns = {"*cc", "*cxx", "*gcc*", "*++*", "*clang*", "c89", "c99"};
   return std::any_of(patterns.begin(), patterns.end(), [&](const char* p) { return matches(p, name); }) ||
          is_compiler_of_a_dialect(name, Environment::current());
 }

@@ -55,11 +55,17 @@ bool calls_a_launcher(const std::string& program) {
 }
 
 void check_variables(const Environment& environment) {
-  for (const char* name :
-       {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG", "CCC_OVERRIDE_OPTIONS",
-        "CC_PRINT_OPTIONS", "CC_PRINT_HEADERS", "CC_PRINT_PROC_STAT", "CC_LOG_DIAGNOSTICS"}) {
+  for (const char* name : {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "GCC_COMPARE_DEBUG",
+                           "CCC_OVERRIDE_OPTIONS", "CC_PRINT_OPTIONS", "CC_PRINT_HEADERS",
+                           "CC_PRINT_PROC_STAT", "CC_LOG_DIAGNOSTICS", "LLD_REPRODUCE"}) {
     if (environment.variables.count(name) != 0) throw NotUnderstood{std::string(name) + " is set"};
   }
+}
+
+void refuse_to_overwrite_input(const Args& words) {
+  if (const std::optional<std::string> input = find_overwritten_input(words))
+    throw Error(ErrorKind::source,
+                "the input file '" + *input + "' is the same as an output file; name another output");
 }
 
 /// All that a compiler's choice of colours and line lengths can follow. Empty if errors go to no terminal.
@@ -119,13 +125,14 @@ class Launch {
             [](const std::string& message) { tell("warning: " + message); })) {}
 
   int run() {
-    if (const std::optional<std::string> input = find_overwritten_input(words_))
-      throw Error(ErrorKind::source,
-                  "the input file '" + *input + "' is the same as an output file; name another output");
+    refuse_to_overwrite_input(words_);
     try {
       check_variables(environment());
-      if (const std::optional<int> status = run_as_compile()) return *status;
-      return run_verbatim();
+      const Args expanded = expand_response_files(words_);
+      refuse_to_overwrite_input(expanded);
+      if (const auto status = run_as_compile(can_replace_response_files(expanded) ? expanded : words_))
+        return *status;
+      return run_verbatim(expanded);
     } catch (const NotUnderstood& refusal) {
       return pass_through(refusal.reason);
     }
@@ -149,13 +156,13 @@ class Launch {
   }
 
   /// Nothing if the call is more than a compile whose every word is known.
-  std::optional<int> run_as_compile() {
+  std::optional<int> run_as_compile(const Args& words) {
     CompileLine line;
     Dialect dialect;
     Scope scope;
     Step step;
     try {
-      line = parse_compile_line(words_);
+      line = parse_compile_line(words);
       dialect = dialect_of(line.foreign, line.args, environment());
       if (!dialect.doubt.empty()) throw NotUnderstood{dialect.doubt};
       scope = {line.source, dialect.soc};
@@ -171,9 +178,8 @@ class Launch {
     });
   }
 
-  int run_verbatim() {
-    const Args expanded = expand_response_files(words_);
-    const VerbatimLine line = parse_verbatim_line(expanded);
+  int run_verbatim(const Args& expanded) {
+    const VerbatimLine line = parse_verbatim_line(expanded, is_compiler_name(name_of(program_)));
     const std::string& file = line.output.empty() ? line.inputs[0] : line.output;
     name_call(line.links ? "link" : line.only_preprocesses ? "preprocess" : "compile", file);
     if (!caches_.store) throw NotUnderstood{"there is no cache"};
@@ -196,10 +202,7 @@ class Launch {
     step.is_shareable = false;  // Its result names the files to write, which a server must not choose.
     step.outputs.emplace_back(work_file(WrittenFiles::kName), step, false);
     explain(file + " is cached for this working folder only: " + why_verbatim_);
-    return run_step(step, [&] {
-      // LLD and mold open the file that they replace, and would seem to depend on it.
-      if (line.replaces_output) std::remove(line.output.c_str());
-    });
+    return run_step(step, [] {});
   }
 
   int run_step(Step& step, const std::function<void()>& before_running) {

@@ -46,7 +46,6 @@ std::string toolkit_of(const std::string& compiler, const std::vector<std::strin
     if (may_be_toolkit(wider)) toolkit = wider;
   }
   // Behind a link, the compiler finds its own files in a place that would not follow this one.
-
   return is_within(real_path(compiler), toolkit) ? std::string(toolkit) : "";
 }
 
@@ -122,6 +121,9 @@ Job place_verbatim(const std::string& compiler, const Args& words, const Verbati
   scope.roots.bind(Root::project, logical_working_folder(environment));
   scope.fixed_roots = {Root::project};
   Job job{"", {Root::none, compiler}, words, Dependencies::declared, {}, dialect.environment};
+  // Only links and other languages read these.
+  job.environment.insert(job.environment.end(),
+                         {"COLLECT_NO_DEMANGLE", "LLD_VERSION", "OBJCPLUS_INCLUDE_PATH"});
   for (const std::string& input : line.inputs)
     job.extra_inputs.push_back({starts_with(input, "/") ? Root::none : Root::project, input});
   return job;

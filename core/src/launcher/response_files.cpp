@@ -31,19 +31,38 @@ Args words_in(std::string_view text) {
   return words;
 }
 
+/// Nothing if the word "@FILE" is to stay as it is.
+std::optional<Args> words_behind(std::string_view word, int& files_left) {
+  const std::string file(starts_with(word, "@") ? word.substr(1) : "");
+  // Reading a stream would take its words from the compiler.
+  if (file.empty() || is_special_path(file) || !is_file(file)) return std::nullopt;
+  if (--files_left < 0) throw NotUnderstood{"it names too many response files"};
+  const std::optional<std::string> text = try_read_file(file);
+  if (!text || text->find_first_of(std::string_view("\0\v\f", 3)) != npos ||
+      starts_with(*text, "\xEF\xBB\xBF") || ends_with(*text, "\\"))
+    throw NotUnderstood{"compilers differ on how to read @" + file};
+  return words_in(*text);
+}
+
+/// "-Wl,@FILE" has the linker read the file.
+std::string with_linker_files_expanded(std::string_view word, int& files_left) {
+  std::vector<std::string> pieces;
+  for (const std::string_view piece : split(word, ",")) {
+    for (const Arg& inner : words_behind(piece, files_left).value_or(Args{std::string(piece)}))
+      pieces.push_back(inner.text);
+  }
+  return join(pieces, ",");
+}
+
 void expand_into(Args& expanded, const Args& words, int& files_left) {
   for (const Arg& word : words) {
-    const std::string file = starts_with(word.text, "@") ? word.text.substr(1) : "";
-    // Reading a stream would take its words from the compiler.
-    if (file.empty() || is_special_path(file) || !is_file(file)) {
+    if (const std::optional<Args> inner = words_behind(word.text, files_left)) {
+      expand_into(expanded, *inner, files_left);
+    } else if (starts_with(word.text, "-Wl,") && contains(word.text, ",@")) {
+      expanded.emplace_back(with_linker_files_expanded(word.text, files_left));
+    } else {
       expanded.push_back(word);
-      continue;
     }
-    if (--files_left < 0) throw NotUnderstood{"it names too many response files"};
-    const std::optional<std::string> text = try_read_file(file);
-    if (!text || text->find('\0') != npos || starts_with(*text, "\xEF\xBB\xBF"))
-      throw NotUnderstood{"compilers differ on how to read " + word.text};
-    expand_into(expanded, words_in(*text), files_left);
   }
 }
 
@@ -54,6 +73,18 @@ Args expand_response_files(const Args& words) {
   int files_left = 200;
   expand_into(expanded, words, files_left);
   return expanded;
+}
+
+bool can_replace_response_files(const Args& expanded) {
+  // Well within the kernel's limits, which a build may have used the files to avoid.
+  constexpr std::size_t kMostBytes = 64 << 10;
+  std::size_t bytes = 0;
+  for (const Arg& word : expanded) {
+    // Compilers differ on empty words, and on a line's end in a word.
+    if (word.text.empty() || word.text.find_first_of("\r\n") != npos) return false;
+    bytes += word.text.size() + 1;
+  }
+  return bytes <= kMostBytes;
 }
 
 }  // namespace kiln

@@ -1,6 +1,6 @@
 #include "launcher/verbatim_line.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "gnu/flags.h"
 #include "support/file.h"
@@ -27,20 +27,9 @@ void check_is_visible(const gnu::Option& option, const std::string& written) {
   if (option.has(gnu::kUsesModules)) throw NotUnderstood{written + " keeps modules in a cache of its own"};
 }
 
-bool may_read_output(const VerbatimLine& line, const Args& words) {
-  const std::string_view name = name_of(line.output);
-  const std::string library =
-      starts_with(name, "lib") ? std::string(name.substr(3, name.find('.') - 3)) : std::string(name);
-  const std::vector<gnu::Option> options = gnu::parse(words);
-  return std::any_of(options.begin(), options.end(), [&](const gnu::Option& option) {
-    if (option.has(gnu::kInput)) return is_same_file(std::string(option.value), line.output);
-    return option.has(gnu::kReadsFile) && contains(option.value, library);
-  });
-}
-
 }  // namespace
 
-VerbatimLine parse_verbatim_line(const Args& words) {
+VerbatimLine parse_verbatim_line(const Args& words, bool is_compiler) {
   VerbatimLine line;
   bool stops_early = false;
   bool may_be_a_value = false;
@@ -70,11 +59,10 @@ VerbatimLine parse_verbatim_line(const Args& words) {
       line.foreign.flags.push_back(written);
     }
   }
-  if (line.inputs.empty()) throw NotUnderstood{"it names no input"};
-  if (!stops_early && line.output.empty()) throw NotUnderstood{"it has none of -c, -S, -E and -o"};
+  if (line.inputs.empty() && (!is_compiler || line.output.empty())) throw NotUnderstood{"it names no input"};
+  if (!stops_early && line.output.empty() && !is_compiler)
+    throw NotUnderstood{"it has none of -c, -S, -E and -o"};
   line.links = !stops_early;
-  line.replaces_output = line.links && !is_link(line.output) && is_file(line.output) &&
-                         magic_of(line.output) == "\177ELF" && !may_read_output(line, words);
   return line;
 }
 

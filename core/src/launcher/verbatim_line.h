@@ -13,13 +13,12 @@ struct VerbatimLine {
   std::string output;  ///< What -o names; empty if nothing.
   bool links = false;
   bool only_preprocesses = false;
-  /// The output is a program or a library, of which the link reads no earlier version.
-  bool replaces_output = false;
   ForeignWords foreign;
 };
 
-/// `words` are the compiler's arguments, with response files expanded.
+/// `words` are the compiler's arguments, with response files expanded. Unless the program
+/// `is_compiler` by its name, they must look like a compiler's.
 /// Throws NotUnderstood if watching would not show all that the call depends on.
-VerbatimLine parse_verbatim_line(const Args& words);
+VerbatimLine parse_verbatim_line(const Args& words, bool is_compiler);
 
 }  // namespace kiln

@@ -81,6 +81,24 @@ void mark_module_searches(std::vector<Observation>& events) {
   }
 }
 
+/// LLD opens the file that it replaces and unlinks it at once, so that another thread bears the cost of
+/// freeing it. It reads none of it.
+void forget_opens_for_unlinking(std::vector<Observation>& events) {
+  std::map<std::uint32_t, Observation*> latest;  // Of each LLD process.
+  for (Observation& seen : events) {
+    if (seen.event.kind == kWatchStarted) {
+      latest.erase(seen.event.process);
+      if (matches("ld.lld*", name_of(seen.path))) latest[seen.event.process] = &seen;
+    }
+    const auto lld = latest.find(seen.event.process);
+    if (lld == latest.end() || seen.event.kind == kWatchExamined || seen.event.kind == kWatchReadLink)
+      continue;
+    Observation& before = *std::exchange(lld->second, &seen);
+    if (seen.event.kind == kWatchRemoved && before.event.kind == kWatchRead && before.path == seen.path)
+      before.event.kind = kWatchTested;
+  }
+}
+
 /// Tells the files that the tool made from those that it depends on.
 class OwnFiles {
  public:
@@ -118,11 +136,10 @@ class OwnFiles {
     return normal_path(starts_with(path, "/") ? path : join_path(job_.folder, path));
   }
 
-  /// The same, but right even where ".." follows a link.
+  /// The same, but it leaves ".." to the kernel, as that may follow a link, now or later.
   std::string place_of(const std::string& path) const {
     if (!contains(path, "..")) return absolute(path);
-    const std::string whole = starts_with(path, "/") ? path : join_path(job_.folder, path);
-    return join_path(real_path(std::string(parent_of(whole))), name_of(whole));
+    return starts_with(path, "/") ? path : join_path(job_.folder, path);
   }
 
   bool is_made(std::string_view file) const {
@@ -155,6 +172,7 @@ ToolRecord read_record(std::string_view bytes, const WatchedJob& job) {
   record.gap = find_gap(*events, job.program);
 
   mark_module_searches(*events);
+  forget_opens_for_unlinking(*events);
 
   const OwnFiles own(job, *events, record);
   std::unordered_set<std::string> inputs;
