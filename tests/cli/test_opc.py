@@ -83,6 +83,36 @@ def test_the_scripts_options_and_settings_reach_the_compiler(op, toolkit):
     assert not {"-DOTHER", "--cce-auto-sync"} & set(line)
 
 
+def test_options_overrule_the_drivers_flags_only_where_they_do_on_the_vendors_line(op, toolkit):
+    settings = {"compile_options": {"__ALL__": ["-mllvm -cce-aicore-stack-size=0x100"]}}
+    op.script('options += ["-O1", "-std=c++20", "-mllvm -cce-aicore-record-overflow=true", "--cce-auto-sync=false"]; '
+              f"settings = {json.dumps(settings)!r}")
+    op.call()
+    winners = ["-O1", "-std=c++17", "-cce-aicore-record-overflow=false", "--cce-auto-sync", "-cce-aicore-stack-size=0x100"]
+    for winner in winners:
+        assert [word for word in toolkit.compiles()[0] if word.startswith(winner.split("=")[0].rstrip("1"))][-1] == winner
+
+
+def test_an_attribute_may_say_that_it_is_optional(op):
+    attribute = {"name": "axis", "dtype": "int", "value": None, "paramType": "optional"}
+    op.script(attributes=["axis"])
+    op.parameters(entry(attrs=[attribute]))
+    op.call()
+    assert op.sidecar()["supportInfo"]["attrs"] == [attribute]
+
+
+@pytest.mark.parametrize("variable", ["KILN_OPC", "KILN_JOBS"])
+def test_a_wrong_setting_leaves_no_old_output(op, variable):
+    op.ws.write("bin/Plus_1.o", "old")
+    op.call(status=2, **{variable: "wrong"})
+    assert op.files() == [] and variable in op.log()[-1]["detail"]
+
+
+def test_a_call_with_none_of_its_keys_is_not_taken_for_the_builds_error(op):
+    op.ws.write("build.sh", f"asc_opc {' '.join(op.arguments('--tiling_key=9'))}\nexit 1\n")
+    assert "not in a call that kiln saw" in op.ws.kiln("wrap", "bash", "build.sh", status=1).stderr
+
+
 @pytest.mark.parametrize("mode, files", [
     ("all", {"Plus_1": 0, "Plus_1_deterministic": 1}), ("true", {"Plus_1": 1}), ("false", {"Plus_1": 0})])
 def test_a_deterministic_variant(op, mode, files):

@@ -87,6 +87,13 @@ def test_a_script_on_path_that_runs_kiln_again_is_passed_over(op):
     assert op.vendor_arguments() == op.arguments("--frobnicate")
 
 
+def test_under_wrap_the_vendors_tool_finds_itself_on_path(op):
+    op.ws.write("vendor/asc_opc", "#!/bin/bash\ncommand -v asc_opc\n", executable=True)
+    path = op.ws.env["PATH"].partition(":")[2]
+    result = op.ws.kiln("wrap", "bash", "-c", "asc_opc --frobnicate", PATH=path)
+    assert result.stdout == f"{op.ws.dir}/vendor/asc_opc\n"
+
+
 def test_compare_ships_the_vendors_files_and_reports_each_difference(op):
     op.call("--output=theirs")
     assert "not on PATH" in op.call(KILN_OPC="compare", status=1).stderr
@@ -100,9 +107,10 @@ def test_compare_ships_the_vendors_files_and_reports_each_difference(op):
     op.ws.write("theirs/Plus_1_deterministic.o")
     report = op.call(KILN_OPC="compare").stderr
     for line in ("Plus_1.json: the field /opParaSize is 16 in kiln's and 99 in the vendor's",
-                 "Plus_1.o: the section .extra is only in the vendor's",
                  "Plus_1_deterministic.o: only the vendor's tool makes it"):
         assert line in report and line in op.log()[-1]["detail"]
+    assert "Plus_1.o: the section .extra is only in the vendor's (expected)" in report
+    assert ".extra" not in op.log()[-1]["detail"], "it would bury the others in a summary"
     assert [(op.out / name).read_bytes() for name in op.files()] == [p.read_bytes() for p in sorted(theirs.iterdir())]
 
 

@@ -52,6 +52,13 @@ class FrontEnd {
     unsigned file_mode = 0666;    ///< The umask applies.
     std::string text;             ///< For the standard output.
     std::vector<Error> failures;  ///< What the other tool would have failed for as well.
+    /// The failure only says that there was nothing to build, and builds go on after it.
+    bool had_nothing_to_do = false;
+  };
+
+  struct Difference {
+    std::string text;          ///< One line.
+    bool is_expected = false;  ///< It follows from how kiln works, and is no sign of a fault.
   };
 
   virtual ~FrontEnd() = default;
@@ -59,8 +66,8 @@ class FrontEnd {
   virtual Outline outline(const Call& call) const = 0;
   /// Writes nothing. Throws Error, with the reason, to leave the whole call to the other tool.
   virtual Answer answer(const Call& call, Host& host) const = 0;
-  /// Each way in which the other tool's version of an output differs from kiln's, as one line.
-  virtual std::vector<std::string> differences(const File& own, const std::string& others) const = 0;
+  /// Each way in which the other tool's version of an output differs from kiln's.
+  virtual std::vector<Difference> differences(const File& own, const std::string& others) const = 0;
 };
 
 }  // namespace kiln

@@ -26,4 +26,15 @@ std::optional<std::string> find_other_tool(const std::vector<std::string>& names
   return std::nullopt;
 }
 
+Environment environment_for_other_tool(const std::string& program, Environment environment) {
+  environment.variables[kHandedToVariable] += program + ":";
+  const auto wrapped = environment.variables.extract("KILN_WRAP_PROGRAMS");
+  if (wrapped.empty() || wrapped.mapped().empty()) return environment;
+  std::string path = ":" + environment["PATH"];
+  const std::string entry = ":" + wrapped.mapped() + ":";
+  while (contains(path, entry)) replace_all(path, entry, ":");
+  environment.variables["PATH"] = path.substr(1);
+  return environment;
+}
+
 }  // namespace kiln

@@ -15,4 +15,8 @@ inline constexpr const char* kHandedToVariable = "KILN_HANDED_TO";
 std::optional<std::string> find_other_tool(const std::vector<std::string>& names,
                                            const Environment& environment);
 
+/// For a call that is handed to `program`. That tool may look for itself on PATH to find its own files, so
+/// the folder of `kiln wrap` is taken off.
+Environment environment_for_other_tool(const std::string& program, Environment environment);
+
 }  // namespace kiln

@@ -45,10 +45,14 @@ std::string first_line(std::string_view text) {
   return std::string(text.substr(0, text.find('\n')));
 }
 
+void remove_outputs(const FrontEnd::Outline& outline) {
+  for (const std::string& file : outline.outputs) ::unlink(file.c_str());
+}
+
 class StandIn {
  public:
-  StandIn(const ReplacedTool& tool, const std::vector<std::string>& arguments, const Options& options,
-          const Cancellation& cancellation)
+  StandIn(const ReplacedTool& tool, const std::vector<std::string>& arguments,
+          const FrontEnd::Outline& outline, const Options& options, const Cancellation& cancellation)
       : tool_(tool),
         cancellation_(cancellation),
         mode_(mode_from(options.environment, tool.mode_variable)),
@@ -56,7 +60,7 @@ class StandIn {
         limiter_(engine_.environment(), jobs_of(options), memory_budget_of(options)),
         call_{arguments, working_folder(), engine_.environment()},
         front_end_(engine_.targets().plugins().get<FrontEnd>(tool.plugin)),
-        outline_(front_end_.outline(call_)),
+        outline_(outline),
         host_(engine_, limiter_, engine_.targets().plugins().file_of(tool.plugin), label(), cancellation) {}
 
   int run() {
@@ -66,8 +70,6 @@ class StandIn {
       return run_vendor(vendor("it was handed to a script that runs kiln again"));
     if (mode_ == Mode::vendor) return hand_over(setting);
 
-    // Build scripts judge a call by whether its files exist.
-    for (const std::string& file : outline_.outputs) ::unlink(file.c_str());
     if (mode_ == Mode::compare) vendor(setting);
     FrontEnd::Answer answer;
     try {
@@ -80,13 +82,13 @@ class StandIn {
     return mode_ == Mode::compare ? compare(answer, vendor(setting)) : deliver(answer);
   }
 
+ private:
   void log(LoggedCall::Outcome outcome, const std::string& detail) const {
     const bool is_served = outcome == LoggedCall::Outcome::hit || outcome == LoggedCall::Outcome::built;
     log_call(call_.environment, {tool_.plugin, outline_.subject, outcome, detail,
                                  is_served ? host_.time_saved : std::chrono::milliseconds()});
   }
 
- private:
   std::string label() const {
     return tool_.plugin + (outline_.subject.empty() ? "" : " " + outline_.subject);
   }
@@ -95,7 +97,7 @@ class StandIn {
     try {
       for (const FrontEnd::File& file : answer.files) write_file(file.name, file.contents, answer.file_mode);
     } catch (const Error&) {
-      for (const std::string& file : outline_.outputs) ::unlink(file.c_str());
+      remove_outputs(outline_);
       throw;
     }
     put(stdout, answer.text);
@@ -104,12 +106,11 @@ class StandIn {
       if (message.kind == Event::Kind::warning) tell("warning: " + message.step + ": " + message.text);
     }
     for (const Error& failure : answer.failures) tell("error: " + label() + ": " + failure.what());
-    if (!answer.failures.empty()) {
-      log(LoggedCall::Outcome::failed, first_line(answer.failures.front().what()));
-      return 1;
-    }
-    log(host_.jobs_run == 0 ? LoggedCall::Outcome::hit : LoggedCall::Outcome::built, "");
-    return 0;
+    const bool failed = !answer.failures.empty();
+    const auto served = host_.jobs_run == 0 ? LoggedCall::Outcome::hit : LoggedCall::Outcome::built;
+    log(failed && !answer.had_nothing_to_do ? LoggedCall::Outcome::failed : served,
+        failed ? first_line(answer.failures.front().what()) : "");
+    return failed ? 1 : 0;
   }
 
   /// Throws an Error that gives `reason` if there is none.
@@ -122,8 +123,7 @@ class StandIn {
   int run_vendor(const std::string& program) {
     std::vector<std::string> argv = {program};
     argv.insert(argv.end(), call_.arguments.begin(), call_.arguments.end());
-    Environment environment = call_.environment;
-    environment.variables[kHandedToVariable] += program + ":";
+    Environment environment = environment_for_other_tool(program, call_.environment);
     environment.variables[kOuterLauncherVariable] = kHoldsSlot;
     ProcessResult process;
     run_in_slot(limiter_, 0, cancellation_, [&] {
@@ -148,21 +148,21 @@ class StandIn {
     return status;
   }
 
-  std::vector<std::string> differences(const FrontEnd::Answer& answer, int status) const {
-    std::vector<std::string> lines;
+  std::vector<FrontEnd::Difference> differences(const FrontEnd::Answer& answer, int status) const {
+    std::vector<FrontEnd::Difference> lines;
     if (!answer.failures.empty() && status == 0)
-      lines.push_back("only kiln failed: " + first_line(answer.failures.front().what()));
-    if (answer.failures.empty() && status != 0) lines.emplace_back("only the vendor's tool failed");
+      lines.push_back({"only kiln failed: " + first_line(answer.failures.front().what())});
+    if (answer.failures.empty() && status != 0) lines.push_back({"only the vendor's tool failed"});
     for (const std::string& path : outline_.outputs) {
       const std::string name(name_of(path));
       const auto own = std::find_if(answer.files.begin(), answer.files.end(),
                                     [&](const FrontEnd::File& file) { return file.name == path; });
       const std::optional<std::string> others = try_read_file(path);
       if (own != answer.files.end() && others) {
-        for (const std::string& line : front_end_.differences(*own, *others))
-          lines.push_back(name + ": " + line);
+        for (const FrontEnd::Difference& line : front_end_.differences(*own, *others))
+          lines.push_back({name + ": " + line.text, line.is_expected});
       } else if (own != answer.files.end() || others) {
-        lines.push_back(name + ": only " + (others ? "the vendor's tool" : "kiln") + " makes it");
+        lines.push_back({name + ": only " + (others ? "the vendor's tool" : "kiln") + " makes it"});
       }
     }
     return lines;
@@ -170,12 +170,19 @@ class StandIn {
 
   int compare(const FrontEnd::Answer& answer, const std::string& program) {
     const int status = run_vendor(program);
-    const std::vector<std::string> lines = differences(answer, status);
+    const std::vector<FrontEnd::Difference> lines = differences(answer, status);
     std::string report;
-    for (const std::string& line : lines) report += "\n  " + line;
+    std::vector<std::string> unexpected;
+    for (const FrontEnd::Difference& line : lines) {
+      report += "\n  " + line.text + (line.is_expected ? " (expected)" : "");
+      if (!line.is_expected) unexpected.push_back(line.text);
+    }
     tell(label() +
          (lines.empty() ? ": no difference from " + program : " differs from " + program + ":" + report));
-    log_vendor(status, lines.empty() ? "compared: no difference" : "compared: " + join(lines, "; "));
+    // Calls that agree get one text, so that a summary groups them and the others stand out.
+    const std::string agreement = lines.empty() ? "no difference" : "only expected differences";
+    const std::string detail = "compared: " + (unexpected.empty() ? agreement : join(unexpected, "; "));
+    log_vendor(answer.had_nothing_to_do ? 0 : status, detail);
     return status;
   }
 
@@ -186,7 +193,7 @@ class StandIn {
   SharedLimiter limiter_;
   const FrontEnd::Call call_;
   const FrontEnd& front_end_;
-  const FrontEnd::Outline outline_;
+  const FrontEnd::Outline& outline_;
   FrontEndHost host_;
 };
 
@@ -194,12 +201,19 @@ class StandIn {
 
 int stand_in_for(const ReplacedTool& tool, const std::vector<std::string>& arguments, Environment environment,
                  const Cancellation& cancellation) {
-  StandIn stand_in(tool, arguments, options_for(std::move(environment)), cancellation);
+  const Options options = options_for(std::move(environment));
+  Plugins plugins(options.environment);
+  FrontEnd::Outline outline;
   try {
-    return stand_in.run();
+    outline = plugins.get<FrontEnd>(tool.plugin).outline({arguments, working_folder(), options.environment});
+    // Build scripts judge a call by whether its files exist, so these go before even a setting can be wrong.
+    if (trim(options.environment[tool.mode_variable]) != "vendor") remove_outputs(outline);
+    return StandIn(tool, arguments, outline, options, cancellation).run();
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::cancelled)
-      stand_in.log(LoggedCall::Outcome::failed, first_line(error.what()));
+    if (error.kind() != ErrorKind::cancelled) {
+      log_call(options.environment,
+               {tool.plugin, outline.subject, LoggedCall::Outcome::failed, first_line(error.what()), {}});
+    }
     throw;
   }
 }

@@ -33,6 +33,26 @@ void add_words(std::vector<std::string>& words, const std::string& option) {
   }
 }
 
+/// Those of compile_op's settings, which come after the script's list.
+std::vector<std::string> options_in_settings(const json& call, const cann::Target& target) {
+  std::vector<std::string> words;
+  const json by_soc = call.at("settings").value("compile_options", json::object());
+  for (const std::string& soc : {std::string("__ALL__"), boost::to_lower_copy(short_soc_name(target))}) {
+    for (const json& option : by_soc.value(soc, json::array())) add_words(words, option);
+  }
+  return words;
+}
+
+std::set<std::string> overruling_options(const json& call, const cann::Target& target) {
+  const std::vector<std::string> words = options_in_settings(call, target);
+  std::set<std::string> values;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if ((i > 0 && words[i - 1] == "-mllvm") || boost::starts_with(words[i], "--cce-auto-sync"))
+      values.insert(words[i]);
+  }
+  return values;
+}
+
 std::vector<std::string> options_of(const json& call, const cann::Target& target) {
   std::vector<std::string> words;
   for (const json& option : call.at("options")) add_words(words, option);
@@ -48,10 +68,7 @@ std::vector<std::string> options_of(const json& call, const cann::Target& target
     if (setting.key() != "auto_sync" && setting.key() != "compile_options")
       leave_to_vendor("kiln does not know the compile setting '" + setting.key() + "'");
   }
-  const json by_soc = call["settings"].value("compile_options", json::object());
-  for (const std::string& soc : {std::string("__ALL__"), boost::to_lower_copy(short_soc_name(target))}) {
-    for (const json& option : by_soc.value(soc, json::array())) add_words(words, option);
-  }
+  for (std::string& word : options_in_settings(call, target)) words.push_back(std::move(word));
   return words;
 }
 
@@ -186,6 +203,7 @@ class Compilation {
   Compilation(const Context& context, const json& call, const SupportInfo& support, bool vector_core)
       : context_(context), call_(call), support_(support), vector_core_(vector_core) {
     script_.auto_sync = call.at("settings").value("auto_sync", json()) != false;
+    script_.overruling_options = overruling_options(call, context.target);
     script_.input_placeholders = support.input_placeholders();
     script_.output_placeholders = support.output_placeholders();
     script_.takes_output_shapes = !list_of(call, "output_shape_depend_on_compute").empty();

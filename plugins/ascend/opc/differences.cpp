@@ -8,14 +8,15 @@
 namespace kiln::opc {
 namespace {
 
+using Lines = std::vector<FrontEnd::Difference>;
 using Parts = std::map<std::string, std::string>;
 
 /// `unlike` says how two parts of one name differ.
 template <typename Unlike>
 void compare_parts(const std::string& kind, const Parts& own, const Parts& vendors, Unlike unlike,
-                   std::vector<std::string>& lines) {
+                   Lines& lines) {
   const auto add = [&](const std::string& name, const std::string& text) {
-    lines.push_back(kind + " " + name + " " + text);
+    lines.push_back({kind + " " + name + " " + text});
   };
   for (const auto& [name, part] : own) {
     const auto other = vendors.find(name);
@@ -68,27 +69,30 @@ Parts sections_of(const cann::ElfFile& file) {
 
 }  // namespace
 
-std::vector<std::string> sidecar_differences(const std::string& own, const std::string& vendors) {
+Lines sidecar_differences(const std::string& own, const std::string& vendors) {
   const json other = json::parse(vendors, nullptr, false);
-  if (other.is_discarded()) return {"the vendor's is no JSON"};
-  std::vector<std::string> lines;
+  if (other.is_discarded()) return {{"the vendor's is no JSON"}};
+  Lines lines;
   compare_parts("the field", fields_of(json::parse(own)), fields_of(other), both_values, lines);
   return lines;
 }
 
-std::vector<std::string> object_differences(const std::string& own, const std::string& vendors) {
+Lines object_differences(const std::string& own, const std::string& vendors) {
   if (own == vendors) return {};
-  std::vector<std::string> lines;
+  Lines lines;
   try {
     const cann::ElfFile ours(own, "kiln's");
     const cann::ElfFile theirs(vendors, "the vendor's");
     compare_parts("the symbol", symbols_of(ours), symbols_of(theirs), both_sizes, lines);
-    compare_parts("the section", sections_of(ours), sections_of(theirs), both_sizes, lines);
+    // kiln writes its own entry wrapper, and no metadata for crash dumps.
+    Lines sections;
+    compare_parts("the section", sections_of(ours), sections_of(theirs), both_sizes, sections);
+    for (const FrontEnd::Difference& section : sections) lines.push_back({section.text, true});
   } catch (const Error& error) {
-    lines.emplace_back(error.what());
+    lines.push_back({error.what()});
   }
   if (lines.empty())
-    lines.emplace_back("the symbols and sections are the same, but the files' layouts differ");
+    lines.push_back({"the symbols and sections are the same, but the files' layouts differ", true});
   return lines;
 }
 

@@ -87,8 +87,9 @@ void check_entry(const json& entry) {
   }
   if (!is_dynamic) leave_to_vendor("the shapes are static, so the operator's tiling function must run");
   for (const json& attribute : entry.value("attrs", json::array()))
-    expect_fields(attribute, "an attribute",
-                  {{"name", kText, true}, {"dtype", kText, true}, {"value", nullptr, true}});
+    expect_fields(
+        attribute, "an attribute",
+        {{"name", kText, true}, {"dtype", kText, true}, {"value", nullptr, true}, {"paramType", kText}});
 }
 
 }  // namespace
@@ -128,7 +129,7 @@ std::vector<std::string> binary_names(const CommandLine& line) {
     const json file = parse_file(line.path("input_param"));
     for (const json& entry : file.at("op_list")) {
       std::string name = entry.value("bin_filename", "");
-      if (util::is_c_identifier(name)) names.push_back(std::move(name));
+      if (!name.empty() && name.find('/') == std::string::npos) names.push_back(std::move(name));
     }
   } catch (const std::exception&) {
     // ParameterFile says what is wrong.

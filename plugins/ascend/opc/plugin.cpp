@@ -30,6 +30,7 @@ class Answerer {
       try {
         if (add_entry(entry)) continue;
         answer_.text += kNoKeys;
+        answer_.had_nothing_to_do = answer_.failures.empty();
         answer_.failures.emplace_back(
             ErrorKind::source, "the source has none of the tiling keys " + context_.line["tiling_key"]);
         break;
@@ -121,7 +122,7 @@ class Opc final : public FrontEnd {
     }
   }
 
-  std::vector<std::string> differences(const File& own, const std::string& others) const override {
+  std::vector<Difference> differences(const File& own, const std::string& others) const override {
     return (boost::ends_with(own.name, ".json") ? sidecar_differences : object_differences)(own.contents,
                                                                                             others);
   }

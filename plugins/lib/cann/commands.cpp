@@ -6,6 +6,17 @@
 #include "util/text.h"
 
 namespace kiln::cann {
+namespace {
+
+/// Whether it stands before the profile's flags, as it does on the line of the vendor's opc.
+bool is_overruled(const GnuOption& option, const ScriptCall* script) {
+  const Arg& word = option.words.back();
+  if (script == nullptr || script->overruling_options.count(word.text) != 0) return false;
+  return word.kind != Arg::Kind::search_folder && !boost::starts_with(option.words.front().text, "-O");
+}
+
+}  // namespace
+
 std::optional<std::string> macro_value(const Args& line, std::string_view macro) {
   std::optional<std::string> value;
   for (const GnuOption& option : parse_gnu_options(line)) {
@@ -67,10 +78,13 @@ Args Commands::compiler_line(std::string_view list, const Occasion& occasion) co
   if (occasion.relays_dump) facts.conditions.emplace("dump", "relayed");
   Args line;
   binary_.target.profile.edit(list, binary_.unit, facts, line);
+  Args overruled;
   Args options = macros_;
   for (const GnuOption& option : user_options(facts)) {
-    if (option.affects_compile) append(options, option.words);
+    if (option.affects_compile)
+      append(is_overruled(option, binary_.script) ? overruled : options, option.words);
   }
+  line.insert(line.begin(), overruled.begin(), overruled.end());
 
   const auto folders = std::stable_partition(line.begin(), line.end(), [](const Arg& arg) {
     return arg.kind != Arg::Kind::search_folder || arg.text != "-I";

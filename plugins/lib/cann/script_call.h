@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct ScriptCall {
   using WithHostTiling = std::function<void(Steps&, const HostTiling&)>;
 
   bool auto_sync = true;
+  /// The values of the options that overrule the driver's flags. Those flags overrule all other options but
+  /// -O.
+  std::set<std::string> overruling_options;
   bool input_placeholders = false;
   bool output_placeholders = false;
   /// Behind the outputs, the launch passes a buffer for the shapes that the kernel computes.
