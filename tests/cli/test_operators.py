@@ -225,3 +225,23 @@ def test_a_bad_initial_value_is_refused_with_its_place(ws, toolkit, side, fields
     add_custom(ws, **{side: {"name": "z", **fields}})
     message = build(ws, status=2).stderr
     assert "kiln.yaml:" in message and words in message
+
+
+@pytest.mark.parametrize("toolkit", ["8.1", "9.1"], indirect=True)
+def test_a_struct_that_is_registered_for_template_arguments_is_measured(ws, toolkit):
+    text = """#include "kernel_operator.h"
+#include "ascendc/host_api/tiling/template_argument.h"
+#define WIDE 1
+struct Small { uint64_t words[1]; };
+struct Large { uint64_t words[5]; };
+ASCENDC_TPL_ARGS_DECL(AddCustom, ASCENDC_TPL_BOOL_DECL(MODE, 0, 1));
+ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_BOOL_SEL(MODE, 0, 1)));
+template <int MODE> __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR workspace, GM_ADDR tiling) {
+  REGISTER_TILING_DEFAULT(Small);
+  if constexpr (MODE == WIDE) { REGISTER_TILING_FOR_TILINGKEY("MODE == WIDE", Large); }
+}
+"""
+    add_custom(ws, text=text, kernel_type="AIV_ONLY")
+    assert "warning" not in build(ws).stderr and sidecar(ws)["opParaSize"] == 40 + 8
+    add_custom(ws, text=text, kernel_type="AIV_ONLY", debug="oom")
+    assert "the keys that use Large" in build(ws).stderr

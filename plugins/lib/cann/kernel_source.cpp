@@ -209,6 +209,7 @@ void KernelSource::find_unmeasured_structs() {
     }
     if (!toolkit_measures && key.tiling_struct.empty()) names.insert(found_.default_tiling_struct);
   }
+  if (!toolkit_measures) names.insert(found_.unassigned_structs.begin(), found_.unassigned_structs.end());
   names.erase("");
   unmeasured_structs_.assign(names.begin(), names.end());
 }
@@ -232,6 +233,10 @@ void KernelSource::write_tiling_header(Steps& steps, const HostTiling& host, con
   spec.constant_data = binary_.is_static() || binary_.specialization != nullptr;
 
   find_unmeasured_structs();
+  if (settings.debugs("oom") && !found_.unassigned_structs.empty()) {
+    steps.warn("the oom checks are wrong for the keys that use " + found_.unassigned_structs.front() +
+               ", as kiln cannot tell which they are; name it in their ASCENDC_TPL_TILING_STRUCT_SEL");
+  }
 
   known_tiling_size_ = host.reported_size;
   if (spec.default_struct.empty()) spec.default_struct = host.default_struct;

@@ -68,15 +68,20 @@ Keys keep_declared(const Keys& found, const std::vector<std::uint64_t>& declared
   return keys;
 }
 
-void apply_rule(const StructRule& rule, Keys& keys) {
+void apply_rule(const StructRule& rule, Discovery& found) {
   const Tokens condition(rule.condition, "");
-  for (TilingKey& key : keys) {
+  for (TilingKey& key : found.keys) {
     const auto value_of = [&](const std::string& name) {
       return name == "TILING_KEY_VAR" ? Integer{key.value, kUint64} : rule.names.value(name);
     };
     try {
       if (evaluate(condition.all(), {value_of}, Arithmetic::preprocessor).bits == 0) continue;
     } catch (const NotConstant& failure) {
+      // The vendor's driver reads no condition for template keys, so sources write any text there.
+      if (!key.template_arguments.empty()) {
+        found.unassigned_structs.push_back(rule.tiling_struct);
+        return;
+      }
       fail(rule.where, "cannot evaluate the condition " + quote(condition.all()) +
                            " of REGISTER_TILING_FOR_TILINGKEY: " + failure.reason +
                            "; macros are not expanded inside its string");
@@ -94,7 +99,7 @@ void assign_structs(const std::vector<StructRule>& rules, Discovery& found) {
   const std::string needs_default = " needs a default struct as well; add REGISTER_TILING_DEFAULT";
   for (const StructRule& rule : rules) {
     if (fallback.empty()) fail(rule.where, "REGISTER_TILING_FOR_TILINGKEY" + needs_default);
-    apply_rule(rule, found.keys);
+    apply_rule(rule, found);
   }
   const auto struct_of = [&](const TilingKey& key) -> const std::string& {
     return key.tiling_struct.empty() ? fallback : key.tiling_struct;

@@ -71,6 +71,8 @@ struct Discovery {
   /// Every KERNEL_TASK_TYPE_DEFAULT in order. One that several passes see is listed once.
   std::vector<DeclaredType> default_kernel_types;
   std::string default_tiling_struct;  ///< REGISTER_TILING_DEFAULT; empty if there is none.
+  /// Those of REGISTER_TILING_FOR_TILINGKEY whose condition does not tell which template keys use them.
+  std::vector<std::string> unassigned_structs;
   bool no_registered_tiling = false;  ///< REGISTER_NONE_TILING.
   bool deterministic = false;         ///< ENABLE_DETERMINISTIC().
   bool uses_kfc_server = false;       ///< AscendC::KfcServer is named, so an untyped kernel is mixed.

@@ -11,7 +11,7 @@ namespace kiln::cann {
 namespace {
 
 /// Raise this when the same source and options would give another result, so that cached ones lapse.
-constexpr std::string_view kFormat = "kiln-discovery-3";
+constexpr std::string_view kFormat = "kiln-discovery-4";
 
 template <typename T, typename Struct>
 using If = std::enable_if_t<std::is_same_v<std::remove_const_t<T>, Struct>>;
@@ -39,10 +39,10 @@ If<T, DumpMarks> fields(Visitor& visit, T& marks) {
 
 template <typename Visitor, typename T>
 If<T, Discovery> fields(Visitor& visit, T& found) {
-  visit(found.keys, found.default_kernel_types, found.default_tiling_struct, found.no_registered_tiling,
-        found.deterministic, found.uses_kfc_server, found.uses_hard_sync, found.starts_early, found.dump,
-        found.entry.parameters, found.entry.is_template, found.entry.is_extern_c, found.entry.where,
-        found.entry.has_library_name);
+  visit(found.keys, found.default_kernel_types, found.default_tiling_struct, found.unassigned_structs,
+        found.no_registered_tiling, found.deterministic, found.uses_kfc_server, found.uses_hard_sync,
+        found.starts_early, found.dump, found.entry.parameters, found.entry.is_template,
+        found.entry.is_extern_c, found.entry.where, found.entry.has_library_name);
 }
 
 class Writer {
