@@ -46,7 +46,8 @@ values:
                     aarch64-linux/ascendc/, aarch64-linux/asc/, tikicpulib,
                     gnu/bits, include/c++, kernel_tiling/kernel_tiling.h]
   # Searched last, if the toolkit has them. The vendor's operator repositories include from here.
-  optional_include_folders: [pkg_inc/op_common]
+  # CANN 9.1 moved op_kernel/ from the first to the second.
+  optional_include_folders: [pkg_inc/op_common, include/op_common]
   init_value_dtypes: [float16, float32, int8, int16, int32, int64, uint8, uint16, uint32, uint64]
   # The number, the macro, the C++ type and the width in bits.
   dtypes:

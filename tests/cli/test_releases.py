@@ -95,8 +95,10 @@ def test_each_release_has_its_include_folders_and_header(ws, toolkit, folders, h
 
 
 @pytest.mark.parametrize("toolchain", ["bisheng", "cpu-debug"])
-def test_the_toolkits_headers_for_operators_are_searched(ws, toolkit, toolchain):
-    header = toolkit.root / "pkg_inc/op_common/op_kernel/helper.h"
+@pytest.mark.parametrize("toolkit, folder", [("9.0", "pkg_inc"), ("9.1", "pkg_inc"), ("9.1", "include")],
+                         indirect=["toolkit"])
+def test_the_toolkits_headers_for_operators_are_searched(ws, toolkit, folder, toolchain):
+    header = toolkit.root / folder / "op_common/op_kernel/helper.h"
     header.parent.mkdir(parents=True)
     header.write_text("#define HELPED 1\n")
     add_custom(ws, text='#include "op_kernel/helper.h"\n' + source(body="static_assert(HELPED);"), toolchain=toolchain)
