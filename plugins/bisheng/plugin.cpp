@@ -59,6 +59,11 @@ class Bisheng : public CannToolchain {
       kernel.warnings.push_back(target_.chip.name +
                                 " has no super kernels, so it gets no relocatable binary");
     }
+    if (macro_value(unit.options, "AICORE_EXCEPTION_RESTART").value_or("0") != "0") {
+      kernel.warnings.emplace_back(
+          "under AICORE_EXCEPTION_RESTART the vendor's wrapper runs an interrupted kernel again, but kiln's "
+          "does not, so its outputs would stay unfinished; remove the macro, or use the vendor's build");
+    }
     for (Binary& binary : combinations_of(kernel)) {
       recipes.push_back(modes_.recipe_for(binary, make_recipe<KernelRecipe>));
       if (!wants_twins || !target_.chip.has("super_kernel")) continue;

@@ -43,3 +43,9 @@ def test_the_device_compilers_own_options_arrive_in_order(ws, toolkit):
     steps = json.loads(ws.kiln("plan", "--json", "--soc", "910B").stdout)["steps"]
     [line] = (" ".join(step["command"]) for step in steps if step["stage"] == "compile")
     assert words in line and "DETERMINISTIC_MODE=0" not in line
+
+
+@pytest.mark.parametrize("option, warns", [("-DAICORE_EXCEPTION_RESTART", True), ("-DAICORE_EXCEPTION_RESTART=0", False)])
+def test_a_restart_that_the_wrapper_lacks_draws_a_warning(ws, toolkit, option, warns):
+    add_custom(ws, options=[option])
+    assert ("runs an interrupted kernel again" in build(ws).stderr) == warns
