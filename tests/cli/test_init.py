@@ -291,3 +291,16 @@ skipped, because
 1 op_kernel_aicpu folder passed over, since only AI Core kernels are drafted
 """
     assert "a chip is unknown: 1 (Alien)" in ws.kiln("init", "alien", status=2).stderr
+
+
+def test_the_summary_names_kernels_outside_operators_and_links_that_lead_away(ws):
+    simple(ws, "ops/near", "Near")
+    simple(ws, "elsewhere/far", "Far")
+    ws.write("ops/kernels/loose.cpp", KERNEL % ("loose", ""))
+    ws.write("ops/kernels/host.cpp", "int main() {}")
+    (ws.dir / "ops/far").symlink_to("../elsewhere/far")
+    (ws.dir / "ops/again").symlink_to("near")
+    assert ws.kiln("init", "ops").stdout.splitlines()[1:] == [
+        "1 operator: 1 drafted whole, 0 drafted with TODOs, 0 skipped",
+        "1 source with __global__ outside any operator passed over (kernels/loose.cpp)",
+        "1 link to other folders not followed (far)"]

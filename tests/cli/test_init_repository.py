@@ -54,6 +54,8 @@ def test_the_repository_is_found_from_one_operators_folder(ws, toolkit):
     ("config/ascendc_config.json", '[{"name": "Keep"}]', "config/ascendc_config.json is not read"),
     (f"{SETTINGS}/all_ops_impl_mode.ini", "\ufeffKeep=high_performance,keep_fp16\r\n", "high_performance, keep_fp16"),
     ("keep/op_host/config/ascend910b/keep_simplified_key.ini", "[Keep]\r\ndefault = 1\r\n", "key mode 1"),
+    ("keep/op_host/config/ascend910b/keep_simplified_key.ini", "[Keep]\ndefault=0\nascend910b=1\n", "key mode 1"),
+    ("keep/config/ascend910b/keep_binary.json", "{}", "keep_binary.json is not read: it is not in op_host/config"),
     ("keep/op_host/keep_950.cpp", "REGISTER_OP_AICORE_CONFIG(Keep, ascend950, f);", "REGISTER_OP_AICORE_CONFIG"),
     ("keep/CMakeLists.txt", "add_kernel_sources(SIMPLIFIED_KEY None)", "key mode None"),
     ("keep/CMakeLists.txt", "add_kernel_sources(IMPL_MODE high_performance,high_precision)", "high_precision"),

@@ -278,7 +278,8 @@ class BuildReader {
       if (!boost::ends_with(file.native(), "_simplified_key.ini") ||
           !context_.chips.same(file.parent_path().filename(), soc_))
         continue;
-      check_key_mode(ini_value(context_.tree.text(file), op_type_, "default"), context_.tree.shown(file));
+      for (const std::string& key : {std::string("default"), file.parent_path().filename().string()})
+        check_key_mode(ini_value(context_.tree.text(file), op_type_, key), context_.tree.shown(file));
     }
   }
 

@@ -266,10 +266,12 @@ void add_unused_files(SourceTree& tree, const fs::path& folder, const std::set<f
                                          (entries.empty() ? "no entry was found in it"
                                                           : "no SoC uses its entry '" + entries[0] + "'")});
   }
-  for (const fs::path& file : tree.files_below(folder / "op_host")) {
-    if (is_binary_list(file) && used.count(file) == 0)
-      doubts.push_back(
-          {Topic::operands, tree.shown(file) + " is not read: it is for no drafted operator and SoC"});
+  for (const fs::path& file : tree.files_below(folder)) {
+    if (!is_binary_list(file) || used.count(file) != 0 || tree.operator_of(file) != folder) continue;
+    doubts.push_back({Topic::operands,
+                      tree.shown(file) + " is not read: " +
+                          (is_below(file, folder / "op_host/config") ? "it is for no drafted operator and SoC"
+                                                                     : "it is not in op_host/config")});
   }
 }
 

@@ -61,11 +61,14 @@ SourceTree::SourceTree(const fs::path& root, fs::path project)
     std::error_code unreadable;
     const bool is_folder = at->is_directory(unreadable);
     const bool leads_to_root = is_folder && is_below(root / "", path);
+    const bool is_link_below_root = is_folder && at->is_symlink(unreadable) && is_below(path, root);
     if (!leads_to_root && (path.filename().native()[0] == '.' ||
                            (is_folder && fs::exists(path / "CMakeCache.txt", unreadable)))) {
       at.disable_recursion_pending();
     } else if (belongs_to_tests(path, root)) {
       if (path.filename() == "op_kernel" && is_below(path, root)) ++passed_over_.test_folders;
+    } else if (is_link_below_root && !is_below(fs::canonical(path) / "", fs::canonical(root))) {
+      passed_over_.links.push_back(shown(path));
     } else if (is_folder && path.filename() == "op_kernel_aicpu") {
       if (is_below(path, root)) ++passed_over_.aicpu_folders;
     } else if (is_folder && (path.filename() == "op_kernel" || path.filename() == "op_host")) {
@@ -79,6 +82,26 @@ SourceTree::SourceTree(const fs::path& root, fs::path project)
   std::sort(operator_folders_.begin(), operator_folders_.end());
   operator_folders_.erase(std::unique(operator_folders_.begin(), operator_folders_.end()),
                           operator_folders_.end());
+  std::sort(passed_over_.links.begin(), passed_over_.links.end());
+  find_loose_sources(root);
+}
+
+void SourceTree::find_loose_sources(const fs::path& root) {
+  for (const fs::path& file : files_below(root)) {
+    try {
+      if (is_source(file) && operator_of(file).empty() && boost::contains(text(file), "__global__"))
+        passed_over_.loose_sources.push_back(shown(file));
+    } catch (const Error&) {
+      continue;  // An unreadable file that belongs to no operator is no reason to stop.
+    }
+  }
+}
+
+fs::path SourceTree::operator_of(const fs::path& file) const {
+  for (fs::path folder = file.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    if (std::binary_search(operator_folders_.begin(), operator_folders_.end(), folder)) return folder;
+  }
+  return {};
 }
 
 std::vector<fs::path> SourceTree::files_below(const fs::path& folder) const {

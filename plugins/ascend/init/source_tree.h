@@ -22,10 +22,12 @@ bool is_arch_folder(const std::string& name);
 bool is_source(const fs::path& file);
 bool is_source_or_header(const fs::path& file);
 
-/// The folders of kernels below the root that are not drafted.
+/// What is below the root and may hold kernels, but is not drafted.
 struct PassedOver {
   std::size_t test_folders = 0;
   std::size_t aicpu_folders = 0;
+  std::vector<std::string> links;          ///< To folders outside the root.
+  std::vector<std::string> loose_sources;  ///< They name __global__, but belong to no operator.
 };
 
 /// The files below a folder and, if it is a part of an operator repository, those of all the repository. They
@@ -39,6 +41,8 @@ class SourceTree {
   const fs::path& top() const { return top_; }
   /// The folders at or below the root that hold an op_kernel or an op_host folder.
   const std::vector<fs::path>& operator_folders() const { return operator_folders_; }
+  /// The nearest of those that holds the file; empty if none does.
+  fs::path operator_of(const fs::path& file) const;
   const PassedOver& passed_over() const { return passed_over_; }
 
   /// Whether it is among a repository's contributed operators, which may repeat the types of its own.
@@ -61,6 +65,8 @@ class SourceTree {
   std::string expanded(const fs::path& file, const std::vector<std::string>& defines = {});
 
  private:
+  void find_loose_sources(const fs::path& root);
+
   fs::path top_;
   fs::path project_;
   std::vector<fs::path> files_;

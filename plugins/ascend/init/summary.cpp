@@ -37,17 +37,21 @@ std::string count_of(std::size_t count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
-std::string lines_of(const std::string& heading, const Tally& tally) {
+/// "(a, b, c, ...)"
+std::string first_of(std::vector<std::string> names) {
   constexpr std::size_t kMostNamed = 3;
+  if (names.size() > kMostNamed) {
+    names.resize(kMostNamed);
+    names.emplace_back("...");
+  }
+  return "(" + boost::join(names, ", ") + ")";
+}
+
+std::string lines_of(const std::string& heading, const Tally& tally) {
   std::string text = tally.empty() ? "" : heading + "\n";
-  for (auto [topic, names] : tally) {
-    const std::size_t count = names.size();
-    if (count > kMostNamed) {
-      names.resize(kMostNamed);
-      names.emplace_back("...");
-    }
-    text += "  " + std::string(describe(topic)) + ": " + std::to_string(count) + " (" +
-            boost::join(names, ", ") + ")\n";
+  for (const auto& [topic, names] : tally) {
+    text += "  " + std::string(describe(topic)) + ": " + std::to_string(names.size()) + " " +
+            first_of(names) + "\n";
   }
   return text;
 }
@@ -85,6 +89,11 @@ std::string summarize_drafts(const std::vector<KernelDraft>& kernels, std::size_
   if (passed_over.aicpu_folders != 0)
     text += count_of(passed_over.aicpu_folders, "op_kernel_aicpu folder") +
             " passed over, since only AI Core kernels are drafted\n";
+  if (const auto& sources = passed_over.loose_sources; !sources.empty())
+    text += count_of(sources.size(), "source") + " with __global__ outside any operator passed over " +
+            first_of(sources) + "\n";
+  if (const auto& links = passed_over.links; !links.empty())
+    text += count_of(links.size(), "link") + " to other folders not followed " + first_of(links) + "\n";
   return text;
 }
 
