@@ -2,6 +2,7 @@
 """Compares kiln's build times with Ninja's, ccache's and sccache's. docs/performance.md has the method."""
 import argparse
 import contextlib
+import itertools
 import os
 import shutil
 import socket
@@ -50,8 +51,9 @@ class Bench:
         self.rounds = rounds
         self.jobs = f"-j{jobs}"
 
-    def workload(self, compiler: str = "clang++", kernels: int = 1, keys: int = 32, headers: int = 300, empty: bool = False) -> Workload:
-        load = Workload(Path(tempfile.mkdtemp(dir=self.scratch)), compiler, kernels, keys, headers, empty).write()
+    def workload(self, compiler: str = "clang++", kernels: int = 1, keys: int = 32, headers: int = 300, empty: bool = False,
+                 dtypes: tuple[str, ...] = ()) -> Workload:
+        load = Workload(Path(tempfile.mkdtemp(dir=self.scratch)), compiler, kernels, keys, headers, empty, dtypes).write()
         time.sleep(2)  # ccache distrusts brand-new headers.
         return load
 
@@ -69,7 +71,8 @@ class Bench:
         return kiln
 
     def ninja_from_nothing(self, load: Workload) -> Contender:
-        ninja = self.ninja(load, expect="[33/33]")
+        steps = (load.keys + 1) * max(1, len(load.dtypes))
+        ninja = self.ninja(load, expect=f"[{steps}/{steps}]")
         ninja.prepare = lambda: remove(load.folder / "obj")
         return ninja
 
@@ -89,6 +92,36 @@ class Bench:
     def no_prefix(self) -> None:
         load = self.workload()
         compare("Cold, 32 keys, clang++", self.rounds, self.ninja_from_nothing(load), self.from_nothing(load, "plain.yaml", "kiln with no prefix"))
+
+    def twins(self) -> None:
+        load = self.workload(keys=8, dtypes=("int8", "int16", "int32", "float32"))
+        kiln = self.from_nothing(load, "plain.yaml", "kiln with no prefix")
+        kiln.expect = "13 jobs ran"  # Eight compiles, the trial and four links.
+        compare("Cold, 8 keys by 4 twin dtypes", self.rounds, self.ninja_from_nothing(load), kiln)
+
+    def watching(self) -> None:
+        """Short rounds, since the difference is smaller than the machine's drift over a long one."""
+        load = self.workload(keys=2)
+        watched, unwatched = (self.from_nothing(load, "plain.yaml", name) for name in ("watched", "with KILN_WATCH=off and no cache"))
+        unwatched.env.update(KILN_WATCH="off", KILN_CACHE_MODE="disable")
+        compare("Cold, 2 keys", 7 * self.rounds, unwatched, watched)
+
+    def comments(self) -> None:
+        load = self.workload()
+        kiln, ninja = self.kiln(load, expect=NOTHING_RAN), self.ninja(load, "ccache", "[33/33]")
+        header = load.folder / "include/base.h"
+        text = header.read_text()
+        edits = itertools.count()
+
+        def edit(lines: int) -> None:
+            header.write_text(f"// {next(edits):08}\n" * lines + text)
+            time.sleep(1.1)  # ccache distrusts brand-new headers.
+
+        kiln.prepare = ninja.prepare = lambda: edit(1)
+        warm_up(kiln, kiln, ninja)
+        compare("A comment changed in place, 32 keys", 2 * self.rounds, ninja, kiln)
+        kiln.prepare = ninja.prepare = lambda: edit(next(edits))
+        compare("A comment that moves lines, 32 keys", self.rounds, ninja, kiln)
 
     def one_key(self) -> None:
         load = self.workload(keys=1)
@@ -155,7 +188,7 @@ class Bench:
 
 
 def main() -> None:
-    cases = ["warm", "launcher", "large", "one_key", "cold", "cold_gcc", "no_prefix"]
+    cases = ["warm", "launcher", "large", "one_key", "cold", "cold_gcc", "no_prefix", "twins", "comments", "watching"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=cases, help=f"any of {', '.join(cases)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3, help="of the cold builds")

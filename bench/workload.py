@@ -1,4 +1,5 @@
 """A project shaped like an operator build, for kiln and for Ninja: one big header, and one compile per key."""
+import itertools
 import json
 import random
 from dataclasses import dataclass
@@ -54,6 +55,8 @@ class Workload:
     headers: int = 300
     # With empty headers a build has the same files to check, and is quick to make for the first time.
     empty: bool = False
+    # Each gives a binary of its own. The source never looks at them, so their compiles are twins.
+    dtypes: tuple[str, ...] = ()
 
     def write(self) -> "Workload":
         rng = random.Random(1)
@@ -89,16 +92,20 @@ class Workload:
         return text + "}\n"
 
     def write_project(self, name: str, more: dict[str, str]) -> None:
-        defaults = {"entry": "run", "include_dirs": ["include"], **more}
+        defaults: dict[str, object] = {"entry": "run", "include_dirs": ["include"], **more}
+        if self.dtypes:
+            defaults["inputs"] = [{"name": "x", "dtype": self.dtypes}]
         kernels = "".join(f"  - {{name: op{i}, source: op{i}.cpp, tiling_keys: {list(range(self.keys))}}}\n" for i in range(self.kernels))
         (self.folder / name).write_text(f"socs: [host]\ndefaults: {json.dumps(defaults)}\nkernels:\n{kernels}")
 
     def write_ninja(self) -> None:
         lines = [f"rule cc\n  command = $$LAUNCHER {self.compiler} -std=c++17 -O2 -fPIC -Iinclude $defines -MD -MF $out.d -c $in -o $out",
                  "  depfile = $out.d\n  deps = gcc", f"rule link\n  command = {self.compiler} -shared $in -o $out"]
-        for kernel in range(self.kernels):
-            objects = [f"obj/op{kernel}_{key}.o" for key in range(self.keys)]
+        for kernel, dtype in itertools.product(range(self.kernels), self.dtypes or [""]):
+            binary = f"op{kernel}{dtype}"
+            objects = [f"obj/{binary}_{key}.o" for key in range(self.keys)]
             for key, name in enumerate(objects):
-                lines.append(f"build {name}: cc op{kernel}.cpp\n  defines = -DTILING_KEY_VAR={key}UL -Drun=op{kernel}_{key}")
-            lines.append(f"build obj/op{kernel}.so: link {' '.join(objects)}")
+                defines = f"-DTILING_KEY_VAR={key}UL -Drun={binary}_{key}" + (f" -DDTYPE_X={dtype}" if dtype else "")
+                lines.append(f"build {name}: cc op{kernel}.cpp\n  defines = {defines}")
+            lines.append(f"build obj/{binary}.so: link {' '.join(objects)}")
         (self.folder / "build.ninja").write_text("\n".join(lines) + "\n")

@@ -58,6 +58,9 @@ add_library(kiln_core STATIC
   src/exec/step.cpp
   src/exec/step_key.cpp
   src/exec/step_runner.cpp
+  src/exec/token_key.cpp
+  src/exec/twin_survey.cpp
+  src/exec/twins.cpp
   src/exec/written_files.cpp
   src/front_end/host.cpp
   src/front_end/other_tool.cpp
@@ -65,6 +68,10 @@ add_library(kiln_core STATIC
   src/gnu/compiler_line.cpp
   src/gnu/depfile.cpp
   src/gnu/flags.cpp
+  src/gnu/line_marker.cpp
+  src/gnu/source_layout.cpp
+  src/gnu/tokens.cpp
+  src/gnu/twin_name.cpp
   src/jit/background.cpp
   src/jit/build.cpp
   src/jit/bundle.cpp

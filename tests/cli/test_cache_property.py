@@ -16,7 +16,8 @@ class World:
     def __init__(self, ws, seed):
         self.ws = ws
         self.random = random.Random(seed)
-        self.keys = {"tiling_keys": [1, 2], "include_dirs": ["a", "b", "c"], "options": [], "defines": {"D": 0}}
+        self.keys = {"tiling_keys": [1, 2], "include_dirs": ["a", "b", "c"], "options": [], "defines": {"D": 0},
+                     "inputs": [{"name": "x", "dtype": ["int8", "float32"]}]}
         for name in NAMES:
             self.write_header("c/" + name)
         self.edit_source()
@@ -37,7 +38,13 @@ class World:
     def edit_source(self):
         includes = "".join(f"#include {self.random.choice(['<{}>', '{!r}']).format(n)}\n".replace("'", '"') for n in NAMES)
         optional = "#if __has_include(<w.h>)\n#define W 1\n#else\n#define W 0\n#endif"
-        self.ws.write("k.cpp", source("TILING_KEY_VAR + 10 * X + 100 * Y + 1000 * Z + 10000 * W + 100000 * D", includes + optional))
+        more = self.random.choice(["", "", " + __LINE__", " + __builtin_LINE()", " + ORIG_DTYPE_X", " + sizeof __func__"])
+        self.ws.write("k.cpp", source("TILING_KEY_VAR + 10 * X + 100 * Y + 1000 * Z + 10000 * W + 100000 * D" + more, includes + optional))
+
+    def edit_without_meaning(self):
+        path = self.ws.dir / self.random.choice(["k.cpp", "c/x.h", "c/y.h"])
+        line = self.random.choice(["// @", "/* @\n*/", "#define UNUSED@ 1", "#if TILING_KEY_VAR == 9\nint other@;\n#endif"])
+        path.write_text(line.replace("@", str(self.random.getrandbits(24))) + "\n" + path.read_text())
 
     def toggle_optional_header(self):
         path = self.ws.dir / "b/w.h"
@@ -89,7 +96,7 @@ def test_a_cached_build_equals_a_clean_one(ws, seed, compiler):
     ws.env["CXX"] = compiler
     world = World(ws, seed)
     world.check()
-    changes = [world.edit_header] * 4 + [world.change_flags] * 3 + [world.remove_header] * 2 + [
+    changes = [world.edit_header] * 4 + [world.change_flags] * 3 + [world.remove_header] * 2 + [world.edit_without_meaning] * 3 + [
         world.edit_source, world.toggle_optional_header, world.toggle_optional_header, world.move_checkout,
         world.move_cache, world.damage_cache, world.damage_output, world.kill_a_build]
     for change in world.random.sample(changes, len(changes)):

@@ -21,6 +21,7 @@ from workspace import KILN, Workspace
 
 JOBS = 3  # Two keys and a link.
 STEPS = JOBS + 1  # kiln merges the keys itself.
+BUILT_BEFORE_NOTES = 2  # One for each compile.
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +146,7 @@ def test_variants_of_a_precompiled_prefix_are_shared_without_it(checkout, folder
         ws.write("include/factor.h", "#ifndef FACTOR\n#define FACTOR 10\n#endif\n")
     builds_quietly(first, JOBS)
     assert "the prefix is shared" in first.kiln("explain").stdout
-    assert len(objects(folder, "manifests")) == STEPS
+    assert len(objects(folder, "manifests")) == STEPS + BUILT_BEFORE_NOTES
     builds_quietly(second, 0)
 
 
@@ -243,7 +244,7 @@ def test_blobs_are_named_by_sha256_and_compressed_with_zstd(checkout, folder):
     blobs = {path.name: zstd(path.read_bytes(), "-d") for path in objects(folder, "blobs")}
     assert all(hashlib.sha256(data).hexdigest() == name for name, data in blobs.items())
     assert library(ws).read_bytes() in blobs.values()
-    assert len(objects(folder, "manifests")) == STEPS
+    assert len(objects(folder, "manifests")) == STEPS + BUILT_BEFORE_NOTES
 
 
 @pytest.mark.parametrize("shelf, damage", [

@@ -41,7 +41,8 @@ Services Engine::services_with(JobLimiter& limiter, Runner& job_runner) {
                     caches_.store.get(),
                     caches_.remote.get(),
                     caches_.mode == CacheMode::force,
-                    watches_tools(environment())};
+                    watches_tools(environment()),
+                    reuses_by_tokens(environment())};
   services.make_strategy = [this](StepRunner& runner) { return make_prefix_sharing(runner, prefix_demand_); };
   return services;
 }

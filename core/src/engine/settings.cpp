@@ -64,6 +64,11 @@ unsigned job_count_from(const Environment& environment, std::string_view name) {
   return count ? static_cast<unsigned>(std::min(count.number(), kMost)) : 0;
 }
 
+bool reuses_by_tokens(const Environment& environment) {
+  const Value reuse = variable(environment, "KILN_REUSE");
+  return !reuse || reuse.boolean();
+}
+
 bool watches_tools(const Environment& environment) {
   const Value watch = variable(environment, "KILN_WATCH");
   return !watch || watch.boolean();

@@ -13,6 +13,7 @@
 namespace kiln {
 
 bool watches_tools(const Environment& environment);
+bool reuses_by_tokens(const Environment& environment);
 unsigned jobs_of(const Options& options);
 std::uint64_t memory_budget_of(const Options& options);
 

@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "gnu/compiler_line.h"
-#include "gnu/depfile.h"
+#include "gnu/line_marker.h"
+#include "gnu/tokens.h"
 #include "support/elf.h"
 #include "support/text.h"
 
@@ -13,10 +14,6 @@ namespace {
 
 constexpr std::string_view kClockMark = "kiln_clock_macro";
 constexpr const char* kUsesClock = "its source uses __DATE__, __TIME__ or __TIMESTAMP__";
-
-bool is_compile(const Job& job) {
-  return job.dependencies == Dependencies::compiler || job.dependencies == Dependencies::preprocessor;
-}
 
 std::string program_folder_of(const Step& step) {
   return std::string(parent_of(step.scope->roots.absolute(step.job()->program)));
@@ -39,15 +36,6 @@ void check_is_repeatable(const Job& job, const JobRun& run, bool is_watched) {
   if (record.read_calendar) throw Uncacheable{is_compile(job) ? kUsesClock : "it asked for the date"};
 }
 
-/// Clang names a lambda by its place. The C library's assert passes that name on whole, so a search finds it.
-bool uses_pretty_function(std::string_view line) {
-  constexpr std::string_view kName = "__PRETTY_FUNCTION__";
-  for (std::size_t at = 0; (at = search(line, kName, at)) != npos; at += kName.size()) {
-    if (!ends_with(line.substr(0, at), "__extension__ ")) return true;
-  }
-  return false;
-}
-
 /// Whether a search of the outputs finds each path that the job's debug information holds.
 bool debug_paths_show(const Step& step, const JobRun& run, const std::vector<std::string>& outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -62,7 +50,8 @@ std::string terminal_of(const Entry& entry) {
   return !entry.pinned.empty() && entry.pinned.back().root == Root::none ? entry.pinned.back().name : "";
 }
 
-/// Whether preprocessed text could give code that holds the path of one of `folders`.
+/// Whether preprocessed text could give code that holds the path of one of `folders`. Clang names a lambda
+/// by its place.
 bool may_hold_a_path(std::string_view text, const std::vector<std::string>& folders) {
   const std::vector<std::string_view> lines = split(text, "\n");
   return std::any_of(lines.begin(), lines.end(), [&](std::string_view line) {
@@ -168,10 +157,15 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
       (shows(beside) || contains(run.result.err, beside)))
     footprint.program_folder = roots.abstract(program_folder_of(step));
 
-  const std::string bytes = encode(footprint);
-  entry.footprint = Digest::of(bytes);
-  if (!context_.store->write_blob(entry.footprint, bytes)) throw Uncacheable{"the cache cannot be written"};
+  entry.footprint = store_footprint(footprint);
   entry.retry_policy = run.retry_policy;
+}
+
+Digest EntryValidator::store_footprint(const Footprint& footprint) const {
+  const std::string bytes = encode(footprint);
+  const Digest digest = Digest::of(bytes);
+  if (!context_.store->write_blob(digest, bytes)) throw Uncacheable{"the cache cannot be written"};
+  return digest;
 }
 
 EntryValidator::Check EntryValidator::check(const Step& step, const Entry& entry, FileTable::Age age) const {

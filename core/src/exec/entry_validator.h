@@ -15,6 +15,12 @@ class EntryValidator {
   /// Fills in the conditions of `entry` for a job that just made `outputs`. Throws Uncacheable.
   void record(const Step& step, const JobRun& run, const std::vector<std::string>& outputs, Entry& entry);
 
+  /// Both throw Uncacheable.
+  Footprint footprint_of(const Step& step, const JobRun& run) {
+    return FootprintBuilder(context_, step, run, mentions_).finish();
+  }
+  Digest store_footprint(const Footprint& footprint) const;
+
   /// The first condition of `entry` that does not hold, in words; nothing if all do.
   /// `need_inputs` is called before a check that reads the step's inputs.
   std::optional<std::string> first_unmet(const Step& step, const Digest& key, const Entry& entry,

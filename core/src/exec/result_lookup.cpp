@@ -27,10 +27,14 @@ bool ResultLookup::use_entry(Step& step, const Entry& entry, const Digest& key, 
 }
 
 bool ResultLookup::use(Step& step, const std::string& description, const std::optional<Manifest>& manifest,
-                       Restore restore) {
+                       Restore restore, Entry* used) {
   if (context_.rebuild) return false;
   const Digest key = Digest::of(description);
-  const auto accept = [&](const Entry& entry) { return use_entry(step, entry, key, restore); };
+  const auto accept = [&](const Entry& entry) {
+    if (!use_entry(step, entry, key, restore)) return false;
+    if (used != nullptr) *used = entry;
+    return true;
+  };
   return (manifest && std::any_of(manifest->entries.begin(), manifest->entries.end(), accept)) ||
          shared_.offer(step, description, accept);
 }

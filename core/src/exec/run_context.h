@@ -25,6 +25,7 @@ struct Services {
   RemoteServer* remote = nullptr;  ///< Null when there is no shared cache.
   bool rebuild = false;            ///< Store results, but use none.
   bool watch = true;               ///< Record what each tool reads.
+  bool reuse = true;               ///< Look a compile up by its tokens too.
   bool verify = false;             ///< Compile the plain way too, and compare.
   /// Empty if every job is to run as it is written.
   std::function<std::unique_ptr<CompileStrategy>(StepRunner&)> make_strategy;

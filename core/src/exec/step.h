@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -18,6 +19,15 @@
 namespace kiln {
 
 struct Step;
+
+/// The binaries that are made from one source for one SoC, as for several dtypes. Their compiles may be
+/// twins.
+struct Siblings {
+  static constexpr std::size_t kInOtherProcesses = SIZE_MAX;
+
+  std::string source;
+  std::size_t count = 1;
+};
 
 /// What the steps of one binary have in common.
 struct Scope {
@@ -40,6 +50,7 @@ struct Scope {
   bool maps_debug_paths = false;
   /// If not empty, tools write their errors to a terminal, and this says what kind.
   std::string terminal;
+  Siblings siblings;
 
   bool is_preparation() const { return prepares_for != nullptr; }
   /// A command that runs in its folder, under its time limit.
@@ -110,6 +121,11 @@ struct Step {
   /// Makes it a step whose result is `contents`, and so is done already.
   void prepare_text(const Scope& of, const Path& file, std::string contents);
 };
+
+/// Whether the job runs a GCC-style compiler.
+inline bool is_compile(const Job& job) {
+  return job.dependencies == Dependencies::compiler || job.dependencies == Dependencies::preprocessor;
+}
 
 /// The program and its arguments, with each output under its final name.
 std::vector<std::string> command_of(const Path& program, const Args& args, const Roots& roots);

@@ -4,6 +4,7 @@
 
 #include "cache/key_lock.h"
 #include "cache/statistics.h"
+#include "support/text.h"
 
 namespace kiln {
 
@@ -49,14 +50,11 @@ std::vector<std::string> StepRunner::forecast(const std::vector<const Step*>& st
 }
 
 bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
-  if (if_busy == IfBusy::give_up && has_strategy(step) && strategy_->should_wait(step)) return false;
+  if (if_busy == IfBusy::give_up && token_keys_.applies_to(step) && survey_.should_wait(step)) return false;
   artifacts_.restore_inputs(step);
-  if (context_.store == nullptr) {
-    run_and_store(step, "", {}, 0);
-    return true;
-  }
+  if (context_.store == nullptr) return make(step, {}, 0, if_busy);
   Store& store = *context_.store;
-  const std::vector<Digest> inputs = keys_.input_digests(step, FileTable::Age::now);
+  std::vector<Digest> inputs = keys_.input_digests(step, FileTable::Age::now);
   const std::string description = keys_.describe(step, inputs);
   const Digest key = Digest::of(description);
   const std::optional<KeyLock> lock = if_busy == IfBusy::wait
@@ -64,13 +62,75 @@ bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
                                           : KeyLock::try_acquire(store, key);
   if (!lock) return false;
 
+  std::optional<Miss> miss = resume(step, description);
   const std::optional<Manifest> manifest = lookup_.manifest_for(description);
   if (counted_as_hit(step, lookup_.use(step, description, manifest, Restore::all))) return true;
-  context_.build_log.explain(step.label, lookup_.reason_to_run(step, description, manifest));
+  if (!miss) {
+    miss = {description, std::move(inputs), lookup_.reason_to_run(step, description, manifest)};
+    if (counted_as_hit(step, replay_by_tokens(step, *miss))) return true;
+  }
   const std::uint64_t memory = context_.build_log.find(step.id).peak_memory;
-  run_and_store(step, description, inputs, memory == 0 && manifest ? manifest->peak_memory : memory);
+  if (!make(step, std::move(*miss), memory == 0 && manifest ? manifest->peak_memory : memory, if_busy))
+    return false;
   if (store.growth() > static_cast<std::int64_t>(store.settings().max_size / 10))
     add_counts_and_trim(store, {});
+  return true;
+}
+
+std::optional<StepRunner::Miss> StepRunner::resume(const Step& step, const std::string& description) {
+  const std::lock_guard lock(postponed_mutex_);
+  auto kept = postponed_.extract(&step);
+  if (!kept || kept.mapped().description != description) return std::nullopt;
+  return std::move(kept.mapped());
+}
+
+bool StepRunner::give_up(const Step& step, Miss miss) {
+  const std::lock_guard lock(postponed_mutex_);
+  postponed_.emplace(&step, std::move(miss));
+  return false;
+}
+
+bool StepRunner::replay_by_tokens(Step& step, Miss& miss) {
+  if (!token_keys_.applies_to(step) || !(survey_.may_have_a_twin(step) || token_keys_.was_built_before(step)))
+    return false;
+  std::optional<TokenKey> key = token_keys_.key_for(step, miss.inputs);
+  survey_.report(step, key && key->for_twins ? key->for_twins->description : "");
+  if (!key) return false;
+  try {
+    check_inputs_unchanged(step, miss.inputs, key->preprocessor.started);
+    const std::optional<Entry> entry = token_keys_.use(step, miss.token_key.emplace(std::move(*key)));
+    if (!entry) return false;
+    context_.store->add(miss.description, *entry, 0);
+    shared_.share(step, miss.description, *entry);
+    step.result->footprint = entry->footprint;
+    context_.build_log.update({step.id, Digest::of(miss.description), entry->footprint});
+  } catch (const Uncacheable&) {
+    miss.token_key.reset();
+    return false;
+  }
+  const std::string change = ends_with(miss.reason, " changed") ? miss.reason : "its source changed";
+  context_.build_log.explain(step.label, change + ", but not in meaning");
+  return true;
+}
+
+bool StepRunner::make(Step& step, Miss miss, std::uint64_t memory, IfBusy if_busy) {
+  const bool may_wait = if_busy == IfBusy::wait;
+  std::optional<Twins::Turn> turn =
+      miss.token_key ? twins_.take_turn(step, *miss.token_key, may_wait) : Twins::Turn();
+  const bool is_renamed = turn && turn->is_trusted && !context_.verify;
+  if (!turn || (!is_renamed && !may_wait && has_strategy(step) && strategy_->should_wait(step)))
+    return give_up(step, std::move(miss));
+
+  if (context_.store != nullptr)
+    context_.build_log.explain(step.label,
+                               miss.reason + (is_renamed ? "; it is a twin of " + turn->twin : ""));
+  JobRun done = is_renamed ? std::move(*turn->from_twin) : run(step, memory);
+  if (!is_renamed && turn->from_twin) twins_.compare(step, *turn, done);
+  std::optional<Entry> entry = take_and_store(step, miss, done);
+  if (!entry || !token_keys_.applies_to(step)) return true;
+  token_keys_.note_built(step);
+  if (miss.token_key) entry = token_keys_.store(step, *miss.token_key, done, *entry);
+  if (miss.token_key && entry && !is_renamed) twins_.store(step, *miss.token_key, *entry);
   return true;
 }
 
@@ -104,18 +164,17 @@ JobRun StepRunner::run(const Step& step, std::uint64_t memory) {
   return has_strategy(step) ? strategy_->run(step, memory) : jobs_.run(step, memory);
 }
 
-void StepRunner::run_and_store(Step& step, const std::string& description, const std::vector<Digest>& inputs,
-                               std::uint64_t memory) {
-  JobRun done = run(step, memory);
+std::optional<Entry> StepRunner::take_and_store(Step& step, const Miss& miss, JobRun& done) {
   const std::vector<std::string> blobs = Artifacts::take_outputs(step, done);
   step.result = done.result;
-  if (context_.store == nullptr) return;
+  if (context_.store == nullptr) return std::nullopt;
 
   const Roots& roots = step.scope->roots;
   Store& store = *context_.store;
   Entry entry;
+  bool is_stored = false;
   try {
-    check_inputs_unchanged(step, inputs, done.started);
+    check_inputs_unchanged(step, miss.inputs, done.started);
     if (step.job() != nullptr) validator_.record(step, done, blobs, entry);
     for (std::size_t i = 0; i < blobs.size(); ++i) {
       const Artifact& output = step.outputs[i];
@@ -125,17 +184,19 @@ void StepRunner::run_and_store(Step& step, const std::string& description, const
     entry.out = roots.abstract(done.result.out);
     entry.err = roots.abstract(done.result.err);
     entry.notice = roots.abstract(done.result.notice);
-    store.add(description, entry, done.result.peak_memory);
+    store.add(miss.description, entry, done.result.peak_memory);
     step.result->footprint = entry.footprint;
-    if (step.job() != nullptr) ++misses_;
-    shared_.share(step, description, entry);
+    if (step.job() != nullptr) ++(done.result.cached ? hits_ : misses_);
+    shared_.share(step, miss.description, entry);
+    is_stored = true;
   } catch (const Uncacheable& refusal) {
     context_.build_log.explain(step.label, "it cannot be cached: " + refusal.reason);
     ++uncacheable_;
   }
   const auto milliseconds = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(done.result.time.count()));
   context_.build_log.update(
-      {step.id, Digest::of(description), entry.footprint, milliseconds, done.result.peak_memory});
+      {step.id, Digest::of(miss.description), entry.footprint, milliseconds, done.result.peak_memory});
+  return is_stored ? std::optional(std::move(entry)) : std::nullopt;
 }
 
 void StepRunner::finish() {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 #include <string>
 
 #include "exec/compile_strategy.h"
-#include "exec/result_lookup.h"
+#include "exec/twin_survey.h"
+#include "exec/twins.h"
 
 namespace kiln {
 
@@ -37,14 +40,27 @@ class StepRunner {
   Artifacts& artifacts() { return artifacts_; }
 
  private:
+  /// A step whose first key has missed.
+  struct Miss {
+    std::string description;
+    std::vector<Digest> inputs;
+    std::string reason;
+    std::optional<TokenKey> token_key;
+  };
+
   bool has_strategy(const Step& step) const {
     return strategy_ && step.job() != nullptr && step.job()->prefix;
   }
   bool counted_as_hit(const Step& step, bool is_hit);
   bool execute_locked(Step& step, IfBusy if_busy);
+  /// The same Miss as when the step last gave up, unless its key has changed since.
+  std::optional<Miss> resume(const Step& step, const std::string& description);
+  bool give_up(const Step& step, Miss miss);
+  bool replay_by_tokens(Step& step, Miss& miss);
+  bool make(Step& step, Miss miss, std::uint64_t memory, IfBusy if_busy);
   JobRun run(const Step& step, std::uint64_t memory);
-  void run_and_store(Step& step, const std::string& description, const std::vector<Digest>& inputs,
-                     std::uint64_t memory);
+  /// Gives the step its result. Nothing if that cannot be cached.
+  std::optional<Entry> take_and_store(Step& step, const Miss& miss, JobRun& done);
   void check_inputs_unchanged(const Step& step, const std::vector<Digest>& inputs, FileTime started);
 
   RunContext& context_;
@@ -55,7 +71,12 @@ class StepRunner {
   SharedResults shared_{context_, keys_};
   Artifacts artifacts_;
   ResultLookup lookup_{context_, validator_, shared_, artifacts_};
+  TokenKeys token_keys_{context_, keys_, jobs_, validator_, lookup_, shared_};
+  TwinSurvey survey_;
+  Twins twins_{context_, keys_, validator_};
   std::unique_ptr<CompileStrategy> strategy_;
+  std::mutex postponed_mutex_;
+  std::map<const Step*, Miss> postponed_;
   std::atomic<std::uint64_t> hits_{0};
   std::atomic<std::uint64_t> misses_{0};
   std::atomic<std::uint64_t> uncacheable_{0};

@@ -30,6 +30,7 @@ std::vector<FrontEnd::File> FrontEndHost::build(const KernelSpec& kernel, const 
   Scope scope = make_scope(recipe->name(), *target_, unit, roots, {std::chrono::hours(24 * 365)});
   scope.task_code = plugin_file_;
   scope.work_is_temporary = true;
+  scope.siblings.count = Siblings::kInOtherProcesses;
   selection.binaries.push_back({target_, &unit, std::move(recipe), std::move(scope)});
 
   if (!context_) context_.emplace(engine_.local_services(limiter_), cancellation_, name_);

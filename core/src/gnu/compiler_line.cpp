@@ -57,4 +57,13 @@ Args without_outputs(const Args& args) {
   return kept;
 }
 
+Args without_macros(const Args& args) {
+  Args kept;
+  for (const gnu::Option& option : gnu::parse(args)) {
+    if (option.name == "-D" || option.name == "-U") continue;
+    for (std::size_t i = 0; i < option.size; ++i) kept.push_back(args[option.first + i]);
+  }
+  return kept;
+}
+
 }  // namespace kiln

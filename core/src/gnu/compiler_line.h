@@ -37,4 +37,7 @@ std::size_t size_of_mapped_prefix(std::string_view word);
 /// `args` without the outputs, and without the flags that ask for them or for a depfile.
 Args without_outputs(const Args& args);
 
+/// `args` without -D and -U.
+Args without_macros(const Args& args);
+
 }  // namespace kiln

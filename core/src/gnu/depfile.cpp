@@ -1,7 +1,6 @@
 #include "gnu/depfile.h"
 
 #include <algorithm>
-#include <set>
 
 #include "support/text.h"
 
@@ -54,27 +53,6 @@ std::vector<std::string> parse_depfile(std::string_view text) {
   }
   end_word();
   return files;
-}
-
-std::vector<std::string> files_entered(std::string_view preprocessed) {
-  std::set<std::string> files;
-  for (const std::string_view line : split(preprocessed, "\n")) {
-    // # LINE "NAME" FLAGS, where the flag 1 marks an #include and its absence a #line.
-    const std::size_t open = starts_with(line, "# ") ? line.find('"') : std::string_view::npos;
-    const std::size_t close = open == std::string_view::npos ? open : line.rfind('"');
-    if (close == open || !starts_with(line.substr(close), "\" 1") || line[open + 1] == '<') continue;
-    std::string name;
-    for (std::size_t i = open + 1; i < close; ++i) {
-      if (line[i] == '\\' && i + 3 < close && line[i + 1] >= '0' && line[i + 1] <= '3') {
-        name += static_cast<char>(((line[i + 1] & 7) << 6) | ((line[i + 2] & 7) << 3) | (line[i + 3] & 7));
-        i += 3;
-      } else {
-        name += line[line[i] == '\\' ? ++i : i];
-      }
-    }
-    files.insert(std::move(name));
-  }
-  return {files.begin(), files.end()};
 }
 
 }  // namespace kiln

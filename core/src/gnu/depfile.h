@@ -16,7 +16,4 @@ std::string depfile_text(const std::vector<std::string>& targets,
 /// The prerequisites of a depfile's first rule.
 std::vector<std::string> parse_depfile(std::string_view text);
 
-/// The files that the line markers of preprocessed text say were entered.
-std::vector<std::string> files_entered(std::string_view preprocessed);
-
 }  // namespace kiln

@@ -209,9 +209,10 @@ class Launch {
     environment().variables[kOuterVariable] = kCaching;
     LocalRunner local(environment());
     // Each output has a build log of its own, which knows what changed and how long it took.
-    RunContext context({environment(), *limiter_, local, local, caches_.store.get(), caches_.remote.get(),
-                        caches_.mode == CacheMode::force, watches_tools(environment())},
-                       cancellation_, call_.kind + " " + call_.subject);
+    RunContext context(
+        {environment(), *limiter_, local, local, caches_.store.get(), caches_.remote.get(),
+         caches_.mode == CacheMode::force, watches_tools(environment()), reuses_by_tokens(environment())},
+        cancellation_, call_.kind + " " + call_.subject);
     StepRunner runner(context);
     try {
       if (!runner.replay(step)) {

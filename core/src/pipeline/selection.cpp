@@ -69,6 +69,7 @@ class Selector {
     for (const Value& kernel : document["kernels"].items()) choose(kernel, check);
     check_requested_names();
     for (const auto& [keys, soc] : wanted_) try_to_add(keys, *soc);
+    count_siblings();
 
     if (selection_.binaries.empty() && !selection_.failures.empty())
       throw Error(selection_.failures.front().error);
@@ -81,6 +82,14 @@ class Selector {
   }
 
  private:
+  void count_siblings() {
+    std::map<std::string, std::size_t> counts;
+    for (BinaryToBuild& binary : selection_.binaries)
+      ++counts[binary.scope.siblings.source = binary.scope.soc + "/" + binary.unit->source.name];
+    for (BinaryToBuild& binary : selection_.binaries)
+      binary.scope.siblings.count = counts[binary.scope.siblings.source];
+  }
+
   /// A mistake in what the request leaves out is only a warning.
   void note_mistake(const Report::Failure& mistake, bool is_in_request) {
     const Error& error = mistake.error;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
 #include <string_view>
 
 namespace kiln {
@@ -7,5 +10,11 @@ namespace kiln {
 /// Whether `bytes` are a 64-bit little-endian ELF file with no compressed section, so that a search finds
 /// each of its strings.
 bool is_uncompressed_elf(std::string_view bytes);
+
+/// A 64-bit little-endian object with each section's and symbol's name passed through `rename`. Its layout
+/// depends on nothing else, so two objects that differ only in layout give equal bytes. Nothing for any other
+/// kind of file.
+std::optional<std::string> with_renamed_symbols(std::string_view object,
+                                                const std::function<std::string(std::string_view)>& rename);
 
 }  // namespace kiln

@@ -1,0 +1,222 @@
+#include "exec/token_key.h"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "gnu/compiler_line.h"
+#include "gnu/tokens.h"
+#include "support/text.h"
+
+namespace kiln {
+namespace {
+
+using namespace std::string_literals;
+
+std::string name_in_footprint(const Path& path) {
+  return encode(path);
+}
+
+/// Whether one process alone read the files. A compiler may take several passes and show only one with -E,
+/// and what a wrapper reads may be the comments.
+bool has_one_reader(const TokenKey& key, const JobRun& run) {
+  std::set<std::string_view> names;
+  for (const auto& [name, file] : key.covered) names.insert(name_of(name));
+  std::set<std::uint32_t> readers;
+  for (const auto& [event, path, value, seeks_modules] : run.record.observations) {
+    if (event.kind == kWatchRead && names.count(name_of(path)) != 0) readers.insert(event.process);
+  }
+  return readers.size() == 1;
+}
+
+/// What decides the text of a depfile.
+std::string paths_found(const Footprint& footprint) {
+  std::string paths;
+  for (const Footprint::File& file : footprint.files) paths += name_in_footprint(file.path);
+  for (const Footprint::Probe& probe : footprint.probes) {
+    if (probe.kind == FileKind::file) paths += name_in_footprint(probe.path);
+  }
+  return paths;
+}
+
+Digest digest_without(std::string text, const std::string& name) {
+  replace_all(text, name, "\1");
+  return Digest::of(text);
+}
+
+}  // namespace
+
+JobRun run_from_tokens(const TokenKey& key, Footprint rest) {
+  JobRun run;
+  run.started = key.preprocessor.started;
+  run.record = key.preprocessor.record;
+  run.ran_elsewhere = key.preprocessor.ran_elsewhere;
+  run.prepared = std::make_shared<const Footprint>(std::move(rest));
+  return run;
+}
+
+bool TokenKeys::applies_to(const Step& step) const {
+  const Job* job = step.job();
+  if (!context_.reuse || !context_.watch || context_.store == nullptr || job == nullptr ||
+      !is_compile(*job) || step.scope->is_preparation() || step.is_verbatim)
+    return false;
+  const auto count = [&](auto is_it) { return std::count_if(job->args.begin(), job->args.end(), is_it); };
+  return count([](const Arg& arg) { return arg.kind == Arg::Kind::source; }) == 1 &&
+         count([](const Arg& arg) { return arg.text == "-c"; }) > 0 &&
+         !find_option(job->args, gnu::kMakesNoObject) && !find_untracked_flag(job->args, true) &&
+         !step.outputs.empty();
+}
+
+std::string TokenKeys::describe_command(const Step& step) {
+  return keys_.describe(step, std::vector<Digest>(step.inputs.size())) + "obuilt before\0"s;
+}
+
+bool TokenKeys::was_built_before(const Step& step) {
+  const std::string command = describe_command(step);
+  bool is_known = context_.store->load<bool>(Store::Area::identities, Digest::of(command)).has_value();
+  const auto note = [&](const Entry& /*entry*/) {
+    is_known = true;
+    return false;
+  };
+  if (!is_known) shared_.offer(step, command, note);
+  return is_known;
+}
+
+void TokenKeys::note_built(const Step& step) {
+  const std::string command = describe_command(step);
+  context_.store->save(Store::Area::identities, Digest::of(command), true);
+  shared_.share(step, command, {});
+}
+
+const SourceLayout& TokenKeys::layout_of(const std::string& file, const Digest& digest) {
+  return layouts_.get(digest, [&] {
+    const std::string text = try_read_file(file).value_or("");
+    if (Digest::of(text) != digest) throw Uncacheable{file + " changed while the tool ran"};
+    return SourceLayout(text);
+  });
+}
+
+std::string TokenKeys::describe_for_twins(const Step& step, std::vector<Digest> inputs,
+                                          const std::vector<std::string>& entered) {
+  Job job = *step.job();
+  job.args = without_macros(without_outputs(job.args));
+  Step common;
+  common.prepare(*step.scope, step.stage, std::move(job));
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const std::string file = step.scope->roots.spell(*step.inputs[i].first);
+    if (step.inputs[i].second != nullptr && std::find(entered.begin(), entered.end(), file) != entered.end())
+      inputs[i] = digest_without(read_file(file), step.scope->binary);
+  }
+  return keys_.describe(common, inputs);
+}
+
+std::optional<TokenKey> TokenKeys::describe(const Step& step, std::vector<Digest> inputs,
+                                            JobRun preprocessor) {
+  const Roots& roots = step.scope->roots;
+  const std::string text = read_file(preprocessor.outputs.at(0).temporary());
+  preprocessor.outputs.clear();
+  TokenKey key{{}, {}, std::move(preprocessor)};
+  const Footprint read = validator_.footprint_of(step, key.preprocessor);
+  std::unordered_map<std::string, Digest> digests;
+  for (const Footprint::File& file : read.files) digests.emplace(name_in_footprint(file.path), file.digest);
+  const Disk disk = context_.disk(*step.scope);
+  PathPlacer placer(step, disk);
+  std::vector<std::string> entered;
+  // System headers and generated files are seldom edited, so they count byte by byte.
+  const auto cover = [&](const LineMarker& marker) {
+    const SourceLayout* layout = nullptr;
+    entered.push_back(marker.file);
+    for (const Path& path : marker.is_system ? std::vector<Path>() : placer.place(marker.file)) {
+      const auto digest = digests.find(name_in_footprint(path));
+      if (digest == digests.end()) continue;
+      layout = &layout_of(roots.absolute(path), digest->second);
+      key.covered.emplace(marker.file, Footprint::File{path, digest->second});
+    }
+    return layout;
+  };
+  std::optional<Tokens> tokens = describe_tokens(text, step.job()->args, roots, cover);
+  if (!tokens) return std::nullopt;
+  tokens->description += roots.abstract(key.preprocessor.result.err);
+  if (step.outputs.size() > 1) tokens->description += paths_found(read);
+
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto [first, last] = key.covered.equal_range(roots.spell(*step.inputs[i].first));
+    if (first != last && first->second.digest == inputs[i]) inputs[i] = {};
+  }
+  key.description =
+      keys_.describe(step, inputs) + "otokens 1 " + Digest::of(tokens->description).hex() + '\0';
+  const std::string& name = step.scope->binary;
+  if (step.scope->siblings.count == 1 || step.outputs.size() > 1 || tokens->has_positions) return key;
+  if (std::optional<TwinName> found = TwinName::find(text, name)) {
+    key.for_twins = {describe_for_twins(step, inputs, entered) + "otwins 1 " +
+                         digest_without(std::move(tokens->description), name).hex() + '\0',
+                     std::move(*found)};
+  }
+  return key;
+}
+
+std::optional<TokenKey> TokenKeys::key_for(const Step& step, std::vector<Digest> inputs) {
+  Path output = step.outputs.front().path;
+  output.name += ".i";
+  Args args = without_outputs(step.job()->args);
+  append(args, {"-E", "-Wno-unused-command-line-argument", "-o", Arg::output(output)});
+  constexpr std::uint64_t kMemory = 128 << 20;
+  std::optional<JobRun> run = jobs_.try_once(step, std::move(args), kMemory);
+  if (!run || !run->record.gap.empty() || run->record.read_calendar || run->shows_final_names)
+    return std::nullopt;
+  run->slot.reset();
+  try {
+    return describe(step, std::move(inputs), std::move(*run));
+  } catch (const Uncacheable&) {
+    return std::nullopt;  // The compile meets the same obstacle, and says so.
+  }
+}
+
+std::optional<Entry> TokenKeys::use(Step& step, const TokenKey& key) {
+  Entry entry;
+  if (!lookup_.use(step, key.description, lookup_.manifest_for(key.description), ResultLookup::Restore::all,
+                   &entry))
+    return std::nullopt;
+  const std::optional<Footprint> rest = read_footprint(*context_.store, entry.footprint);
+  if (!rest) return std::nullopt;
+  Footprint whole = validator_.footprint_of(step, run_from_tokens(key, *rest));
+  whole.program_folder = rest->program_folder;
+  if (!rest->program_home.empty()) whole.program_home = rest->program_home;
+  entry.footprint = validator_.store_footprint(whole);
+  return entry;
+}
+
+std::optional<Entry> TokenKeys::store(const Step& step, const TokenKey& key, const JobRun& run, Entry entry) {
+  std::optional<Footprint> footprint = read_footprint(*context_.store, entry.footprint);
+  // A retry's flags may have given other tokens.
+  if (!footprint || !footprint->gap.empty() || entry.retry_policy || !has_one_reader(key, run))
+    return std::nullopt;
+  std::unordered_map<std::string, Digest> kept;
+  for (const Footprint::File& file : footprint->files)
+    kept.emplace(name_in_footprint(file.path), file.digest);
+  std::set<std::string> dropped;
+  for (const auto& [name, file] : key.covered) {
+    const auto read = kept.find(name_in_footprint(file.path));
+    if (read == kept.end() || read->second != file.digest) return std::nullopt;
+    // A warning gives a file's line numbers and quotes its text.
+    if (!contains(run.result.err, name_of(name)) && !contains(run.result.out, name_of(name)))
+      dropped.insert(read->first);
+  }
+  std::vector<Footprint::File>& files = footprint->files;
+  const auto is_dropped = [&](const Footprint::File& file) {
+    return dropped.count(name_in_footprint(file.path)) != 0;
+  };
+  files.erase(std::remove_if(files.begin(), files.end(), is_dropped), files.end());
+  footprint->twins.clear();
+  footprint->aliases = context_.disk(*step.scope).aliases(*footprint);
+  try {
+    entry.footprint = validator_.store_footprint(*footprint);
+  } catch (const Uncacheable&) {
+    return std::nullopt;
+  }
+  context_.store->add(key.description, entry, run.result.peak_memory);
+  shared_.share(step, key.description, entry);
+  return entry;
+}
+
+}  // namespace kiln

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/digest.h"
+
+namespace kiln {
+
+/// How a source file is written, apart from its comments. Preprocessed text does not show that, but warnings
+/// and debug information follow it. A comment that is misread here can cost a hit, but cannot change any
+/// code.
+class SourceLayout {
+ public:
+  explicit SourceLayout(std::string_view text);
+
+  /// Of every character outside the comments, with its line and column.
+  const Digest& positions() const { return positions_; }
+  /// Appends what can decide a warning about line `line`, where `previous` is the last one that gave tokens.
+  void describe(std::size_t line, std::size_t previous, bool with_indentation,
+                std::string& description) const;
+
+ private:
+  struct Line {
+    std::uint64_t code = 0;              ///< A hash of its indentation and its words.
+    std::uint64_t fall_through = 0;      ///< A hash of its text, if that may be such a comment as GCC heeds.
+    std::size_t indentation = SIZE_MAX;  ///< The most for an empty line.
+    bool is_directive = false;
+  };
+
+  std::vector<Line> lines_;
+  Digest positions_;
+};
+
+/// `text` with a space for each character of a comment, other than its line ends.
+std::string with_blank_comments(std::string_view text);
+
+/// Where the string or character literal starts that holds `line[at]`; npos if none does.
+std::size_t start_of_literal(std::string_view line, std::size_t at);
+
+}  // namespace kiln

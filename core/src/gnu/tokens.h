@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gnu/line_marker.h"
+#include "gnu/source_layout.h"
+#include "kiln/job.h"
+#include "support/roots.h"
+
+namespace kiln {
+
+/// Called for the main file and each header as it is entered. Null for one that counts byte by byte.
+using LayoutOf = std::function<const SourceLayout*(const LineMarker& entered)>;
+
+/// What a compiler will see of a source.
+struct Tokens {
+  /// Equal for two compiles only if they give the same object, and the same warnings apart from where those
+  /// point.
+  std::string description;
+  bool has_positions;  ///< Lines and columns reach the object, as in debug information.
+};
+
+/// Nothing if even a comment could change the result of `args`.
+std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args& args, const Roots& roots,
+                                      const LayoutOf& layout_of);
+
+/// Whether code may work on __PRETTY_FUNCTION__. The C library's assert only passes it on whole, so that a
+/// search of the object finds it.
+bool uses_pretty_function(std::string_view preprocessed);
+
+}  // namespace kiln

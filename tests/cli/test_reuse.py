@@ -1,0 +1,164 @@
+"""An edit that changes no meaning compiles nothing, and whatever it does change is never lost."""
+import random
+
+import pytest
+from fake_compiler import FakeCompiler
+from host_kernels import call, one_kernel, published
+from launcher import cc, counts
+from watching import SCALE, equals_plain
+
+COMPILERS = pytest.mark.parametrize("compiler", ["gcc", "clang"])
+HEADER = "#pragma once\n// note\n#define UNUSED 1\n#if TILING_KEY_VAR == 1\n#define V 10\n#else\n#define V 20\n#endif\n"
+
+
+def edit(ws, name, old, new):
+    text = (ws.dir / name).read_text()
+    assert old in text
+    ws.write(name, text.replace(old, new))
+
+
+def edited_once(ws, **keys):
+    """A kernel whose results are stored under their tokens too."""
+    ws.write("h.h", HEADER)
+    one_kernel(ws, "V", '#include "h.h"', tiling_keys=[1, 2], **keys)
+    ws.kiln("build")
+    edit(ws, "h.h", "note", "remark")
+    ws.kiln("build")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_only_the_variants_whose_meaning_changed_are_compiled(ws, compiler):
+    fake = FakeCompiler(ws, compiler)
+    edited_once(ws)
+    fake.take_calls()
+    for name, old, new in [("h.h", "remark", "a remark\n// that moves\n\n// lines"), ("h.h", "UNUSED 1", "UNUSED 2"),
+                           ("k.cpp", "extern", "// Returns V.\nextern"), ("k.cpp", "return", "return /* just */")]:
+        edit(ws, name, old, new)
+        assert "0 jobs ran" in ws.kiln("build").stderr and fake.take_built() == []
+        assert f"compile key 1: {name} changed, but not in meaning" in ws.kiln("explain").stdout
+        assert "0 jobs ran" in ws.kiln("build").stderr and not any("-E" in c["argv"] for c in fake.take_calls())
+    edit(ws, "h.h", "V 20", "V 30")
+    ws.kiln("build")
+    assert fake.take_built() == ["K_2"] and (call(ws, "K_1"), call(ws, "K_2")) == (10, 30)
+
+
+@pytest.mark.parametrize("reuse, edits", [("on", 0), ("off", 2)])
+def test_a_cold_build_and_one_with_reuse_off_never_preprocess(ws, reuse, edits):
+    fake = FakeCompiler(ws)
+    for number in range(1 + edits):
+        one_kernel(ws, "1", f"// {number}")
+        ws.kiln("build", KILN_REUSE=reuse)
+        assert [c["argv"].count("-E") for c in fake.take_calls() if "k.cpp" in c["argv"]] == [0]
+
+
+def test_another_machine_with_another_comment_compiles_nothing(ws):
+    ws.env["KILN_REMOTE_CACHE"] = f"file://{ws.root}/shared"
+    (ws.root / "shared").mkdir()
+    edited_once(ws)
+    ws.dir = ws.dir.rename(ws.root / "second")
+    edit(ws, "h.h", "remark", "word\n// more")
+    assert "0 jobs ran" in ws.kiln("build", "-o", "second-out", KILN_CACHE_DIR=ws.root / "second-cache").stderr
+
+
+def test_a_changed_compiler_setting_is_not_hidden_by_equal_tokens(ws):
+    ws.write("cc", '#!/bin/sh\nexec g++ "$@" $(cat flags)\n', executable=True)
+    ws.write("flags", "-fno-ident")
+    ws.env["CXX"] = "./cc"
+    edited_once(ws)
+    ws.write("flags", "-fident")
+    edit(ws, "h.h", "remark", "word")
+    ws.kiln("build")
+    ws.kiln("build", "--cache", "disable", "-o", "clean")
+    assert published(ws.out) == published(ws.dir / "clean")
+
+
+def after_edit(ws, line, text, old, new):
+    """What the launcher did after an edit of h.h, which must give what the plain compiler does."""
+    ws.write("x.cpp", '#include "h.h"\n')
+    for start in ("// first\n", "// start\n"):
+        ws.write("h.h", start + text)
+        assert equals_plain(ws, *line, "-c", "x.cpp")
+    counts(ws)
+    edit(ws, "h.h", old, new)
+    assert equals_plain(ws, *line, "-c", "x.cpp")
+    return "".join(counts(ws))
+
+
+FUNCTION = "int f(int x) {\n  if (x)\n    x += 2;\n  return /**/ x * x;\n}\n"
+SWITCH = "int f(int x) {\n  switch (x) {\n    case 1: ++x;\n    // fall through\n    case 2: ++x;\n  }\n  return x;\n}\n"
+MOVE = ("start", "start\n// more")
+
+
+@COMPILERS
+@pytest.mark.parametrize("flags, text, change", [
+    (["-g"], FUNCTION, MOVE), (["-g"], FUNCTION, ("/**/", "/* wider */")), (["-g"], FUNCTION, ("start", "other")),
+    (["-fsanitize=undefined"], FUNCTION, MOVE), (["-fopenmp"], "void g();\nvoid f() {\n#pragma omp parallel\ng();\n}\n", MOVE),
+    ([], "int line = __LINE__;\n", MOVE), ([], "int line = __builtin_LINE();\n", MOVE),
+    ([], "template <class T> auto name(T) { return __PRETTY_FUNCTION__; }\nauto n = name([] {});\n", MOVE),
+    ([], '__asm__(".inc" "bin \\"h.h\\"");\n', ("start", "other")),
+    (["-Wall"], "void f() { int unused; }\n", MOVE), (["-Wall"], "void f() { int unused; } // why\n", ("why", "how")),
+    ([], "#warning look\n", MOVE), ([], FUNCTION, ("start", "start\n#warning new")), (["-Wall"], FUNCTION, ("/**/", "/* /* */")),
+    (["-Wall"], FUNCTION, ("  return", "    return")), (["-Wextra"], SWITCH, ("fall through", "go on")),
+    (["-Wall"], "int f(int x) {\n  if (x)\n    ++x;\n#if 0\n#endif\n    ++x;\n  return x;\n}\n", ("#if 0\n#endif\n", "")),
+    (["-Wall"], "#define SAME(x) x == x\nint f(int x) { return SAME(x); }\n", ("return SAME(x)", "return x == x")),
+    (["-Wdocumentation"], "/// \\param x It.\nint f(int x);\n", ("param x", "param y")),
+], ids=range(19))
+def test_positions_and_comments_count_where_they_reach_the_result(ws, compiler, flags, text, change):
+    after_edit(ws, [compiler, "-O1", *flags], text, *change)
+
+
+@pytest.mark.parametrize("line, text, change", [
+    (["gcc", "-Wall", "-Wextra"], SWITCH, MOVE), (["clang", "-Wall"], FUNCTION, ("/**/", "/* wider */")),
+    (["gcc", "-g"], FUNCTION, ("start", "a longer start")), (["clang", "-fsanitize=undefined"], FUNCTION, ("start", "other")),
+    (["gcc", "-MD"], "const char* s = R\"(/*)\"; int n = 1'000; // end\n", ("end", "it's the end")),
+], ids=range(5))
+def test_the_launcher_hits_where_they_do_not(ws, line, text, change):
+    assert after_edit(ws, line, text, *change) == "hits"
+
+
+def test_a_warning_about_another_file_is_replayed(ws):
+    ws.write("x.c", '#include "h.h"\nvoid f(void) { int unused; }\n')
+    for text in ("// 1\n", "// 2\n", "// 3\n\n"):
+        ws.write("h.h", text)
+        counts(ws)
+        assert equals_plain(ws, "gcc", "-Wall", "-c", "x.c")
+    assert counts(ws) == {"hits": 1}
+
+
+def test_the_depfile_names_a_new_header_that_holds_no_tokens(ws):
+    ws.write("empty.h")
+    for text in ("// 1\n", "// 2\n", '#include "empty.h"\n'):
+        ws.write("x.c", text + "int x;\n")
+        cc(ws, "gcc", "-MD", "-c", "x.c")
+    assert "empty.h" in (ws.dir / "x.d").read_text()
+
+
+def test_a_compiler_with_a_pass_that_its_preprocessor_does_not_show_is_run_again(ws):
+    ws.write("cc", '#!/bin/sh\ncase "$*" in *" -E "*) exec gcc "$@";; esac\ngcc "$@" && gcc -DDEVICE "$@"\n', executable=True)
+    for value in (1, 2, 3):
+        ws.write("x.c", f"int host;\n#ifdef DEVICE\nint device = {value};\n#endif\n")
+        assert equals_plain(ws, "./cc", "-c", "x.c")
+
+
+LINES = ["", "// note @", "/* two\n   lines @ */", "#define UNUSED@ 1", "#ifdef OTHER\nint other@;\n#endif", "    // deep @"]
+CODE = ["int value@ = 1;", "int line@ = __LINE__;", "void loud@() { int unused; }", "int at@ = __builtin_LINE();", "#warning @",
+        "int f@(int x) { /* @ */ return x + 1; }"]
+
+
+@COMPILERS
+@pytest.mark.parametrize("seed", range(SCALE))
+def test_after_any_edits_the_launcher_equals_the_plain_compiler(ws, compiler, seed):
+    rng = random.Random(f"{compiler} {seed}")
+    for flags in ([], ["-Wall", "-MD"], rng.choice([["-g"], ["-fsanitize=undefined"]])):
+        files = {"x.cpp": ['#include "a.h"', "int last;"], "a.h": ['#include "b.h"'], "b.h": ["int first;"]}
+        for number in range(15):
+            lines = files[rng.choice(sorted(files))]
+            at = rng.randrange(len(lines) + 1)
+            is_replaced = rng.random() < 0.4 and at < len(lines) and "#include" not in lines[at]
+            lines[at:at + is_replaced] = [rng.choice(CODE if rng.random() < 0.15 else LINES).replace("@", str(number))]
+            for name, text in files.items():
+                ws.write(name, "\n".join(text) + "\n")
+            assert equals_plain(ws, compiler, "-O1", *flags, "-c", "x.cpp"), files
+    seen = counts(ws)
+    print(seen)
+    assert seen["hits"] > 0
