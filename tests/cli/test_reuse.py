@@ -116,6 +116,13 @@ def test_the_launcher_hits_where_they_do_not(ws, line, text, change):
     assert after_edit(ws, line, text, *change) == "hits"
 
 
+@COMPILERS
+@pytest.mark.parametrize("flag", ["-g", "-fsanitize=undefined"])
+def test_positions_count_when_only_a_wrapper_asks_for_them(ws, compiler, flag):
+    ws.write("cc", f'#!/bin/sh\nexec {compiler} {flag} "$@"\n', executable=True)
+    assert after_edit(ws, ["./cc"], FUNCTION, *MOVE) == "misses"
+
+
 def test_a_warning_about_another_file_is_replayed(ws):
     ws.write("x.c", '#include "h.h"\nvoid f(void) { int unused; }\n')
     for text in ("// 1\n", "// 2\n", "// 3\n\n"):

@@ -63,11 +63,6 @@ bool may_hold_a_path(std::string_view text, const std::vector<std::string>& fold
   });
 }
 
-/// A wrapper may have asked for it, and had it compressed.
-bool has_debug_information_or_bitcode(const std::string& object) {
-  return starts_with(object, "BC\xC0\xDE") || contains(object, "debug_info") || contains(object, ".gnu.lto_");
-}
-
 /// Line markers follow a move, but a path in the code, as from __FILE__, does not.
 std::string text_of_preprocessed(std::string_view text, const Roots& roots) {
   std::string abstracted = roots.abstract(text);

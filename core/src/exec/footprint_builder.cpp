@@ -22,8 +22,9 @@ bool is_text_that_holds(const std::string& file, std::string_view part) {
 }  // namespace
 
 bool FootprintBuilder::ByFolder::operator()(const Path& a, const Path& b) const {
-  return std::tuple(a.root, parent_of(a.name), name_of(a.name)) <
-         std::tuple(b.root, parent_of(b.name), name_of(b.name));
+  if (a.root != b.root) return a.root < b.root;
+  const int order = parent_of(a.name).compare(parent_of(b.name));
+  return order != 0 ? order < 0 : a.name < b.name;
 }
 
 FootprintBuilder::FootprintBuilder(RunContext& context, const Step& step, const JobRun& run,
@@ -138,9 +139,9 @@ void FootprintBuilder::add_probe(const Path& path, const WatchEvent& seen) {
 /// One missing folder stands for all that was looked for in it.
 void FootprintBuilder::add_absence(Path path) {
   if (kind_now(path) != FileKind::absent) throw_changed(path);
-  for (Path folder = path;
-       (folder.name = std::string(parent_of(folder.name))).size() > 0 && folder.name != "/"; path = folder) {
-    if (kind_now(folder) != FileKind::absent) break;
+  for (Path folder = path;; path = folder) {
+    folder.name = std::string(parent_of(folder.name));
+    if (folder.name.empty() || folder.name == "/" || kind_now(folder) != FileKind::absent) break;
   }
   note(probes_, path, FileKind::absent);
 }

@@ -137,7 +137,8 @@ std::optional<TokenKey> TokenKeys::describe(const Step& step, std::vector<Digest
   std::optional<Tokens> tokens = describe_tokens(text, step.job()->args, roots, cover);
   if (!tokens) return std::nullopt;
   tokens->description += roots.abstract(key.preprocessor.result.err);
-  if (step.outputs.size() > 1) tokens->description += paths_found(read);
+  if (step.outputs.size() > 1) tokens->description += roots.abstract(join(entered, "\n")) + paths_found(read);
+  key.has_positions = tokens->has_positions;
 
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const auto [first, last] = key.covered.equal_range(roots.spell(*step.inputs[i].first));
@@ -191,6 +192,10 @@ std::optional<Entry> TokenKeys::store(const Step& step, const TokenKey& key, con
   // A retry's flags may have given other tokens.
   if (!footprint || !footprint->gap.empty() || entry.retry_policy || !has_one_reader(key, run))
     return std::nullopt;
+  for (const Entry::Output& output : entry.outputs) {
+    const std::optional<std::string> bytes = context_.store->read_blob(output.blob);
+    if (!bytes || shows_unasked_positions(*bytes, run.args, key.has_positions)) return std::nullopt;
+  }
   std::unordered_map<std::string, Digest> kept;
   for (const Footprint::File& file : footprint->files)
     kept.emplace(name_in_footprint(file.path), file.digest);

@@ -24,6 +24,7 @@ struct TokenKey {
   JobRun preprocessor;
   /// The files that it stands for, by the names that the compiler gives them.
   std::multimap<std::string, Footprint::File> covered;
+  bool has_positions = false;
 };
 
 /// Finds the result of a compile whose source has changed, but not in meaning. Thread-safe.

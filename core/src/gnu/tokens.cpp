@@ -63,6 +63,16 @@ Reach reach_of(std::string_view preprocessed, const Args& args, std::string_view
 
 }  // namespace
 
+bool has_debug_information_or_bitcode(std::string_view object) {
+  return starts_with(object, "BC\xC0\xDE") || contains_any(object, {"debug_info", "debug_line", ".gnu.lto_"});
+}
+
+bool shows_unasked_positions(std::string_view object, const Args& args, bool has_positions) {
+  return (has_debug_information_or_bitcode(object) && !may_hide_paths(args)) ||
+         (!has_positions &&
+          contains_any(object, {"__ubsan_", "__asan_", "__hwasan_", "__llvm_prf", "__kmpc_"}));
+}
+
 bool uses_pretty_function(std::string_view preprocessed) {
   constexpr std::string_view kName = "__PRETTY_FUNCTION__";
   for (std::size_t at = 0; (at = search(preprocessed, kName, at)) != npos; at += kName.size()) {
@@ -100,6 +110,7 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
       if (is_entered && reach == Reach::positions)
         description += roots.abstract(place.file) +
                        encode(file->layout != nullptr ? file->layout->positions() : Digest());
+      if (reach == Reach::positions) description += encode(place.line);
       has_moved = true;
       continue;
     }

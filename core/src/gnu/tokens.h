@@ -27,6 +27,11 @@ struct Tokens {
 std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args& args, const Roots& roots,
                                       const LayoutOf& layout_of);
 
+/// A wrapper may have asked for it, and had it compressed.
+bool has_debug_information_or_bitcode(std::string_view object);
+/// Whether an object holds more about its source than the command says, as when a wrapper adds -g.
+bool shows_unasked_positions(std::string_view object, const Args& args, bool has_positions);
+
 /// Whether code may work on __PRETTY_FUNCTION__. The C library's assert only passes it on whole, so that a
 /// search of the object finds it.
 bool uses_pretty_function(std::string_view preprocessed);

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <ctime>
 #include <system_error>
 
@@ -92,13 +93,20 @@ std::string magic_of(const std::string& file) {
   return magic;
 }
 
+/// string_view::rfind goes byte by byte, and footprints ask this of every path many times.
+static std::size_t last_slash(std::string_view path) {
+  const void* slash = path.empty() ? nullptr : ::memrchr(path.data(), '/', path.size());
+  return slash == nullptr ? std::string_view::npos
+                          : static_cast<std::size_t>(static_cast<const char*>(slash) - path.data());
+}
+
 std::string_view parent_of(std::string_view path) {
-  const std::size_t slash = path.rfind('/');
+  const std::size_t slash = last_slash(path);
   return slash == std::string_view::npos ? std::string_view() : path.substr(0, slash == 0 ? 1 : slash);
 }
 
 std::string_view name_of(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
+  return path.substr(last_slash(path) + 1);
 }
 
 std::string_view extension_of(std::string_view path) {

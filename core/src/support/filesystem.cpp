@@ -1,7 +1,10 @@
 #include "support/filesystem.h"
 
+#include <array>
 #include <boost/filesystem/directory.hpp>
 #include <boost/filesystem/operations.hpp>
+#include <climits>
+#include <cstdlib>
 
 #include "support/text.h"
 
@@ -77,6 +80,8 @@ std::string normal_path(const std::string& path) {
 }
 
 std::string real_path(const std::string& path) {
+  // Boost starts again from the root at each link, which a build with nothing to do would feel.
+  if (std::array<char, PATH_MAX> real{}; ::realpath(path.c_str(), real.data()) != nullptr) return real.data();
   boost::system::error_code error;
   std::string absolute = absolute_path(path);
   while (starts_with(absolute, "//")) absolute.erase(0, 1);  // Boost takes "//name" for a network's root.

@@ -40,7 +40,8 @@ std::string_view trim(std::string_view text) {
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
   for (std::size_t start = text.find_first_not_of(separators); start != npos;) {
-    const std::size_t end = text.find_first_of(separators, start);
+    const std::size_t end =
+        separators.size() == 1 ? text.find(separators[0], start) : text.find_first_of(separators, start);
     pieces.push_back(text.substr(start, end - start));
     start = text.find_first_not_of(separators, end);
   }
