@@ -18,10 +18,14 @@ static struct SymbolTable tables[kMostLibraries];
 static size_t table_count;
 static size_t libraries_at_start;
 
+static void* at_address(ElfW(Addr) address) {
+  return (void*)address; /* NOLINT(performance-no-int-to-ptr): the loader gives addresses as numbers. */
+}
+
 static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info* object) {
   for (size_t i = 0; i < object->dlpi_phnum; ++i) {
     if (object->dlpi_phdr[i].p_type == PT_DYNAMIC)
-      return (const ElfW(Dyn)*)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+      return at_address(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
   }
   return NULL;
 }
@@ -36,8 +40,7 @@ static int add_table(struct dl_phdr_info* object, size_t size, void* is_past_own
   struct SymbolTable table = {.base = object->dlpi_addr};
   for (; entry->d_tag != DT_NULL; ++entry) {
     /* Most loaders, but not all, have added the base already. */
-    const void* address =
-        (const void*)(entry->d_un.d_ptr + (entry->d_un.d_ptr < table.base ? table.base : 0));
+    const void* address = at_address(entry->d_un.d_ptr + (entry->d_un.d_ptr < table.base ? table.base : 0));
     if (entry->d_tag == DT_GNU_HASH) table.hash = address;
     if (entry->d_tag == DT_SYMTAB) table.symbols = address;
     if (entry->d_tag == DT_STRTAB) table.names = address;
@@ -63,7 +66,7 @@ static void* find_in(const struct SymbolTable* table, const char* name, uint32_t
     const ElfW(Sym)* symbol = &table->symbols[i];
     if ((chain[i] | 1) == (hash | 1) && symbol->st_shndx != SHN_UNDEF &&
         ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && strcmp(table->names + symbol->st_name, name) == 0) {
-      found = (void*)(table->base + symbol->st_value);
+      found = at_address(table->base + symbol->st_value);
       if (table->versions == NULL || (table->versions[i] & kHiddenVersion) == 0) break;
     }
     if ((chain[i] & 1) != 0) break;
@@ -104,7 +107,7 @@ static int has_go_note(struct dl_phdr_info* program, size_t size, void* found) {
   (void)size;
   for (size_t i = 0; i < program->dlpi_phnum; ++i) {
     const ElfW(Phdr)* segment = &program->dlpi_phdr[i];
-    const char* at = (const char*)(program->dlpi_addr + segment->p_vaddr);
+    const char* at = at_address(program->dlpi_addr + segment->p_vaddr);
     const char* end = segment->p_type == PT_NOTE ? at + segment->p_filesz : at;
     while (end - at > (ptrdiff_t)sizeof(ElfW(Nhdr)) + 3) {
       const ElfW(Nhdr)* note = (const ElfW(Nhdr)*)at;

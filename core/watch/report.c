@@ -173,7 +173,7 @@ static void report_in(const char* record) {
   if (record_file >= 0) status_of(record_file, "", &record_status);
   process = (uint32_t)getpid();
 
-  const char* started_as = (const char*)getauxval(AT_EXECFN);
+  const char* started_as = (const char*)getauxval(AT_EXECFN); /* NOLINT(performance-no-int-to-ptr) */
   report(kWatchStarted, AT_FDCWD, started_as, "");
   report_look(kWatchRan, AT_FDCWD, started_as, 0);
   /* For a script, the kernel puts its interpreter there. */

@@ -50,7 +50,7 @@ std::string lay_out(const Takeover& takeover, const std::string& parent) {
   std::string identity = own_binary() + encode(takeover.programs);
   for (const auto& [name, file] : takeover.files)
     identity += encode(name) + encode(texts[name] = read_file(file));
-  const std::string folder = join_path(parent, Digest::of(identity).hex());
+  std::string folder = join_path(parent, Digest::of(identity).hex());
   if (contains(folder, ":")) throw Error(ErrorKind::io, "PATH cannot hold " + folder + ", which has a colon");
   make_folders(folder, 0755);
   for (const std::string& name : takeover.programs) {
