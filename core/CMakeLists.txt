@@ -114,6 +114,7 @@ add_library(kiln_core STATIC
   src/pipeline/export/export.cpp
   src/pipeline/export/split_recipe.cpp
   src/pipeline/input_list.cpp
+  src/pipeline/output_claims.cpp
   src/pipeline/plan.cpp
   src/pipeline/progress.cpp
   src/pipeline/project_check.cpp
@@ -122,12 +123,20 @@ add_library(kiln_core STATIC
   src/pipeline/recipe_steps.cpp
   src/pipeline/selection.cpp
   src/pipeline/targets.cpp
+  src/pipeline/yaml/after_link.cpp
+  src/pipeline/yaml/after_link_recipe.cpp
+  src/pipeline/yaml/step_commands.cpp
+  src/pipeline/yaml/yaml_recipe.cpp
+  src/pipeline/yaml/yaml_steps.cpp
+  src/pipeline/yaml/yaml_toolchain.cpp
   src/plugin/inventory.cpp
   src/plugin/plugins.cpp
   src/profile/edit_template.cpp
   src/profile/parsed_documents.cpp
+  src/profile/profile_check.cpp
   src/profile/soc_catalog.cpp
   src/profile/soc_names.cpp
+  src/profile/step_template.cpp
   src/profile/toolchain_profile.cpp
   src/project/kernel_keys.cpp
   src/project/project.cpp

@@ -35,6 +35,8 @@ endfunction()
 kiln_add_client(build_api_example ../examples/build_api/main.cpp)
 kiln_add_client(jit_client api/jit_client.cpp)
 kiln_add_client(jit_example ../examples/jit/main.cpp)
+kiln_add_plugin(pad ../examples/stage_plugin/pad.cpp)
+set_target_properties(kiln-pad PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
 add_subdirectory(compat)
 add_subdirectory(runtime)
 

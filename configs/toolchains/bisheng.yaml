@@ -1,6 +1,7 @@
 # Ascend C. The SoC profiles add each family's back-end flags.
 format: 1
 extends: cce
+known_values: []  # It reads only those that the shipped profiles set.
 conditions:
   jit_type: [cube, vector, mix_1_0, mix_0_1, mix_1_1, mix_1_2]
   variable: []

@@ -33,16 +33,19 @@ retry:
             Killed signal terminated, "LLVM ERROR: out of memory"]
     kind: killed
   - name: jump-range
+    stages: [discover, compile]
     match: [out of jump/jumpc imm range]
     kind: backend
     hint: the kernel's branches are too far apart; make it smaller
     try: [{set: [-mllvm -cce-aicore-jump-expand=true]}, *optimise_sanitized, *optimise, *spill_less]
   - name: stack-frame
+    stages: [discover, compile]
     match: ["stack frame size * exceeds limit (32768)"]
     kind: backend
     hint: 32 KiB is the most that the runtime gives a kernel unasked; use fewer or smaller local variables
     try: [*optimise_sanitized, *optimise, &hoist_less {set: [-mllvm -disable-machine-licm]}, *spill_less]
   - name: small-stack-frame
+    stages: [discover, compile]
     match: ["stack frame size * exceeds limit"]
     kind: backend
     hint: use fewer or smaller local variables
@@ -58,6 +61,7 @@ retry:
     kind: backend
     hint: a vector function spills registers, which --cce-disable-vf-stack-reserved-ubuf forbids
   - name: vector-stack
+    stages: [discover, compile]
     match: [exceeded vf stack size]
     kind: backend
     hint: a vector function spills too many registers; split it, or give it more of the unified buffer with
@@ -88,6 +92,7 @@ retry:
     match: ["ld.lld: error:"]
     kind: link
   - name: assembler
+    stages: [discover, compile]
     match: ["<unknown>:0: error:"]
     kind: backend
     try: default
@@ -97,9 +102,11 @@ retry:
             not allowed in template parameter, "error: use of undeclared", "error: expected"]
     kind: source
   - name: crash
-    match: [failed due to signal, terminated by signal, stack smashing detected, failed with exit code 139]
+    stages: [discover, compile]
+    match: &crash [failed due to signal, terminated by signal, stack smashing detected, failed with exit code 139]
     kind: crash
     try: default
+  - {name: other-crash, match: *crash, kind: crash}
   - name: backend
     stages: [discover, compile]
     kind: backend

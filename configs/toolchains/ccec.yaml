@@ -1,6 +1,7 @@
 # CCE C, as TBE and TIK generate it. The SoC profiles add each family's back-end flags.
 format: 1
 extends: cce
+known_values: []  # It reads only those that the shipped profiles set.
 flags:
   compile:
     - add: [-O2, "--cce-aicore-arch=${arch}", --cce-aicore-only, --cce-auto-sync=off,

@@ -1,6 +1,7 @@
 # The toolkit's CPU debug mode. It uses the host's compiler before CANN 9.0, and bisheng from then on.
 format: 1
 extends: gnu
+known_values: []  # It reads only those that the shipped profiles set.
 conditions:
   release: [8.1, 8.5, 9.0, 9.1, 8, 9]
   since: [8.1, 8.5, 9.0, 9.1]

@@ -1,5 +1,6 @@
 format: 1
 extends: gnu
+known_values: [compiler, output_suffix]
 conditions:
   sanitizer: [true, false]
 flags:

@@ -76,8 +76,10 @@ void export_build(const PlanOptions& options) {
   exported.inputs.files.insert(project.file());
 
   Report::Inputs read = exported.inputs;
-  for (const ExportedBuild::Command& command : exported.commands)
-    read.files.insert(command.inputs.begin(), command.inputs.end());
+  for (const auto* commands : {&exported.commands, &exported.kept_compiles}) {
+    for (const ExportedBuild::Command& command : *commands)
+      read.files.insert(command.inputs.begin(), command.inputs.end());
+  }
   for (const std::string* file : {&options.compile_commands, &options.ninja, &options.makefile})
     check_is_no_input(*file, read);
 

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "engine/json.h"
+#include "pipeline/yaml/yaml_toolchain.h"
 #include "support/text.h"
 
 namespace kiln::cli {
@@ -21,10 +22,10 @@ void show(const std::vector<PluginInfo>& plugins) {
 Command plugins_command() {
   const auto json = std::make_shared<bool>(false);
   return {"plugins",
-          "List the plugins, and check that each can be used",
+          "List the plugins and YAML toolchains, and check that each can be used",
           {{"--json", "", "Print JSON", json.get()}},
           [json](const Cancellation&) {
-            const std::vector<PluginInfo> plugins = list_plugins(Environment::current());
+            const std::vector<PluginInfo> plugins = list_plugins_and_toolchains(Environment::current());
             *json ? print(to_json(plugins)) : show(plugins);
             const auto works = [](const PluginInfo& plugin) { return plugin.fault.empty(); };
             return std::all_of(plugins.begin(), plugins.end(), works) ? kDone : kBuildFailed;

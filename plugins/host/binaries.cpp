@@ -82,6 +82,18 @@ std::vector<Binary> binaries_of(const Unit& unit, const Value& profile_values) {
   return binaries;
 }
 
+std::string library_suffix(const Value& profile_values) {
+  const Value& suffix = profile_values["output_suffix"];
+  if (!suffix) return ".so";
+  const std::string& text = suffix.text();
+  if (text.find_first_of("/\r\n") != std::string::npos)
+    suffix.fail(
+        "'output_suffix' ends a file's name, and cannot lead to another folder; use one such as '.elf'");
+  if (!text.empty() && text.find('.') == std::string::npos)
+    suffix.fail("'output_suffix' has no dot; did you mean '." + text + "'?");
+  return text;
+}
+
 std::string tiling_header(const std::string& bytes) {
   return std::string(kPreamble) + constant("TILING", bytes);
 }

@@ -19,6 +19,9 @@ std::vector<Binary> binaries_of(const Unit& unit, const Value& profile_values);
 /// The name of one of a kernel's several binaries, such as "Cast_float32_int8".
 std::string sibling_name(std::string kernel, const tensor::Operands& operands);
 
+/// What follows a binary's name in that of its file. Throws for a bad `output_suffix`.
+std::string library_suffix(const Value& profile_values);
+
 /// A header that defines KILN_TILING(Type).
 std::string tiling_header(const std::string& bytes);
 /// A header that defines KILN_ARGUMENT_<position>(Type) for each argument that has bytes, and KILN_TILING for

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <set>
 #include <sstream>
 #include <utility>
@@ -30,7 +31,7 @@ std::vector<std::uint64_t> read_keys(const Value& list) {
   return keys;
 }
 
-/// $CXX: a program, and any words that follow it.
+/// A program, and any words that follow it.
 struct Compiler {
   Path program;
   Args flags;
@@ -41,6 +42,7 @@ class HostRecipe : public Recipe {
   HostRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler, const Binary& binary)
       : unit_(unit),
         name_(binary.name),
+        suffix_(library_suffix(profile.values())),
         compiler_(compiler),
         keys_(read_keys(unit.settings["tiling_keys"])),
         compile_flags_(compiler.flags),
@@ -99,15 +101,17 @@ class HostRecipe : public Recipe {
     append(job.args, libraries_);
     append(job.args, {"-o", Arg::output(library)});
     steps.run(std::move(job));
-    steps.publish(library, library.name);
+    steps.publish(library, name_ + suffix_);
   }
 
   /// A wrong entry compiles and links, and would fail only when it is called.
   void describe(Steps& steps) override {
-    steps.then({work_file(name_ + ".so")}, [this](Steps& later, const std::vector<std::string>& library) {
+    // After later steps, only a second mention gives the library as it was linked.
+    const std::vector<Path> files(unit_.settings["after_link"] ? 2 : 1, work_file(name_ + ".so"));
+    steps.then(files, [this](Steps& later, const std::vector<std::string>& contents) {
+      const std::string& library = contents.back();
       const std::string symbol = name_ + "_" + std::to_string(keys_.front());
-      if (::memmem(library[0].data(), library[0].size(), symbol.c_str(), symbol.size() + 1) != nullptr)
-        return;
+      if (::memmem(library.data(), library.size(), symbol.c_str(), symbol.size() + 1) != nullptr) return;
       later.warn("the library lacks " + symbol + ", as the source has no extern \"C\" function '" +
                  unit_.entry + "'; check 'entry'");
     });
@@ -145,6 +149,7 @@ class HostRecipe : public Recipe {
 
   const Unit& unit_;
   const std::string name_;
+  const std::string suffix_;
   const Compiler& compiler_;
   std::vector<std::uint64_t> keys_;
   Args compile_flags_;
@@ -217,25 +222,35 @@ class ConstantRecipe final : public HostRecipe {
 class HostToolchain final : public Toolchain {
  public:
   HostToolchain(const Profile& profile, const Environment& environment) : profile_(profile) {
-    std::string name = environment["CXX"];
-    from_variable_ = !name.empty();
-    if (!from_variable_) name = "c++";
-    // As in make, $CXX may carry flags; a path with spaces is tried whole first.
-    if (!environment.find_program(name)) {
-      std::istringstream words(name);
-      words >> name;
-      for (std::string word; words >> word;) compiler_.flags.emplace_back(word);
+    library_suffix(profile.values());
+    // $CXX is for this machine, so it must not take the place of a chip's cross compiler.
+    const Value& named = profile.values()["compiler"];
+    std::vector<std::string> words = named.texts();
+    origin_ = named ? named.where().str() : "CXX";
+    if (!named) words = {environment["CXX"]};
+    if (!named && words[0].empty()) {
+      words = {"c++"};
+      origin_ = "PATH";
     }
+    // As in make, it may carry flags; a path with spaces is tried whole first.
+    if (words.size() == 1 && !environment.find_program(words[0])) {
+      std::istringstream line(words[0]);
+      words.assign(std::istream_iterator<std::string>(line), {});
+    }
+    const std::string name = words.empty() ? "" : words[0];
+    if (named && name.find('/') != std::string::npos && name[0] != '/')
+      named.fail("'" + name + "' is relative to no folder; write \"${profile_dir}/" + name + "\"");
     const std::optional<std::string> program = environment.find_program(name);
-    if (!program)
-      throw Error(ErrorKind::configuration,
-                  "cannot find the C++ compiler '" + name + "'; install one, or name it in CXX");
+    if (!program) {
+      throw Error(ErrorKind::configuration, named.where(),
+                  "cannot find the C++ compiler '" + name + "'; " +
+                      (named ? "install it, or give its path" : "install one, or name it in CXX"));
+    }
     compiler_.program = {Root::none, *program};
+    for (std::size_t i = 1; i < words.size(); ++i) compiler_.flags.emplace_back(words[i], named.where());
   }
 
-  std::string summary() const override {
-    return compiler_.program.name + (from_variable_ ? ", from CXX" : ", from PATH");
-  }
+  std::string summary() const override { return compiler_.program.name + ", from " + origin_; }
 
   std::vector<std::unique_ptr<Recipe>> recipes(const Unit& unit) const override {
     std::vector<std::unique_ptr<Recipe>> recipes;
@@ -263,7 +278,7 @@ class HostToolchain final : public Toolchain {
  private:
   const Profile& profile_;
   Compiler compiler_;
-  bool from_variable_ = false;
+  std::string origin_;
 };
 
 class HostPlugin final : public ToolchainPlugin {

@@ -44,15 +44,20 @@ class HostPackages final : public Packages, public OperatorPackages {
         });
     if (fitting == combinations.end()) return std::nullopt;
     if (combinations.size() > 1) name = sibling_name(name, *fitting);
+    const std::string suffix = library_suffix(profile_.values());
     for (const std::string& folder : folders) {
-      const fs::path file = fs::path(folder) / boost::to_lower_copy(profile_.soc()) / (name + ".so");
+      const fs::path file = fs::path(folder) / boost::to_lower_copy(profile_.soc()) / (name + suffix);
       if (std::error_code ignored; fs::is_regular_file(file, ignored)) return file;
     }
     return std::nullopt;
   }
 
   CallingConvention convention(const std::string& binary, std::uint64_t tiling_key) const override {
-    return {fs::path(binary).stem().string() + "_" + std::to_string(tiling_key)};
+    const std::string file = fs::path(binary).filename();
+    const std::string suffix = library_suffix(profile_.values());
+    const std::string name = boost::ends_with(file, suffix) ? file.substr(0, file.size() - suffix.size())
+                                                            : fs::path(file).stem().string();
+    return {name + "_" + std::to_string(tiling_key)};
   }
 
   PrebuiltMatch match(const PrebuiltQuery& query, const std::string& /*binary_key*/,

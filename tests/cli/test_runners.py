@@ -1,5 +1,6 @@
 """--runner, with a prefix and on a real two-node Slurm."""
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -97,6 +98,18 @@ def test_a_prefix_gets_its_words_untouched_and_is_no_part_of_a_key(ws):
 ])
 def test_a_bad_runner_is_refused(ws, runner, message):
     assert message in write_project(ws).kiln("build", "--runner", runner, status=2).stderr
+
+
+def test_steps_in_yaml_run_on_the_nodes_and_are_watched_there(build):
+    ws, compiler = build.ws, build.ws.env["CXX"]
+    steps = [{"stage": "compile", "output": "${key}.o", "run": [
+                 compiler, "${include_dirs}", "-DTILING_KEY_VAR=${key}", "-Dscale=${name}_${key}", "-c", "${source}", "-o", "${output}"]},
+             {"stage": "link", "output": "${name}.so", "run": [compiler, "-shared", "${inputs}", "-o", "${output}"]}]
+    ws.write("p/toolchains/mine.yaml", json.dumps({"steps": steps, "after_link": {"run": ["strip", "${input}", "-o", "${output}"]}}))
+    ws.env["KILN_PROFILE_PATH"] = str(ws.dir / "p")
+    assert [ran(build.run("--toolchain", "mine")) for _ in range(2)] == [6, 0] and len(build.steps()) == 5
+    ws.write("include/factor.h", "#define FACTOR 20\n")
+    assert ran(build.run("--toolchain", "mine")) == 6 and call(ws, 3, 2) == 43
 
 
 def test_a_slurm_build_equals_a_local_one(build):

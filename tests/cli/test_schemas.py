@@ -9,6 +9,7 @@ from workspace import REPO
 
 SCHEMAS = {file.name: json.loads(file.read_text()) for file in (REPO / "schemas").glob("*.json")}
 X = "qqqqqqqqqqqq"  # So unlike any key that kiln lists them all.
+STEP = {"run": ["cp", "${input}", "${output}"], "output": "copy"}
 
 
 def errors(schema, document):
@@ -71,7 +72,13 @@ def profile(**keys):
     ("profile.json", "$defs/rule/properties", profile(retry=[{X: 1}])),
     ("profile.json", "$defs/rule/properties/kind/enum", profile(retry=[{"name": "r", "kind": X}])),
     ("profile.json", "$defs/stage/enum", profile(retry=[{"name": "r", "stages": [X]}])),
+    ("project.json", "$defs/later_step/properties", project(after_link=[{X: 1}])),
+    ("profile.json", "$defs/later_step/properties", profile(after_link=[{X: 1}])),
+    ("profile.json", "$defs/later_step/properties/dependencies/enum", profile(after_link={**STEP, "dependencies": X})),
     ("toolchain.json", "properties", {X: 1}),
+    ("toolchain.json", "$defs/step/properties", {"steps": [{X: 1}]}),
+    ("toolchain.json", "$defs/step/properties/stage/enum", {"steps": [{**STEP, "stage": X}]}),
+    ("toolchain.json", "properties/toolkit/properties", {"steps": {**STEP, "stage": "link"}, "toolkit": {X: 1}}),
     ("names.json", "properties", {X: 1}),
 ])
 def test_kiln_and_the_schema_know_the_same_words(ws, toolkit, schema, place, document):

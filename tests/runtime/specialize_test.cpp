@@ -18,6 +18,18 @@ TEST_F(Specialize, BakesEachArgumentAndKeepsOneKey) {
   EXPECT_EQ(run(), 573);
 }
 
+TEST_F(Specialize, TakesTheStepsAfterTheLink) {
+  write("profiles/host.yaml", R"(name: host
+after_link:
+  - run: [sh, -c, '{ cat "$0"; printf signed; } > "$1"', "${input}", "${output}"]
+  - {run: ["false", "${output}"], output: unwanted}
+)");
+  options.environment.variables["KILN_PROFILE_PATH"] = path("profiles");
+  ASSERT_EQ(code_of(specializer(), times(7)), 0) << message;
+  EXPECT_EQ(run(), 70);
+  EXPECT_THAT(read("k.so"), testing::EndsWith("signed"));
+}
+
 TEST_F(Specialize, WarmStartsNoProcessButSeesEdits) {
   options.environment.variables["CXX"] =
       write("cxx", "#!/bin/sh\necho >> " + path("calls") + "\nexec c++ \"$@\"\n");

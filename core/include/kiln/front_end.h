@@ -33,12 +33,16 @@ class FrontEnd {
    public:
     using MakeRecipe = std::function<std::unique_ptr<Recipe>(const Unit&)>;
 
+    /// The profile's `after_link` follows only a recipe that makes a binary.
+    enum class Product { binary, other };
+
     virtual ~Host() = default;
     /// Chooses what `build` builds for. `part` is a chip's full name. Throws Error if it is none.
     virtual const Profile& open(const std::string& part, const std::string& toolchain) = 0;
     /// Brings a recipe for `kernel` up to date, and returns what it publishes. Throws Error, which has a
     /// `command` if a tool failed.
-    virtual std::vector<File> build(const KernelSpec& kernel, const MakeRecipe& make_recipe) = 0;
+    virtual std::vector<File> build(const KernelSpec& kernel, const MakeRecipe& make_recipe,
+                                    Product product) = 0;
   };
 
   /// What can be told of a call, even of one that is not understood.

@@ -5,7 +5,8 @@
 #include "doctor/trial.h"
 #include "engine/engine.h"
 #include "engine/settings.h"
-#include "plugin/inventory.h"
+#include "pipeline/yaml/yaml_steps.h"
+#include "pipeline/yaml/yaml_toolchain.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -27,14 +28,21 @@ Check check_cache(const Environment& environment) {
 
 void check_plugins(const Environment& environment, std::vector<Check>& checks) {
   std::vector<std::string> sound;
-  for (const PluginInfo& plugin : list_plugins(environment)) {
+  for (const PluginInfo& plugin : list_plugins_and_toolchains(environment)) {
     if (plugin.fault.empty()) {
       sound.push_back(plugin.name);
     } else {
-      checks.push_back({"plugins", {Level::error, plugin.fault, "rebuild or remove " + plugin.file}});
+      const std::string cure = ends_with(plugin.file, ".so") ? "rebuild or remove " : "mend or remove ";
+      checks.push_back({"plugins", {Level::error, plugin.fault, cure + plugin.file}});
     }
   }
   if (!sound.empty()) checks.push_back({"plugins", {Level::ok, join(sound, ", ")}});
+}
+
+Finding profile_finding(const std::string& warning) {
+  const Failure in_parts = Failure::of(Error(ErrorKind::configuration, warning));
+  return {Level::warning, in_parts.summary(),
+          in_parts.advice().empty() ? "correct or remove it" : in_parts.advice().front()};
 }
 
 /// Says which tools each SoC would use, and returns the trials that can be made.
@@ -61,9 +69,15 @@ std::vector<Trial> check_toolchains(const CheckupRequest& request, const Environ
           {"toolchain", {Level::ok, target.toolchain_name + ": " + target.toolchain->summary()}, {soc.name}});
       for (Finding& finding : target.toolchain->examine())
         checks.push_back({"toolchain", std::move(finding), {soc.name}});
-      trials.push_back({soc.name, target.toolchain_name, required});
+      for (const std::string& warning : targets.check_profiles(soc, target))
+        checks.push_back({"profiles", profile_finding(warning), {soc.name}});
+      if (const std::set<std::string> tools = YamlSteps::tools_of(targets, target); !tools.empty())
+        checks.push_back(
+            {"toolchain", {Level::ok, "the steps in YAML run " + join(tools, ", ")}, {soc.name}});
+      trials.push_back({soc.name, target.toolchain_name, required, !target.profile->steps().empty()});
     } catch (const Error& error) {
-      const bool is_mistake = required || error.where().file;
+      const bool lacks_a_tool = Failure::of(error).cause() == Failure::Cause::cannot_start_tool;
+      const bool is_mistake = required || (error.where().file && !lacks_a_tool);
       checks.push_back({"toolchain",
                         finding_of(Failure::of(error), is_mistake ? Level::error : Level::warning),
                         {soc.name}});

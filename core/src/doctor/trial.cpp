@@ -93,6 +93,7 @@ class TrialRun {
 
   void diagnose(const Report::Failure& failure, const Failure& in_parts) {
     for (const Report::Flag& flag : failure.rejected_flags) {
+      if (trial_.is_yaml) break;
       const std::string cure =
           profile_that_drops(flag.text, trial_.soc, trial_.toolchain, failure.step.stage);
       const auto was_tried = [&](const Check& check) { return check.profile_override == cure; };

@@ -12,7 +12,8 @@ namespace kiln {
 struct Trial {
   std::string soc;
   std::string toolchain;
-  bool required;  ///< The user named the SoC, so it is an error if the toolchain refuses it.
+  bool required;         ///< The user named the SoC, so it is an error if the toolchain refuses it.
+  bool is_yaml = false;  ///< Its flags may stand in its steps, out of reach of a profile.
 };
 
 /// Runs them side by side, with a scratch cache. A flag that a tool rejects is reported and dropped,

@@ -118,7 +118,9 @@ std::string to_trace(const Report& report) {
 
 std::string to_compile_commands(const ExportedBuild& exported) {
   Json entries = Json::array();
-  for (const ExportedBuild::Command& command : exported.commands) {
+  std::vector<ExportedBuild::Command> commands = exported.commands;
+  commands.insert(commands.end(), exported.kept_compiles.begin(), exported.kept_compiles.end());
+  for (const ExportedBuild::Command& command : commands) {
     if (command.source.empty()) continue;
     entries.push_back({{"directory", exported.folder},
                        {"file", command.source},

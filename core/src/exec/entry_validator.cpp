@@ -32,6 +32,9 @@ void check_is_repeatable(const Job& job, const JobRun& run, bool is_watched) {
   const ToolRecord& record = run.record;
   if (!record.left_behind.empty()) throw Uncacheable{"it also wrote " + *record.left_behind.begin()};
   if (!record.removed.empty()) throw Uncacheable{"it also removed " + *record.removed.begin()};
+  if (const auto flag =
+          job.dependencies == Dependencies::watched ? find_option(run.args, gnu::kVolatile) : std::nullopt)
+    throw Uncacheable{"kiln cannot track what " + *flag + " does"};
   if (run.shows_final_names) throw Uncacheable{"it names other files after its output"};
   if (record.read_calendar) throw Uncacheable{is_compile(job) ? kUsesClock : "it asked for the date"};
 }
@@ -102,8 +105,11 @@ Digest EntryValidator::check_by_preprocessor(const Step& step, FootprintBuilder&
 
 void EntryValidator::note_gap(const Step& step, const std::string& gap) const {
   if (gap.empty() || step.scope->is_preparation()) return;
+  const std::string subject = step.scope->label() + ": " + std::string(to_string(step.stage));
+  if (step.job()->dependencies == Dependencies::watched)
+    return context_.build_log.note(subject + " runs on every build, and is not watched, because " + gap);
   context_.build_log.note(
-      step.scope->label() + ": " + std::string(to_string(step.stage)) + " is checked by " +
+      subject + " is checked by " +
       (is_compile(*step.job()) ? "its preprocessor on each hit" : "its declared inputs alone") +
       ", and not watched, because " + gap);
 }
@@ -119,13 +125,19 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
   if (!gap.empty() && is_compile(job)) entry.preprocessed = check_by_preprocessor(step, builder);
   Footprint footprint = builder.finish();
   footprint.gap = gap;
+  // Any tool may fold a path into its output, and only a known compiler can be asked whether it did.
+  const bool is_unknown_tool = job.dependencies == Dependencies::watched;
+  for (const Path& place : footprint.seen_places) {
+    if (is_unknown_tool && step.stage == Stage::compile && place.name == roots[place.root])
+      footprint.fixed_places.push_back({place.root, real_path(place.name)});
+  }
   if (!is_compile(job) || entry.preprocessed) footprint.seen_places.clear();
 
   const bool all_text =
       std::all_of(step.outputs.begin(), step.outputs.end(), [](const Artifact& a) { return a.is_text; });
-  const bool may_hide =
-      may_hide_paths(run.args) ||
-      (is_compile(job) && std::any_of(outputs.begin(), outputs.end(), has_debug_information_or_bitcode));
+  const bool may_hide = may_hide_paths(run.args) ||
+                        ((is_compile(job) || is_unknown_tool) &&
+                         std::any_of(outputs.begin(), outputs.end(), has_debug_information_or_bitcode));
   const bool hides_paths =
       step.scope->is_preparation() || (!all_text && may_hide && !debug_paths_show(step, run, outputs));
   const auto shows = [&](const std::string& path) {

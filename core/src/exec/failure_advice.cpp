@@ -1,5 +1,8 @@
 #include "exec/failure_advice.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "support/text.h"
 
 namespace kiln {
@@ -25,10 +28,17 @@ std::string version_of(const Step& step, const RunContext& context) {
   return "the tool is " + command.argv[0] + " (" + std::string(version) + ")";
 }
 
+/// Where a person wrote the step, if one did.
+Location place_of_step(const Step& step) {
+  const Args& args = step.job()->args;
+  const auto output = std::find_if(args.begin(), args.end(), std::mem_fn(&Arg::is_output));
+  return output == args.end() ? Location() : output->origin;
+}
+
 void explain_rejected_flags(const Step& step, std::string_view line, std::vector<std::string>& notes) {
   for (const Arg& flag : flags_named_in(line, step)) {
     notes.push_back("'" + flag.text + "' comes from " + flag.origin.str());
-    if (step.scope->toolchain.empty()) continue;
+    if (step.scope->toolchain.empty() || place_of_step(step).file) continue;
     notes.push_back(
         "to drop a profile's flag, put a YAML file in a folder on KILN_PROFILE_PATH: " +
         profile_that_drops(flag.text, step.scope->soc, step.scope->toolchain, to_string(step.stage)));
@@ -87,8 +97,14 @@ std::vector<std::string> advise(const Step& step, const Diagnosis& diagnosis, co
   if (step.scope->roots[Root::work].empty() || step.is_verbatim || step.scope->is_preparation()) return notes;
   if (diagnosis.kind == ErrorKind::toolchain) explain_rejected_flags(step, diagnosis.line, notes);
   if (diagnosis.kind == ErrorKind::crash) notes.push_back(keep_reproducer(step, runner));
-  if (diagnosis.kind == ErrorKind::toolchain || diagnosis.kind == ErrorKind::crash)
+  // A step in YAML may run any script, which could take "--version" for a file to write.
+  if (const Location place = place_of_step(step); place.file) {
+    notes.push_back(diagnosis.cause == Failure::Cause::no_output
+                        ? "the step at " + place.str() + " must write the file that ${output} names"
+                        : "the step is at " + place.str());
+  } else if (diagnosis.kind == ErrorKind::toolchain || diagnosis.kind == ErrorKind::crash) {
     notes.push_back(version_of(step, context));
+  }
   return notes;
 }
 

@@ -54,6 +54,16 @@ bool runs_back_end(const Step& step) {
   return step.stage == Stage::compile || (step.stage == Stage::discover && has("-c") && !has("-E"));
 }
 
+/// Nothing if no edit can help. What is meant for any failure of the back end stays off other steps.
+std::optional<Attempt> next_attempt_of(const Step& step, const RetryPolicy& policy,
+                                       const Diagnosis& diagnosis, const Attempt& failed) {
+  if (runs_back_end(step)) return next_attempt(policy, diagnosis, failed, step.scope->roots);
+  const bool names_a_cause =
+      diagnosis.rule != nullptr && !diagnosis.rule->patterns.empty() && diagnosis.kind != ErrorKind::crash;
+  if (step.stage == Stage::discover && !names_a_cause) return std::nullopt;
+  return next_attempt(RetryPolicy{policy.mode}, diagnosis, failed, step.scope->roots);
+}
+
 /// The line named such a file as an output only, but the tool has read it, as with "-o config.h".
 void check_no_output_was_read(const Step& step, const JobRun& run, FileTable& files) {
   const Roots& roots = step.scope->roots;
@@ -202,9 +212,8 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
   std::optional<std::pair<Diagnosis, ProcessResult>> first_failure;
   ProcessResult process;
   while (const std::optional<Diagnosis> diagnosis = attempt(step, memory, run, policy, process)) {
-    const bool may_edit =
-        runs_back_end(step) && diagnosis->kind != ErrorKind::killed && diagnosis->kind != ErrorKind::timeout;
-    std::optional<Attempt> next = may_edit ? next_attempt(*policy, *diagnosis, tried, roots) : std::nullopt;
+    const bool may_edit = diagnosis->kind != ErrorKind::killed && diagnosis->kind != ErrorKind::timeout;
+    std::optional<Attempt> next = may_edit ? next_attempt_of(step, *policy, *diagnosis, tried) : std::nullopt;
     if (!first_failure || !may_edit) first_failure.emplace(*diagnosis, process);
     if (!next)
       fail(step, first_failure->first, first_failure->second, describe_change(job.args, run.args, roots));
@@ -216,8 +225,10 @@ JobRun JobRunner::run(const Step& step, std::uint64_t memory) {
     const Diagnosis said = diagnose(rules, step.stage, process.out + process.err);
     const std::string line =
         "exit status 0, but " + std::string(name_of(empty->path())) + " is missing or empty";
-    fail(step, {said.rule, ErrorKind::toolchain, said.line.empty() ? line : line + ": " + said.line}, process,
-         "");
+    fail(step,
+         {said.rule, ErrorKind::toolchain, said.line.empty() ? line : line + ": " + said.line,
+          Failure::Cause::no_output},
+         process, "");
   }
   check_no_output_was_read(step, run, context_.files);
   if (job.dependencies == Dependencies::preprocessor) use_final_names_in_text_outputs(step, run.outputs);

@@ -1,5 +1,6 @@
 #include "front_end/host.h"
 
+#include "pipeline/yaml/yaml_steps.h"
 #include "project/kernel_keys.h"
 
 namespace kiln {
@@ -12,7 +13,8 @@ const Profile& FrontEndHost::open(const std::string& part, const std::string& to
   return *target_->profile;
 }
 
-std::vector<FrontEnd::File> FrontEndHost::build(const KernelSpec& kernel, const MakeRecipe& make_recipe) {
+std::vector<FrontEnd::File> FrontEndHost::build(const KernelSpec& kernel, const MakeRecipe& make_recipe,
+                                                Product product) {
   if (target_ == nullptr) throw Error(ErrorKind::configuration, "the front end has chosen no SoC");
   Project project(working_folder());
   project.add(kernel);
@@ -21,8 +23,9 @@ std::vector<FrontEnd::File> FrontEndHost::build(const KernelSpec& kernel, const 
 
   Selection selection;
   Roots roots = roots_for(*target_, project.folder());
-  const Unit unit =
-      make_unit(keys, target_->profile->soc(), roots, engine_.environment(), selection.warnings);
+  Unit unit = make_unit(keys, target_->profile->soc(), roots, engine_.environment(), selection.warnings);
+  const std::shared_ptr<const YamlSteps> yaml =
+      product == Product::binary ? YamlSteps::of(engine_.targets(), *target_, unit, keys) : nullptr;
   std::unique_ptr<Recipe> recipe = make_recipe(unit);
   const TemporaryFolder work(engine_.environment()["TMPDIR"]);
   roots.bind(Root::work, work.path());
@@ -32,6 +35,15 @@ std::vector<FrontEnd::File> FrontEndHost::build(const KernelSpec& kernel, const 
   scope.work_is_temporary = true;
   scope.siblings.count = Siblings::kInOtherProcesses;
   selection.binaries.push_back({target_, &unit, std::move(recipe), std::move(scope)});
+  if (yaml) {
+    yaml->add_to(selection.binaries.back(), YamlSteps::Wanted::binary);
+    for (const YamlSteps::LaterStep& later : yaml->later_steps) {
+      if (const Value& output = later.step.source["output"])
+        messages.push_back(
+            {Event::Kind::warning, "",
+             output.where().str() + ": " + name_ + " has no place for this file, so its step is left out"});
+    }
+  }
 
   if (!context_) context_.emplace(engine_.local_services(limiter_), cancellation_, name_);
   const EventSink keep_message = [this](const Event& event) {

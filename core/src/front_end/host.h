@@ -21,7 +21,8 @@ class FrontEndHost final : public FrontEnd::Host {
         cancellation_(std::move(cancellation)) {}
 
   const Profile& open(const std::string& part, const std::string& toolchain) override;
-  std::vector<FrontEnd::File> build(const KernelSpec& kernel, const MakeRecipe& make_recipe) override;
+  std::vector<FrontEnd::File> build(const KernelSpec& kernel, const MakeRecipe& make_recipe,
+                                    Product product) override;
 
   /// What the tools printed and what kiln warns of. It is held back, as the call may yet be handed over.
   std::vector<Event> messages;

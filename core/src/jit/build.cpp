@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "jit/request.h"
+#include "pipeline/forwarding_recipe.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/yaml/yaml_steps.h"
 #include "project/kernel_keys.h"
 #include "project/user_options.h"
 #include "support/text.h"
@@ -83,24 +85,17 @@ Unit unit_of(const JitOrder& order, const Roots& roots) {
 }
 
 /// Writes source text into the work folder ahead of another recipe.
-class WithSourceText final : public Recipe {
+class WithSourceText final : public ForwardingRecipe {
  public:
   WithSourceText(std::unique_ptr<Recipe> recipe, const Path& file, const std::string& text)
-      : recipe_(std::move(recipe)), file_(file), text_(text) {}
-
-  std::string name() const override { return recipe_->name(); }
-  void discover(Steps& steps) override {
-    steps.write(file_, text_);
-    recipe_->discover(steps);
-  }
-  void generate(Steps& steps) override { recipe_->generate(steps); }
-  void compile(Steps& steps) override { recipe_->compile(steps); }
-  void merge(Steps& steps) override { recipe_->merge(steps); }
-  void link(Steps& steps) override { recipe_->link(steps); }
-  void describe(Steps& steps) override { recipe_->describe(steps); }
+      : ForwardingRecipe(std::move(recipe)), file_(file), text_(text) {}
 
  private:
-  std::unique_ptr<Recipe> recipe_;
+  void add_steps(Stage stage, Steps& steps) override {
+    if (stage == Stage::discover) steps.write(file_, text_);
+    forward(stage, steps);
+  }
+
   const Path& file_;
   const std::string& text_;
 };
@@ -147,10 +142,14 @@ JitOrder::JitOrder(const JitRequest& request, Targets& targets, const Environmen
   identity = identity_of(*this, preset, environment);
 }
 
-BuiltModule build_module(const JitOrder& order, const Target& target, const JitOptions& options,
-                         RunContext& context, const EventSink& sink) {
+BuiltModule build_module(const JitOrder& order, Targets& targets, const Target& target,
+                         const JitOptions& options, RunContext& context, const EventSink& sink) {
   Roots roots = roots_for(target, options.folder);
-  const Unit unit = unit_of(order, roots);
+  for (const std::string& warning : targets.check_profiles(order.soc, target)) {
+    if (sink) sink({Event::Kind::warning, "", warning});
+  }
+  Unit unit = unit_of(order, roots);
+  const std::shared_ptr<const YamlSteps> yaml = YamlSteps::of(targets, target, unit, order.keys, true);
   std::unique_ptr<Recipe> recipe = target.toolchain->module_recipe(unit);
   if (!recipe) {
     throw Error(ErrorKind::configuration, "the toolchain " + target.toolchain_name +
@@ -165,6 +164,7 @@ BuiltModule build_module(const JitOrder& order, const Target& target, const JitO
   scope.work_is_temporary = true;
   Selection selection;
   selection.binaries.push_back({&target, &unit, std::move(recipe), std::move(scope)});
+  if (yaml) yaml->add_to(selection.binaries.back(), YamlSteps::Wanted::binary);
   BuiltBinary built = build_one(selection, context, sink);
   return {std::move(built.bytes), provenance_of(built.run->recipes.front(), context)};
 }

@@ -29,7 +29,7 @@ struct BuiltModule {
 };
 
 /// Takes the toolchain's recipe through the executor and its cache, in a temporary folder. Throws Error.
-BuiltModule build_module(const JitOrder& order, const Target& target, const JitOptions& options,
-                         RunContext& context, const EventSink& sink);
+BuiltModule build_module(const JitOrder& order, Targets& targets, const Target& target,
+                         const JitOptions& options, RunContext& context, const EventSink& sink);
 
 }  // namespace kiln

@@ -73,7 +73,7 @@ std::string LibrarySupplier::library_for(const JitRequest& request, const Cancel
   BuiltModule built;
   try {
     target = &engine_->targets().open(order.soc, order.toolchain);
-    built = build_module(order, *target, options_, context, engine_->sink_for({}));
+    built = build_module(order, engine_->targets(), *target, options_, context, engine_->sink_for({}));
   } catch (const Error& error) {
     const bool cannot_run_tools = target == nullptr || error.kind() == ErrorKind::io ||
                                   Failure::of(error).cause() == Failure::Cause::cannot_start_tool;

@@ -81,11 +81,15 @@ void add_jobs(const RecipeSteps& recipe, std::chrono::steady_clock::time_point s
   }
 }
 
-/// A recipe publishes its binary last, or just before its JSON sidecar.
+/// A recipe publishes its binary last, or just before its JSON sidecar, but for the files that YAML adds.
 const RecipeSteps::Publication& binary_of(const RecipeSteps& recipe) {
-  const auto& all = recipe.publications();
+  std::vector<const RecipeSteps::Publication*> all;
+  for (const RecipeSteps::Publication& publication : recipe.publications()) {
+    const NamedOutput* named = recipe.binary().named_output(publication.name);
+    if (named == nullptr || !named->is_added) all.push_back(&publication);
+  }
   if (all.empty()) throw Error(ErrorKind::toolchain, "the toolchain publishes no binary");
-  return all.size() > 1 && ends_with(all.back().name, ".json") ? all[all.size() - 2] : all.back();
+  return all.size() > 1 && ends_with(all.back()->name, ".json") ? *all[all.size() - 2] : *all.back();
 }
 
 void write_indexes(const Selection& selection, const std::string& layout) {

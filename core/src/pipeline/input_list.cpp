@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "pipeline/yaml/yaml_steps.h"
 #include "support/install.h"
 #include "support/shared_library.h"
 #include "support/text.h"
@@ -51,6 +52,11 @@ void InputLister::add(const RecipeSteps& recipe) {
   const BinaryToBuild& binary = recipe.binary();
   const Roots& roots = binary.scope.roots;
   inputs_.files.insert(binary.target->plugin_file);
+  if (binary.yaml) {
+    for (const YamlSteps::LaterStep& later : binary.yaml->later_steps) {
+      if (later.plugin != nullptr) inputs_.files.insert(later.plugin_file);
+    }
+  }
   for (const Path& file : recipe.files_seen()) add_path(file, roots);
   for (const Step* step : recipe.steps()) {
     for (const auto& input : step->inputs) add_path(*input.first, roots);

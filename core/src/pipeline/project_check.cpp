@@ -16,10 +16,10 @@ void forbid(const Value& keys, std::string_view key, const std::string& place) {
 
 }  // namespace
 
-ProjectCheck::ProjectCheck(Plugins& plugins, const std::set<std::string>& likely_toolchains,
+ProjectCheck::ProjectCheck(Targets& targets, const std::set<std::string>& likely_toolchains,
                            std::set<std::string>& warnings)
-    : plugins_(plugins), warnings_(warnings) {
-  for (const std::string& name : likely_toolchains) add_settings(name);
+    : targets_(targets), warnings_(warnings) {
+  for (const std::string& name : likely_toolchains) add_settings(name, true);
 }
 
 void ProjectCheck::check_defaults(const Value& defaults) {
@@ -39,12 +39,13 @@ void ProjectCheck::check_keys(const Value& keys) {
   check_settings(keys);
   check_for_joined_defines(keys["defines"], warnings_);
   check_core_keys(keys);
+  check_after_link(keys["after_link"]);
 }
 
 void ProjectCheck::check_settings(const Value& keys) {
   for (const Value& field : keys.fields()) {
     if (!is_core_kernel_key(field.key()) && !accepts(field) && !all_loaded_) {
-      for (const std::string& name : plugins_.names()) add_settings(name);
+      for (const std::string& name : targets_.names()) add_settings(name, false);
       all_loaded_ = true;
     }
   }
@@ -52,19 +53,24 @@ void ProjectCheck::check_settings(const Value& keys) {
   for (const ToolchainPlugin::Setting& setting : known_) {
     if (std::find(names.begin(), names.end(), setting.name) == names.end()) names.emplace_back(setting.name);
   }
+  const auto is_known = [&](const Value& field) {
+    return std::any_of(names.begin(), names.end(),
+                       [&](std::string_view name) { return same_key(name, field.key()); });
+  };
+  if (broken_ && !std::all_of(keys.fields().begin(), keys.fields().end(), is_known)) throw Error(*broken_);
   keys.expect_keys(names);
   for (const Value& field : keys.fields()) {
     if (all_loaded_ && !is_core_kernel_key(field.key()) && !accepts(field)) throw Error(*refusal_);
   }
 }
 
-void ProjectCheck::add_settings(const std::string& toolchain) {
+void ProjectCheck::add_settings(const std::string& toolchain, bool is_likely) {
   try {
-    if (const auto* plugin = plugins_.find<ToolchainPlugin>(toolchain)) {
-      for (ToolchainPlugin::Setting& setting : plugin->settings()) known_.push_back(std::move(setting));
-    }
-  } catch (const Error&) {
-    // A broken plugin is reported when a build needs it.
+    for (ToolchainPlugin::Setting& setting : targets_.settings_of(toolchain))
+      known_.push_back(std::move(setting));
+  } catch (const Error& error) {
+    // A broken toolchain is reported when a build needs it, or when an unknown key may be its own.
+    if (error.where().file && is_likely) broken_ = error;
   }
 }
 

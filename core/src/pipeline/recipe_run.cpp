@@ -14,7 +14,8 @@ std::unique_ptr<RecipeRun> run_recipes(std::deque<BinaryToBuild>& binaries, RunC
   auto run = std::make_unique<RecipeRun>(context, sink, options.keep_going);
   Artifacts& artifacts = run->executor.runner().artifacts();
   for (BinaryToBuild& binary : binaries) {
-    RecipeSteps& recipe = run->recipes.emplace_back(binary, run->executor, run->progress, options.depth);
+    RecipeSteps& recipe =
+        run->recipes.emplace_back(binary, run->executor, run->progress, run->claims, options.depth);
     recipe.start([&] {
       if (options.when_made) options.when_made(recipe, artifacts);
     });

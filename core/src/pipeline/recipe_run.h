@@ -19,6 +19,7 @@ struct RecipeRun {
   RunContext& context;
   Progress progress;
   Executor executor;
+  OutputClaims claims;
   std::deque<RecipeSteps> recipes;
 };
 

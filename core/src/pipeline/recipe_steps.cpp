@@ -1,7 +1,10 @@
 #include "pipeline/recipe_steps.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
+#include "pipeline/forwarding_recipe.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -18,15 +21,9 @@ void RecipeSteps::start(std::function<void()> when_made) {
 }
 
 void RecipeSteps::after_discovery() {
-  using StageMethod = void (Recipe::*)(Steps&);
-  const std::initializer_list<std::pair<Stage, StageMethod>> stages = {{Stage::generate, &Recipe::generate},
-                                                                       {Stage::compile, &Recipe::compile},
-                                                                       {Stage::merge, &Recipe::merge},
-                                                                       {Stage::link, &Recipe::link},
-                                                                       {Stage::describe, &Recipe::describe}};
-  for (const auto& [stage, method] : stages) {
+  for (const Stage stage : kStagesAfterDiscovery) {
     stage_ = stage;
-    (*binary_.recipe.*method)(*this);
+    add_stage(*binary_.recipe, stage, *this);
   }
 }
 
@@ -45,6 +42,8 @@ void RecipeSteps::add(std::variant<Job, Task> work) {
 
 void RecipeSteps::write(const Path& file, std::string text) {
   chain_->add_text(file, std::move(text));
+  if (binary_.is_exported && file.root == Root::work)
+    chain_->artifact(file)->executable = ::access(binary_.scope.roots.absolute(file).c_str(), X_OK) == 0;
 }
 
 void RecipeSteps::then(std::vector<Path> files, Continuation next) {
@@ -76,6 +75,7 @@ void RecipeSteps::publish(const Path& file, std::string name) {
     throw Error(ErrorKind::configuration, binary_.unit->where,
                 "'" + name + "' would be written outside the output folder");
   }
+  claims_.claim(join_path(binary_.output_folder, name), binary_.scope.binary, binary_.named_output(name));
   publications_.push_back({file, std::move(name)});
 }
 

@@ -19,8 +19,9 @@ class RecipeSteps final : public Steps {
 
   enum class Depth { plan, build };
 
-  RecipeSteps(BinaryToBuild& binary, Executor& executor, Progress& progress, Depth depth)
-      : binary_(binary), executor_(executor), progress_(progress), depth_(depth) {}
+  RecipeSteps(BinaryToBuild& binary, Executor& executor, Progress& progress, OutputClaims& claims,
+              Depth depth)
+      : binary_(binary), executor_(executor), progress_(progress), claims_(claims), depth_(depth) {}
 
   /// `when_made` is called once every step has succeeded. In a plan, only those of discovery run.
   void start(std::function<void()> when_made);
@@ -51,6 +52,7 @@ class RecipeSteps final : public Steps {
   BinaryToBuild& binary_;
   Executor& executor_;
   Progress& progress_;
+  OutputClaims& claims_;
   const Depth depth_;
   Executor::Chain* chain_ = nullptr;
   Stage stage_ = Stage::discover;

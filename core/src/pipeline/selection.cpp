@@ -4,6 +4,7 @@
 #include <map>
 
 #include "pipeline/project_check.h"
+#include "pipeline/yaml/yaml_steps.h"
 #include "project/kernel_keys.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -64,7 +65,7 @@ class Selector {
     for (const Report::Failure& chip : chosen_.unknown)
       note_mistake(chip, !request_.socs.empty() || wants_every_soc());
 
-    ProjectCheck check(targets_.plugins(), likely_toolchains(chosen_.known), selection_.warnings);
+    ProjectCheck check(targets_, likely_toolchains(chosen_.known), selection_.warnings);
     check.check_defaults(document["defaults"]);
     for (const Value& kernel : document["kernels"].items()) choose(kernel, check);
     check_requested_names();
@@ -199,6 +200,7 @@ class Selector {
                                                 request_.layout + "'" +
                                                 suggest(request_.layout, {layouts.begin(), layouts.end()}));
     }
+    selection_.warnings.merge(targets_.check_profiles(soc.soc, target, project_.document()));
     selection_.targets.push_back(&target);
     selection_.notes.push_back(describe(soc, target));
     return target;
@@ -224,6 +226,7 @@ class Selector {
       if (unit.settings[setting.name] && setting.check) setting.check(unit.settings[setting.name]);
     }
 
+    const std::shared_ptr<const YamlSteps> yaml = YamlSteps::of(targets_, target, unit, keys);
     const std::string folder = lower(soc.soc.name);
     for (std::unique_ptr<Recipe>& recipe : target.toolchain->recipes(unit)) {
       Scope scope =
@@ -236,6 +239,7 @@ class Selector {
       scope.roots.bind(Root::work, join_path(selection_.output_dir, ".kiln/" + first->first));
       selection_.binaries.push_back(
           {&target, &unit, std::move(recipe), std::move(scope), join_path(selection_.output_dir, folder)});
+      if (yaml) yaml->add_to(selection_.binaries.back(), YamlSteps::Wanted::all_files);
     }
   }
 
@@ -251,6 +255,10 @@ class Selector {
 };
 
 }  // namespace
+
+const NamedOutput* BinaryToBuild::named_output(const std::string& name) const {
+  return named_outputs && named_outputs->count(name) != 0 ? &named_outputs->at(name) : nullptr;
+}
 
 Roots roots_for(const Target& target, const std::string& folder) {
   Roots roots;

@@ -8,9 +8,12 @@
 
 #include "exec/step.h"
 #include "kiln/session.h"
+#include "pipeline/output_claims.h"
 #include "pipeline/targets.h"
 
 namespace kiln {
+
+class YamlSteps;
 
 /// One binary to make.
 struct BinaryToBuild {
@@ -19,6 +22,13 @@ struct BinaryToBuild {
   std::unique_ptr<Recipe> recipe;
   Scope scope;
   std::string output_folder;  ///< The SoC's; empty if nothing is to be published.
+  // Null unless YAML adds steps to the recipe.
+  std::shared_ptr<const YamlSteps> yaml;
+  std::shared_ptr<NamedOutputs> named_outputs;
+  bool is_exported = false;  ///< Another build system makes some of its work files.
+
+  /// Null for a file that a plugin named.
+  const NamedOutput* named_output(const std::string& name) const;
 };
 
 /// What a request asks of a project, worked out without running or writing anything.

@@ -1,6 +1,10 @@
 #include "pipeline/targets.h"
 
+#include <algorithm>
+
 #include "kiln/device_probe.h"
+#include "pipeline/yaml/yaml_toolchain.h"
+#include "profile/profile_check.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -55,12 +59,54 @@ const Target& Targets::open(const Soc& soc, const Value& toolchain) {
   const Value& chosen = toolchain_for(soc, toolchain);
   const std::string name = lower(chosen.text());
   return targets_.get(soc.name + " " + name, [&] {
-    const auto& plugin = plugins_.get<ToolchainPlugin>(name, chosen.where());
-    Target target{name, plugins_.file_of(name), plugin.settings(),
+    const std::vector<const Value*> configuration = catalog_.toolchain_layers(name);
+    const bool is_yaml(last_setting(configuration, "steps"));
+    if (!is_yaml && plugins_.find_file(name).empty()) fail_unknown(chosen);
+    const auto* plugin = is_yaml ? nullptr : &plugins_.get<ToolchainPlugin>(name, chosen.where());
+    Target target{name, is_yaml ? catalog_.toolchain_file(name) : plugins_.file_of(name),
+                  is_yaml ? yaml_settings(configuration) : plugin->settings(),
                   std::make_unique<ToolchainProfile>(catalog_, soc, name)};
-    target.toolchain = plugin.open(*target.profile, environment_);
+    check_step_variables(catalog_, *target.profile);
+    target.toolchain = is_yaml ? open_yaml_toolchain(configuration, environment_)
+                               : plugin->open(*target.profile, environment_);
     return target;
   });
+}
+
+void Targets::fail_unknown(const Value& toolchain) {
+  const std::string name = lower(toolchain.text());
+  const std::string start = "no plugin '" + name + "': " + plugins_.absence_of(name) + ", and ";
+  if (const std::string file = catalog_.toolchain_file(name); !file.empty())
+    toolchain.fail(start + file + " has no 'steps'; add them, or set KILN_PLUGIN_PATH");
+  const std::vector<std::string> known = names();
+  toolchain.fail(start + "no folder of KILN_PROFILE_PATH has toolchains/" + name + ".yaml" +
+                 suggest(name, {known.begin(), known.end()}));
+}
+
+std::vector<std::string> Targets::names() {
+  std::vector<std::string> all = plugins_.names();
+  for (std::string& name : catalog_.toolchain_names()) {
+    if (std::find(all.begin(), all.end(), name) == all.end()) all.push_back(std::move(name));
+  }
+  return all;
+}
+
+std::vector<ToolchainPlugin::Setting> Targets::settings_of(const std::string& toolchain) {
+  const std::vector<const Value*> configuration = catalog_.toolchain_layers(toolchain);
+  if (last_setting(configuration, "steps")) return yaml_settings(configuration);
+  const auto* plugin = plugins_.find<ToolchainPlugin>(toolchain);
+  return plugin != nullptr ? plugin->settings() : std::vector<ToolchainPlugin::Setting>();
+}
+
+std::set<std::string> Targets::check_profiles(const Soc& soc, const Target& target, const Value& project) {
+  std::set<std::string> warnings = target.profile->warnings();
+  std::vector<const Value*> others = {&project};
+  for (const Value* layer : catalog_.toolchain_layers(target.toolchain_name)) {
+    if (!catalog_.is_shipped(*layer)) others.push_back(layer);
+  }
+  warnings.merge(find_unread_values(catalog_, soc, *target.profile, project));
+  warnings.merge(find_stray_names(catalog_, others, [this] { return names(); }));
+  return warnings;
 }
 
 }  // namespace kiln

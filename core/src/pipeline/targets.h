@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "kiln/cancellation.h"
@@ -16,7 +17,7 @@ namespace kiln {
 /// One toolchain, set up for one SoC.
 struct Target {
   std::string toolchain_name;
-  std::string plugin_file;
+  std::string plugin_file;  ///< For a toolchain in YAML, its configuration.
   std::vector<ToolchainPlugin::Setting> settings;
   std::unique_ptr<ToolchainProfile> profile;
   std::unique_ptr<Toolchain> toolchain;
@@ -29,6 +30,7 @@ class Targets {
   Targets(const Environment& environment, Runner& runner)
       : environment_(environment), runner_(runner), plugins_(environment), catalog_(environment) {}
 
+  const Environment& environment() const { return environment_; }
   Plugins& plugins() { return plugins_; }
   SocCatalog& catalog() { return catalog_; }
 
@@ -37,11 +39,20 @@ class Targets {
   /// `toolchain` is null for the SoC's own. Throws Error if the plugin or its tools are missing.
   const Target& open(const Soc& soc, const Value& toolchain);
 
+  /// Throws a configuration Error for a misspelt value, and returns warnings about what else in the user's
+  /// profiles has no effect. `project` may use values too.
+  std::set<std::string> check_profiles(const Soc& soc, const Target& target, const Value& project = {});
+  /// The keys that a toolchain adds to a kernel. Throws Error if it is missing or broken.
+  std::vector<ToolchainPlugin::Setting> settings_of(const std::string& toolchain);
+  /// Of plugins, which may be no toolchains, and of toolchains' configurations.
+  std::vector<std::string> names();
+
   /// `toolchain`, or else the SoC's own.
   static const Value& toolchain_for(const Soc& soc, const Value& toolchain);
 
  private:
   SocMatch detect(const Cancellation& cancellation);
+  [[noreturn]] void fail_unknown(const Value& toolchain);
 
   const Environment& environment_;
   Runner& runner_;

@@ -6,6 +6,7 @@
 #include "kiln/project_importer.h"
 #include "kiln/remote_storage.h"
 #include "kiln/runtime_plugin.h"
+#include "kiln/stage_plugin.h"
 #include "kiln/toolchain.h"
 #include "plugin/plugins.h"
 
@@ -29,7 +30,7 @@ std::vector<PluginInfo> list_plugins(const Environment& environment) {
       info.file = plugins.file_of(name);
       find_interfaces<ToolchainPlugin, DeviceProbe, ProjectImporter, ProjectDrafter, RemoteStorage,
                       RemoteCodec, RuntimePlugin, PackagePlugin, OperatorPackagePlugin, TilingPlugin,
-                      OperatorRuntimePlugin, FrontEnd>(plugins, info);
+                      OperatorRuntimePlugin, FrontEnd, StagePlugin>(plugins, info);
       if (info.interfaces.empty())
         info.fault = info.file + " has no interface that this kiln knows; does its source use KILN_PLUGIN?";
     } catch (const std::exception& error) {

@@ -35,15 +35,23 @@ std::vector<std::string> Plugins::names() const {
   return {names.begin(), names.end()};
 }
 
-std::string Plugins::file_of(const std::string& name, const Location& where) const {
+std::string Plugins::find_file(const std::string& name) const {
   for (const std::string& folder : folders_) {
     std::string file = join_path(folder, file_name(name));
     if (!contains(name, "/") && exists(file)) return file;
   }
+  return {};
+}
+
+std::string Plugins::absence_of(const std::string& name) const {
+  return file_name(name) + " is not in " + join(folders_, " or ");
+}
+
+std::string Plugins::file_of(const std::string& name, const Location& where) const {
+  if (std::string file = find_file(name); !file.empty()) return file;
   const std::vector<std::string> known = names();
   throw Error(ErrorKind::configuration, where,
-              "no plugin '" + name + "': " + file_name(name) + " is not in " + join(folders_, " or ") +
-                  suggest(name, {known.begin(), known.end()}));
+              "no plugin '" + name + "': " + absence_of(name) + suggest(name, {known.begin(), known.end()}));
 }
 
 void Plugins::fail(const Location& where, const std::string& file, const std::string& cause) {

@@ -35,6 +35,10 @@ class Plugins {
   }
 
   std::vector<std::string> names() const;
+  /// Empty if there is none.
+  std::string find_file(const std::string& name) const;
+  /// Says where the plugin `name` was sought.
+  std::string absence_of(const std::string& name) const;
   std::string file_of(const std::string& name, const Location& where = {}) const;
 
  private:

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/file.h"
 #include "support/text.h"
 
 namespace kiln {
 namespace {
 
-void check_conditions(const Value& conditions, const ConditionSchema& schema) {
+void check_against(const Value& conditions, const ConditionSchema& schema) {
   if (!conditions) return;
   std::vector<std::string_view> names = {"soc", "option"};
   for (const auto& [name, values] : schema) names.emplace_back(name);
@@ -41,9 +42,13 @@ bool holds(const Value& condition, const EditContext& context) {
 Args words_of(const Value& flags, const EditContext& context) {
   Args words;
   for (const Value& flag : flags.items()) {
+    const auto find = [&](std::string_view name) {
+      const std::optional<std::string> value = context.variables.find(name);
+      return !value && name == "profile_dir" ? profile_dir_at(flag.where()) : value;
+    };
     for (const std::string_view word : split(flag.text(), " ")) {
       check_not_cut_at_comma(
-          words.emplace_back(substitute(word, context.variables, flag.where()), flag.where()));
+          words.emplace_back(substitute(word, {find, context.variables.names}, flag.where()), flag.where()));
     }
   }
   return words;
@@ -63,23 +68,34 @@ std::vector<std::string> patterns_of(const Value& flags, const EditContext& cont
 
 }  // namespace
 
+void check_conditions(const Value& owner, const ConditionSchema& schema) {
+  check_against(owner["when"], schema);
+  check_against(owner["unless"], schema);
+}
+
+bool conditions_hold(const Value& owner, const EditContext& context) {
+  const auto is_met = [&](const Value& condition) { return holds(condition, context); };
+  const Value::Range when = owner["when"].fields();
+  const Value::Range unless = owner["unless"].fields();
+  return std::all_of(when.begin(), when.end(), is_met) && std::none_of(unless.begin(), unless.end(), is_met);
+}
+
+std::string profile_dir_at(const Location& where) {
+  return where.file ? real_path(std::string(parent_of(absolute_path(*where.file)))) : "";
+}
+
 EditTemplate::EditTemplate(std::shared_ptr<const Value> source, const ConditionSchema& schema)
     : edit_(std::move(source)) {
   const Value& edit = *edit_;
   edit.expect_keys({"add", "set", "drop", "replace", "when", "unless", "requires"});
   for (const char* key : {"add", "set", "drop", "requires"}) edit[key].texts();
   for (const Value& replacement : edit["replace"].fields()) replacement.texts();
-  check_conditions(edit["when"], schema);
-  check_conditions(edit["unless"], schema);
+  check_conditions(edit, schema);
 }
 
 std::optional<Edit> EditTemplate::instantiate(const EditContext& context) const {
   const Value& source = *edit_;
-  const auto is_met = [&](const Value& condition) { return holds(condition, context); };
-  const Value::Range when = source["when"].fields();
-  const Value::Range unless = source["unless"].fields();
-  if (!std::all_of(when.begin(), when.end(), is_met) || std::any_of(unless.begin(), unless.end(), is_met))
-    return std::nullopt;
+  if (!conditions_hold(source, context)) return std::nullopt;
 
   Edit edit{patterns_of(source["requires"], context),
             patterns_of(source["drop"], context),

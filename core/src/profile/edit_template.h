@@ -22,6 +22,13 @@ struct EditContext {
   const Roots& roots;
 };
 
+/// Checks the `when` and `unless` of an edit or a step. Throws a configuration Error.
+void check_conditions(const Value& owner, const ConditionSchema& schema);
+bool conditions_hold(const Value& owner, const EditContext& context);
+
+/// What ${profile_dir} stands for at `where`: the folder of that file. Empty if it is in none.
+std::string profile_dir_at(const Location& where);
+
 /// An edit as a profile writes it, with its conditions and variables still open.
 class EditTemplate {
  public:
@@ -30,6 +37,7 @@ class EditTemplate {
 
   /// Nothing if its conditions rule it out.
   std::optional<Edit> instantiate(const EditContext& context) const;
+  const Value& source() const { return *edit_; }
 
  private:
   std::shared_ptr<const Value> edit_;

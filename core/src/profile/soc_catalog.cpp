@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "profile/toolchain_profile.h"
 #include "support/file.h"
@@ -44,6 +45,13 @@ void check_chain(const Value& extends, std::vector<std::string>& descendants, co
 
 }  // namespace
 
+const Value& last_setting(const std::vector<const Value*>& layers, std::string_view key) {
+  static const Value absent;
+  const auto last = std::find_if(layers.rbegin(), layers.rend(),
+                                 [&](const Value* layer) { return static_cast<bool>((*layer)[key]); });
+  return last == layers.rend() ? absent : (**last)[key];
+}
+
 const Value& Soc::own(std::string_view key) const {
   std::size_t index = layers.size() - 1;
   while (index > first_own && !(*layers[index])[key]) --index;
@@ -67,9 +75,15 @@ SocCatalog::SocCatalog(const Environment& environment)
 
 const Value& SocCatalog::profile_at(const std::string& file) {
   return documents_.get(file, [&] {
-    Value document = checked_document(
-        parsed_.load(file), with_settings({"name", "extends", "abstract", "description", "parts", "aliases",
-                                           "device_names", "note", "toolchain", "toolchains"}));
+    Value document = parsed_.load(file);
+    if (const Value& steps = document["steps"]) {
+      throw Error(ErrorKind::configuration, steps.key_location(),
+                  "'steps' belongs to a toolchain, and this file is read as a SoC's profile; put them in "
+                  "toolchains/NAME.yaml below a folder of KILN_PROFILE_PATH");
+    }
+    document = checked_document(
+        std::move(document), with_settings({"name", "extends", "abstract", "description", "parts", "aliases",
+                                            "device_names", "note", "toolchain", "toolchains"}));
     const std::string& name = name_in(document);
     const auto allowed = [](char c) { return is_identifier_char(c) || c == '-' || c == '.'; };
     if (name.empty() || !is_identifier_char(name[0]) || !std::all_of(name.begin(), name.end(), allowed)) {
@@ -161,19 +175,46 @@ std::vector<Soc> SocCatalog::all() {
   return socs;
 }
 
+bool SocCatalog::is_shipped(const Value& document) const {
+  const Location& where = document.where();
+  return where.file && parent_of(parent_of(*where.file)) == folders_.back();
+}
+
+std::vector<std::string> SocCatalog::toolchain_names() const {
+  std::set<std::string> names;
+  for (const std::string& folder : folders_) {
+    for (const std::string& file : files_in(join_path(folder, "toolchains"), "*.y*ml"))
+      names.insert(lower(stem_of(file)));
+  }
+  return {names.begin(), names.end()};
+}
+
+std::string SocCatalog::toolchain_file(const std::string& name) const {
+  for (const std::string& folder : folders_) {
+    std::string usual = join_path(folder, "toolchains/" + lower(name) + ".yaml");
+    if (exists(usual)) return usual;
+    for (const std::string& file : files_in(join_path(folder, "toolchains"), "*.y*ml")) {
+      if (lower(stem_of(file)) == lower(name)) return file;
+    }
+  }
+  return {};
+}
+
 std::vector<const Value*> SocCatalog::toolchain_layers(const std::string& name) {
   std::vector<const Value*> layers;
   std::vector<std::string> descendants;
   for (Value wanted(name); wanted;) {
-    const std::string leaf = "toolchains/" + lower(wanted.text()) + ".yaml";
-    const auto folder = std::find_if(folders_.begin(), folders_.end(),
-                                     [&](const std::string& f) { return exists(join_path(f, leaf)); });
-    if (folder == folders_.end() && layers.empty()) break;
-    if (folder == folders_.end()) wanted.fail("no toolchain configuration is named '" + wanted.text() + "'");
-    const std::string file = join_path(*folder, leaf);
+    const std::string file = toolchain_file(wanted.text());
+    if (file.empty() && layers.empty()) break;
+    if (file.empty()) {
+      const std::vector<std::string> names = toolchain_names();
+      wanted.fail("no toolchain configuration is named '" + wanted.text() + "'" +
+                  suggest(wanted.text(), {names.begin(), names.end()}));
+    }
     const Value& document = documents_.get(file, [&] {
-      return checked_document(parsed_.load(file),
-                              with_settings({"extends", "conditions", "parallel_jobs_variables"}));
+      return checked_document(
+          parsed_.load(file),
+          with_settings({"extends", "conditions", "parallel_jobs_variables", "steps", "toolkit"}));
     });
     layers.insert(layers.begin(), &document);
     if (document["extends"]) check_chain(document["extends"], descendants, wanted.text());

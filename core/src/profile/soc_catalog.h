@@ -24,6 +24,9 @@ struct Soc {
   std::vector<std::string> own_list(std::string_view key) const;
 };
 
+/// The value of `key` in the last of `layers` that has one.
+const Value& last_setting(const std::vector<const Value*>& layers, std::string_view key);
+
 /// Finds profiles and toolchain configurations. A shipped file is parsed only when it is needed. Thread-safe.
 class SocCatalog {
  public:
@@ -35,16 +38,22 @@ class SocCatalog {
   std::vector<Soc> all();
   /// The layers of a toolchain's configuration from the base down; none if it has no file.
   std::vector<const Value*> toolchain_layers(const std::string& name);
+  /// Those that have a file, in lower case.
+  std::vector<std::string> toolchain_names() const;
+  /// Empty if it has none.
+  std::string toolchain_file(const std::string& name) const;
   /// The document names.yaml.
   const Value& naming();
+
+  const std::vector<const Value*>& users_profiles();
+  std::vector<const Value*> shipped_profiles();
+  std::vector<const Value*> documents_named(const std::string& name);
+  bool is_shipped(const Value& document) const;
 
   ParsedDocuments& parsed() { return parsed_; }
 
  private:
   const Value& profile_at(const std::string& file);
-  const std::vector<const Value*>& users_profiles();
-  std::vector<const Value*> shipped_profiles();
-  std::vector<const Value*> documents_named(const std::string& name);
   Soc assemble(const std::string& name, std::vector<std::string>& descendants);
 
   std::vector<std::string> folders_;  ///< The user's, then the shipped one.

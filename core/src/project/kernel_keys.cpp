@@ -38,12 +38,29 @@ Variables project_variables(const std::string& soc, const Roots& roots, const En
   return {find, names};
 }
 
+/// A step takes the place of its namesake. One that only removes must reach the profile's steps too.
+Value overlay_steps(const Value& base, const Value& over) {
+  std::vector<Value> steps(base.items().begin(), base.items().end());
+  const auto runs = [](const Value& step) { return step["plugin"] || !step["run"].items().empty(); };
+  for (const Value& step : over.items()) {
+    const auto namesake = std::find_if(steps.rbegin(), steps.rend(), [&](const Value& old) {
+      return step["name"] && old["name"] && same_key(old["name"].text(), step["name"].text());
+    });
+    if (namesake == steps.rend() || !runs(step) || !runs(*namesake)) {
+      steps.push_back(step);
+    } else {
+      *namesake = step;
+    }
+  }
+  return Value::list(std::move(steps));
+}
+
 }  // namespace
 
 const std::vector<std::string_view>& core_kernel_keys() {
   static const std::vector<std::string_view> keys = {
-      "name",         "source",  "entry",     "toolchain", "socs",    "per_soc",      "defines",
-      "include_dirs", "options", "sanitizer", "retry",     "timeout", "prefix_header"};
+      "name",         "source",  "entry",     "toolchain", "socs",    "per_soc",       "defines",
+      "include_dirs", "options", "sanitizer", "retry",     "timeout", "prefix_header", "after_link"};
   return keys;
 }
 
@@ -98,6 +115,8 @@ Value overlay_kernel(const Value& base, const Value& over) {
       for (const Value& item : field.items()) value.push_back(item);
     } else if (same_key(field.key(), "defines")) {
       value = merged(define_map(old), define_map(field));
+    } else if (same_key(field.key(), "after_link")) {
+      value = overlay_steps(old, field);
     }
     if (field) result.set(field.key(), std::move(value), field.key_location());
   }

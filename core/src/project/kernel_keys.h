@@ -22,7 +22,7 @@ bool is_core_kernel_key(std::string_view key);
 /// Checks the form of the core keys in a kernel, in `defaults` or in an entry of `per_soc`.
 void check_core_keys(const Value& keys);
 
-/// `over` on top of `base`. Options and include folders add up, defines merge, the rest is replaced.
+/// `over` on top of `base`. Options, include folders and steps add up, defines merge, the rest is replaced.
 Value overlay_kernel(const Value& base, const Value& over);
 
 RetryPolicy::Mode retry_mode_of(const Value& kernel);

@@ -1,5 +1,7 @@
 #include "project/user_options.h"
 
+#include <algorithm>
+
 #include "gnu/flags.h"
 #include "support/text.h"
 
@@ -52,6 +54,11 @@ void check_option(const Flag& flag, const Args& words) {
         "its own");
 }
 
+/// A project that is built for several SoCs may name a toolkit that this one does not have.
+bool is_searched(const Value& folder, const Roots& roots) {
+  return !roots[Root::toolkit].empty() || !starts_with(folder.text(), "${toolkit}");
+}
+
 }  // namespace
 
 Value define_map(const Value& defines) {
@@ -77,8 +84,7 @@ void check_defines(const Value& defines) {
 Args user_options(const Value& kernel, const Unit& unit, const Variables& variables, const Roots& roots) {
   Args options;
   for (const Value& folder : kernel["include_dirs"].items()) {
-    // A project that is built for several SoCs may name a toolkit that this one does not have.
-    if (roots[Root::toolkit].empty() && starts_with(folder.text(), "${toolkit}")) continue;
+    if (!is_searched(folder, roots)) continue;
     options.push_back(Arg::include_folder(unit.locate(folder)));
     options.back().origin = folder.where();
   }
@@ -92,6 +98,14 @@ Args user_options(const Value& kernel, const Unit& unit, const Variables& variab
   for (const Flag& flag : flags_of(words, roots)) check_option(flag, words);
   append(options, type_paths(std::move(words), [&](std::string_view name) { return roots.locate(name); }));
   return options;
+}
+
+UserOptions divide_user_options(const Args& all, const Value& kernel, const Roots& roots) {
+  const Value::Range folders = kernel["include_dirs"].items();
+  const auto defines = all.begin() + std::count_if(folders.begin(), folders.end(),
+                                                   [&](const Value& one) { return is_searched(one, roots); });
+  const auto options = defines + static_cast<std::ptrdiff_t>(define_map(kernel["defines"]).fields().size());
+  return {{all.begin(), defines}, {defines, options}, {options, all.end()}};
 }
 
 }  // namespace kiln

@@ -16,4 +16,13 @@ void check_defines(const Value& defines);
 /// for an option that no step can be given.
 Args user_options(const Value& kernel, const Unit& unit, const Variables& variables, const Roots& roots);
 
+struct UserOptions {
+  Args include_dirs;
+  Args defines;
+  Args options;
+};
+
+/// Takes apart what `user_options` gave for `kernel`.
+UserOptions divide_user_options(const Args& all, const Value& kernel, const Roots& roots);
+
 }  // namespace kiln

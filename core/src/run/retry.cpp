@@ -53,6 +53,10 @@ bool may_be_source(std::string_view line) {
 
 }  // namespace
 
+bool RetryRule::holds_in(Stage stage) const {
+  return stages.empty() || has(stages, stage);
+}
+
 Digest RetryPolicy::digest(const Roots& roots) const {
   RecordWriter writer;
   writer(mode);
@@ -78,7 +82,7 @@ Diagnosis diagnose(const RetryPolicy& policy, Stage stage, std::string_view outp
   Diagnosis diagnosis{nullptr, ErrorKind::source, first_error(output)};
   if (stage == Stage::merge || stage == Stage::link) diagnosis.kind = ErrorKind::link;
   for (const RetryRule& rule : policy.rules) {
-    if (!rule.stages.empty() && !has(rule.stages, stage)) continue;
+    if (!rule.holds_in(stage)) continue;
     std::vector<std::string> patterns;
     for (const std::string& pattern : rule.patterns) patterns.push_back("*" + pattern + "*");
     const auto matched = std::find_if(lines.begin(), lines.end(), [&](std::string_view line) {

@@ -18,6 +18,8 @@ struct RetryRule {
   ErrorKind kind = ErrorKind::backend;
   std::string hint;
   std::vector<Edit> edits;
+
+  bool holds_in(Stage stage) const;
 };
 
 struct RetryPolicy {

@@ -12,6 +12,12 @@ Failure::Failure(ErrorKind kind, Cause cause, std::string summary, std::vector<s
       summary_(std::move(summary)),
       advice_(std::move(advice)) {}
 
+Failure::Failure(Cause cause, const Location& where, const std::string& problem, const std::string& advice)
+    : Error(ErrorKind::configuration, where, problem + "; " + advice),
+      cause_(cause),
+      summary_(Error(ErrorKind::configuration, where, problem).what()),
+      advice_{advice} {}
+
 Failure Failure::of(const Error& error) {
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return *failure;
   Failure failure(error);

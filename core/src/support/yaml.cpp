@@ -186,6 +186,8 @@ class Builder : public YAML::EventHandler {
 std::string likely_cause(std::string_view text) {
   if (contains(text, "\xC2\xA0")) return "; the file has a no-break space where YAML wants a plain one";
   if (contains(text, "\n\t") || contains(text, " \t")) return "; indent with spaces, not tabs";
+  if (contains(text, ", ${") || contains(text, "[${"))
+    return "; between brackets, quote a word that has a ${variable}";
   return contains(text, "```") ? "; remove the ``` lines" : "";
 }
 

@@ -224,8 +224,9 @@ class Compilation {
   std::optional<CompiledBinary> run(bool deterministic) {
     std::vector<FrontEnd::File> files;
     try {
-      files = context_.host.build(kernel_of(context_, call_, deterministic),
-                                  [this](const Unit& unit) { return recipe_for(unit); });
+      files = context_.host.build(
+          kernel_of(context_, call_, deterministic), [this](const Unit& unit) { return recipe_for(unit); },
+          FrontEnd::Host::Product::binary);
     } catch (const Error& error) {
       if (has_no_keys_) return std::nullopt;
       // The vendor's tool may fare better with the host's libraries.

@@ -68,7 +68,8 @@ json run_operator_script(const Context& context, const std::string& folder) {
     const auto make_recipe = [&](const Unit&) {
       return std::make_unique<ScriptRecipe>(job, environment, op_type);
     };
-    json answer = json::parse(context.host.build(kernel, make_recipe).at(0).contents);
+    json answer =
+        json::parse(context.host.build(kernel, make_recipe, FrontEnd::Host::Product::other).at(0).contents);
     const std::size_t before = keyed.size();
     keyed.merge(changed_variables(answer, environment));
     if (keyed.size() == before) {

@@ -49,8 +49,11 @@ Linker::Linker(const Binary& binary, const Commands& commands)
   refuse_link_options(binary, commands);
   if (!binary.settings.sanitizer) return;
   const Toolkit& toolkit = binary.target.toolkit;
-  for (const std::string& name : binary.target.chip.values["sanitizer_stubs"].texts()) {
+  for (const Value& listed : binary.target.chip.values["sanitizer_stubs"].items()) {
+    const std::string& name = listed.text();
     const auto stub = toolkit.file(name);
+    if (!stub && name.rfind('/', 0) == 0)
+      listed.fail("there is no file " + name + "; correct the stub's path");
     if (!stub) {
       throw Error(ErrorKind::toolchain, "the sanitizer needs " + name + ", which " + toolkit.summary() +
                                             " lacks; install the toolkit's mssanitizer");

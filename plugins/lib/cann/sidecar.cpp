@@ -195,7 +195,7 @@ bool has_simt_code(const ElfFile& elf) {
 std::string complete(const json& request, const std::string& image, const std::string& measured) {
   json sidecar = request["sidecar"];
   const std::string name = sidecar["binFileName"];
-  const ElfFile elf(image, "the binary of " + name);
+  const ElfFile elf(measured, "the binary of " + name);
   for (const json& symbol : request["symbols"]) {
     if (elf.global_definitions.count(symbol) != 0) continue;
     throw Error(ErrorKind::link, "the binary of " + name + " does not define " + symbol.get<std::string>() +
@@ -203,8 +203,7 @@ std::string complete(const json& request, const std::string& image, const std::s
   }
   if (request.contains("tiling")) {
     constexpr std::uint64_t kWord = 8;
-    std::uint64_t size =
-        std::max(request["tiling"].get<std::uint64_t>(), largest_tiling_struct({measured, name}));
+    std::uint64_t size = std::max(request["tiling"].get<std::uint64_t>(), largest_tiling_struct(elf));
     const bool is_unknown = size == 0 && request["takes_tiling"];
     // The oom checks find the size of each buffer behind the tiling data.
     if (request.contains("buffers"))
@@ -215,6 +214,20 @@ std::string complete(const json& request, const std::string& image, const std::s
   if (request["checks_simt"] && has_simt_code(elf)) sidecar["supportSuperKernel"] = 0;
   sidecar["sha256"] = util::sha256(image);
   return sidecar.dump(2) + "\n";
+}
+
+/// A step may also wrap the binary in a format of its own, of which nothing can be said.
+void warn_of_lost_symbols(Steps& steps, const Path& file, const std::vector<std::string>& symbols) {
+  steps.then({file}, [symbols](Steps& later, const std::vector<std::string>& contents) {
+    if (!boost::starts_with(contents[0], "\177ELF")) return;
+    const ElfFile elf(contents[0], "the binary that 'after_link' made");
+    for (const std::string& symbol : symbols) {
+      if (elf.global_definitions.count(symbol) != 0) continue;
+      return later.warn("'after_link' removed the symbol " + symbol +
+                        ", which the sidecar names and without which the kernel cannot be launched; keep the "
+                        "symbols, as 'strip --strip-debug' does");
+    }
+  });
 }
 
 }  // namespace
@@ -233,7 +246,10 @@ void publish_with_sidecar(Steps& steps, const Binary& binary, const Description&
   if (description.is_ascendc) request["tiling"] = description.least_tiling_size;
   if (binary.settings.debugs("oom")) request["buffers"] = description.address_parameters;
   Task task{"sidecar", {file}, request.dump(), work_file("sidecar.json")};
-  if (!(measured == file)) task.inputs.push_back(measured);
+  // After later steps, a second mention gives the binary as it was linked.
+  const bool has_later_steps(binary.unit.settings["after_link"]);
+  if (has_later_steps) warn_of_lost_symbols(steps, file, description.symbols);
+  if (has_later_steps || !(measured == file)) task.inputs.push_back(measured);
   task.run = [request = std::move(request)](const std::vector<std::string>& contents) {
     return complete(request, contents.front(), contents.back());
   };

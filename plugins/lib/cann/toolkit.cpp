@@ -116,6 +116,9 @@ std::string Toolkit::summary() const {
 }
 
 std::optional<Path> Toolkit::file(const std::string& name) const {
+  if (boost::starts_with(name, "/"))
+    return is_there(name) ? std::optional(Path{Root::none, name}) : std::nullopt;
+  if (boost::starts_with(name, "${toolkit}/")) return file(name.substr(name.find('/') + 1));
   if (!is_there(root_ + "/" + name)) return std::nullopt;
   return Path{Root::toolkit, name};
 }

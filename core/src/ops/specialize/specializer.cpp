@@ -10,6 +10,7 @@
 #include "kiln/package_plugin.h"
 #include "ops/specialize/validation.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/yaml/yaml_steps.h"
 #include "support/record.h"
 #include "support/text.h"
 #include "support/yaml.h"
@@ -60,6 +61,7 @@ void set_recipe(BinaryToBuild& binary, Specialization& request, Make make) {
   request.super_kernel_options = type_paths(std::move(request.super_kernel_options), locate);
   try {
     binary.recipe = make();
+    if (binary.recipe && binary.yaml) binary.yaml->add_to(binary, YamlSteps::Wanted::binary);
   } catch (const Error& error) {
     throw from_recipe(error);
   }
@@ -151,6 +153,7 @@ struct Specializer::State {
           return type_paths(std::move(words), [&](std::string_view name) { return roots.locate(name); });
         }};
     selection.binaries.push_back({&target, &unit, nullptr, std::move(scope), folder});
+    selection.binaries.back().yaml = YamlSteps::of(engine.targets(), target, unit, {});
     set_recipe(selection.binaries.back(), request, [&] { return manifest.recipe(request, place); });
     return selection;
   }

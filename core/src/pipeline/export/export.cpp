@@ -22,6 +22,7 @@ const SplitRecipe& split(BinaryToBuild& binary, Part part) {
   auto recipe = std::make_unique<SplitRecipe>(std::move(binary.recipe), roots, part);
   const SplitRecipe& result = *recipe;
   binary.recipe = std::move(recipe);
+  binary.is_exported = true;
   return result;
 }
 
@@ -33,18 +34,17 @@ Report::Inputs run_early_steps(std::deque<BinaryToBuild>& binaries, RunContext& 
   return list_inputs(*run).inputs;
 }
 
-bool has_fallbacks(const RetryPolicy& policy) {
-  const auto edits = [](const RetryRule& rule) { return !rule.edits.empty(); };
-  return policy.mode == RetryPolicy::Mode::always ||
-         (policy.mode == RetryPolicy::Mode::by_rule &&
+bool has_fallbacks(const RetryPolicy& policy, Stage stage) {
+  const auto edits = [&](const RetryRule& rule) { return !rule.edits.empty() && rule.holds_in(stage); };
+  return (policy.mode == RetryPolicy::Mode::always && stage == Stage::compile) ||
+         (policy.mode != RetryPolicy::Mode::never &&
           std::any_of(policy.rules.begin(), policy.rules.end(), edits));
 }
 
-ExportedBuild::Command describe(const Scope& scope, const SplitRecipe::ExportedJob& listed) {
+ExportedBuild::Command command_for(const Scope& scope, Stage stage, const Job& job) {
   const Roots& roots = scope.roots;
-  const Job& job = listed.job;
   Step step;
-  step.prepare(scope, listed.stage, job);
+  step.prepare(scope, stage, job);
   ExportedBuild::Command command{step.label, command_of(job.program, job.args, roots)};
   for (const Arg& arg : job.args) {
     if (arg.kind == Arg::Kind::source) command.source = roots.absolute(arg.path);
@@ -55,22 +55,25 @@ ExportedBuild::Command describe(const Scope& scope, const SplitRecipe::ExportedJ
     command.outputs.push_back(roots.absolute(output.path));
     make_folders(std::string(parent_of(command.outputs.back())));
   }
-  if (job.dependencies == Dependencies::compiler) {
-    command.depfile = std::move(command.outputs.back());
-    command.outputs.pop_back();
-  }
   return command;
 }
 
 void add_binary(const BinaryToBuild& binary, const SplitRecipe& recipe, ExportedBuild& exported) {
   const Scope& scope = binary.scope;
   const std::vector<Path> prepared = recipe.prepared_files();
-  const bool retries = has_fallbacks(scope.retry_policy());
+  const RetryPolicy policy = scope.retry_policy();
   for (const SplitRecipe::ExportedJob& listed : recipe.exported_jobs()) {
-    ExportedBuild::Command& command = exported.commands.emplace_back(describe(scope, listed));
+    ExportedBuild::Command& command =
+        exported.commands.emplace_back(command_for(scope, listed.stage, listed.job));
+    if (listed.job.dependencies == Dependencies::compiler) {
+      command.depfile = std::move(command.outputs.back());
+      command.outputs.pop_back();
+    }
     command.inputs.push_back(scope.roots.absolute(prepared.front()));
-    command.may_retry = retries && listed.stage == Stage::compile;
+    command.may_retry = has_fallbacks(policy, listed.stage);
   }
+  for (const Job& job : recipe.kept_compiles())
+    exported.kept_compiles.push_back(command_for(scope, Stage::compile, job));
   for (const Path& file : prepared) exported.inputs.files.insert(scope.roots.absolute(file));
   for (const std::string& name : recipe.published_names())
     exported.published.push_back(join_path(binary.output_folder, name));

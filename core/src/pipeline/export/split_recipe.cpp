@@ -34,12 +34,6 @@ std::vector<Path> SplitRecipe::prepared_files() const {
   return files;
 }
 
-Steps& SplitRecipe::filter(Steps& steps, Stage stage) {
-  steps_ = &steps;
-  stage_ = stage;
-  return *this;
-}
-
 void SplitRecipe::run(Job job) {
   const Scope unnamed;
   Step step;
@@ -48,7 +42,8 @@ void SplitRecipe::run(Job job) {
       job.dependencies == Dependencies::declared || job.dependencies == Dependencies::compiler;
   if (trackable && !reads_any(step, late_outputs_)) return export_job(std::move(job), step);
   for (const Artifact& output : step.outputs) late_outputs_.insert(output.path.name);
-  if (part_ == Part::finish) steps_->run(std::move(job));
+  if (part_ == Part::finish) return steps_->run(std::move(job));
+  if (stage_ == Stage::compile) kept_compiles_.push_back(std::move(job));
 }
 
 void SplitRecipe::run(Task task) {
@@ -92,9 +87,12 @@ void SplitRecipe::export_job(Job job, const Step& step) {
   exported_.push_back({stage_, std::move(job)});
 }
 
-void SplitRecipe::describe(Steps& steps) {
-  recipe_->describe(filter(steps, Stage::describe));
-  if (part_ == Part::list) return;
+void SplitRecipe::add_steps(Stage stage, Steps& steps) {
+  if (stage == Stage::discover) return forward(stage, steps);
+  steps_ = &steps;
+  stage_ = stage;
+  forward(stage, *this);
+  if (stage != Stage::describe || part_ == Part::list) return;
   const std::vector<Path> files = prepared_files();
   steps.then({files.begin() + 1, files.end()},
              [this](Steps&, const auto& sources) { record_commands(sources); });

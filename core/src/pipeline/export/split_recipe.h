@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "exec/step.h"
+#include "pipeline/forwarding_recipe.h"
 
 namespace kiln {
 
 /// Divides a recipe between kiln and another build system. That one gets each job that is known once
 /// discovery is done and whose inputs it can track. kiln keeps what comes before those, and what comes after.
-class SplitRecipe final : public Recipe, private Steps {
+class SplitRecipe final : public ForwardingRecipe, private Steps {
  public:
   enum class Part {
     prepare,  ///< Write the sources that the exported jobs read.
@@ -26,24 +27,21 @@ class SplitRecipe final : public Recipe, private Steps {
 
   /// `roots` outlives this.
   SplitRecipe(std::unique_ptr<Recipe> recipe, const Roots& roots, Part part)
-      : recipe_(std::move(recipe)), roots_(roots), part_(part) {}
+      : ForwardingRecipe(std::move(recipe)), roots_(roots), part_(part) {}
 
   const std::vector<ExportedJob>& exported_jobs() const { return exported_; }
+  /// The compiles that stay with kiln, as only watching shows what they read.
+  const std::vector<Job>& kept_compiles() const { return kept_compiles_; }
   /// The files that `prepare` writes. The first changes whenever a exported job does.
   std::vector<Path> prepared_files() const;
   /// The names that it publishes, as far as they are known before any exported job has run.
   const std::vector<std::string>& published_names() const { return published_; }
 
-  std::string name() const override { return recipe_->name(); }
-  void discover(Steps& steps) override { recipe_->discover(steps); }
-  void generate(Steps& steps) override { recipe_->generate(filter(steps, Stage::generate)); }
-  void compile(Steps& steps) override { recipe_->compile(filter(steps, Stage::compile)); }
-  void merge(Steps& steps) override { recipe_->merge(filter(steps, Stage::merge)); }
-  void link(Steps& steps) override { recipe_->link(filter(steps, Stage::link)); }
-  void describe(Steps& steps) override;
+  /// It would see only a part of the commands.
+  Observer* observer() override { return nullptr; }
 
  private:
-  Steps& filter(Steps& steps, Stage stage);
+  void add_steps(Stage stage, Steps& steps) override;
   void run(Job job) override;
   void run(Task task) override;
   void write(const Path& file, std::string text) override { steps_->write(file, std::move(text)); }
@@ -54,12 +52,12 @@ class SplitRecipe final : public Recipe, private Steps {
   void export_job(Job job, const Step& step);
   void record_commands(const std::vector<std::string>& sources) const;
 
-  std::unique_ptr<Recipe> recipe_;
   const Roots& roots_;
   const Part part_;
   Steps* steps_ = nullptr;
   Stage stage_ = Stage::generate;
   std::vector<ExportedJob> exported_;
+  std::vector<Job> kept_compiles_;
   std::vector<std::string> published_;
   // Files of the work folder: those that exported jobs read from kiln, that they make, and that wait for
   // them.

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "profile/toolchain_profile.h"
+
+// These find what is well-formed in a user's profile and yet has no effect, most often through a misspelling.
+
+namespace kiln {
+
+/// Warnings about names that match no SoC or toolchain, in any of the user's profiles and in the conditions
+/// of `others`. `toolchain_names` is called only if a toolchain is named.
+std::set<std::string> find_stray_names(SocCatalog& catalog, const std::vector<const Value*>& others,
+                                       const std::function<std::vector<std::string>()>& toolchain_names);
+
+/// Warnings about the values that nothing reads. Throws a configuration Error for one that is a slip of the
+/// pen for another. `project` may use values too.
+std::set<std::string> find_unread_values(SocCatalog& catalog, const Soc& soc, const ToolchainProfile& profile,
+                                         const Value& project);
+
+/// Throws a configuration Error for a variable that no SoC could give a step, whether or not the step runs.
+void check_step_variables(SocCatalog& catalog, const ToolchainProfile& profile);
+
+}  // namespace kiln

@@ -1,0 +1,1 @@
+kernels: [{name: Trial, source: ../../../powers.c}]
