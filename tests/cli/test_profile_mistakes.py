@@ -24,6 +24,8 @@ def set_up(ws):
     ("name: host\ntoolchains: {bishng: {}}", "2:14", "did you mean 'bisheng'?"),
     ("name: host\nflags: {compile: [{add: -g, when: {soc: hots}}]}", "2:41", "never holds; did you mean 'host'?"),
     ("name: host\nvalues: {board: 3}", "2:10", "nothing reads the value 'board'"),
+    ("name: host\nvalues: {suffix: .elf}", "2:10", "did you mean 'output_suffix'?"),
+    ("name: host\nretry: [{name: r, try: ['-D${sco}']}]", "2:25", "this retry cannot be made; did you mean 'soc'?"),
     ("name: host\nafter_link: [{name: strip, run: []}]", "2:14", "no step 'strip' to remove"),
 ])
 def test_what_has_no_effect_draws_a_warning_from_build_and_doctor(ws, text, place, cause):

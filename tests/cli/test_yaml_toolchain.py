@@ -130,6 +130,16 @@ def test_conditions_choose_steps(ws, keys, expected):
     assert words(ws) == expected
 
 
+@pytest.mark.parametrize("keys, added", [({"sanitizer": True}, "-checked"), ({"mode": "fast"}, "-K-fast")])
+def test_a_retry_knows_the_kernels_conditions(ws, keys, added):
+    step = {**echo(), "run": ["sh", "-c", '[ -n "$1" ] && echo "$1" > "$0"', "${output}"]}
+    edits = [{"add": "-checked", "when": {"sanitizer": True}}, {"add": "-${name}-${mode}", "when": {"mode": "fast"}}]
+    toolchain(ws, step, conditions={"mode": ["fast", "safe"]}, retry={"name": "any", "try": edits})
+    ws.kiln("build", status=1)
+    project(ws, **keys)
+    assert words(ws) == [added]
+
+
 def test_the_toolkit_is_found_and_gives_tools_and_stubs(ws):
     for kit in ("a", "b"):
         ws.write(f"p/{kit}/bin/tool", (ws.dir / "p/echo").read_text(), executable=True)

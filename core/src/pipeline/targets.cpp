@@ -100,6 +100,8 @@ std::vector<ToolchainPlugin::Setting> Targets::settings_of(const std::string& to
 
 std::set<std::string> Targets::check_profiles(const Soc& soc, const Target& target, const Value& project) {
   std::set<std::string> warnings = target.profile->warnings();
+  if (!catalog_.users_profiles().empty() || !target.profile->steps().empty())
+    check_retry_rules(*target.profile, target.toolchain->toolkit(), warnings);
   std::vector<const Value*> others = {&project};
   for (const Value* layer : catalog_.toolchain_layers(target.toolchain_name)) {
     if (!catalog_.is_shipped(*layer)) others.push_back(layer);

@@ -236,7 +236,10 @@ std::set<std::string> find_unread_values(SocCatalog& catalog, const Soc& soc, co
       if (is_complete) throw Error(ErrorKind::configuration, value->key_location(), message);
       warnings.insert(place + ": " + message);
     } else if (is_complete) {
-      const std::string near = nearest_of(key, read);
+      const auto longer = std::find_if(read.begin(), read.end(),
+                                       [&](std::string_view name) { return ends_with(name, "_" + key); });
+      const std::string near =
+          longer != read.end() ? "; did you mean '" + std::string(*longer) + "'?" : nearest_of(key, read);
       warnings.insert(place + ": nothing reads the value '" + key + "'" +
                       (near.empty() ? "; remove it, or list it under 'known_values'" : near));
     } else {
@@ -244,6 +247,21 @@ std::set<std::string> find_unread_values(SocCatalog& catalog, const Soc& soc, co
     }
   }
   return warnings;
+}
+
+void check_retry_rules(const ToolchainProfile& profile, const std::string& toolkit,
+                       std::set<std::string>& warnings) {
+  Unit unit;
+  unit.absolute = [&](const Path& path) { return path.root == Root::toolkit ? toolkit : "/"; };
+  for (const auto& [name, choices] : profile.own_conditions())
+    unit.settings.set(name, std::string(choices.empty() ? "any" : choices.front()));
+  try {
+    profile.retry_policy(unit, RetryPolicy::Mode::by_rule);
+  } catch (const Error& error) {
+    std::string text = error.what();
+    replace_all(text, ": error: ", ": this retry cannot be made, as ");
+    warnings.insert(std::move(text));
+  }
 }
 
 void check_step_variables(SocCatalog& catalog, const ToolchainProfile& profile) {

@@ -21,6 +21,10 @@ std::set<std::string> find_stray_names(SocCatalog& catalog, const std::vector<co
 std::set<std::string> find_unread_values(SocCatalog& catalog, const Soc& soc, const ToolchainProfile& profile,
                                          const Value& project);
 
+/// Warns of a mistake in the edits of a retry rule, which would otherwise show only once a tool has failed.
+void check_retry_rules(const ToolchainProfile& profile, const std::string& toolkit,
+                       std::set<std::string>& warnings);
+
 /// Throws a configuration Error for a variable that no SoC could give a step, whether or not the step runs.
 void check_step_variables(SocCatalog& catalog, const ToolchainProfile& profile);
 

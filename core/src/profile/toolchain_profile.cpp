@@ -91,6 +91,14 @@ std::string with_toolkit(std::string text, const Roots& roots) {
   return text;
 }
 
+bool is_sanitizer_switch(const Arg& option) {
+  return option.text == "-sanitizer";
+}
+
+bool wants_sanitizer(const Unit& unit) {
+  return unit.sanitizer || std::any_of(unit.options.begin(), unit.options.end(), is_sanitizer_switch);
+}
+
 Roots roots_of(const Unit& unit) {
   Roots roots;
   for (const Root root : {Root::project, Root::toolkit}) roots.bind(root, unit.absolute({root, ""}));
@@ -246,6 +254,20 @@ std::vector<EditTemplate> ToolchainProfile::attempts_of(const Value& attempts) c
   return read_edits(*list->second, conditions_);
 }
 
+Facts ToolchainProfile::facts_of(const Unit& unit) const {
+  Facts facts{{{"sanitizer", wants_sanitizer(unit) ? "true" : "false"}, {"toolchain", toolchain_}},
+              {{"name", unit.name}, {"entry", unit.entry}}};
+  for (const auto& [name, choices] : own_conditions_) {
+    const Value& chosen = unit.settings[name] ? unit.settings[name] : values_[name];
+    for (const Value& item : chosen.items()) {
+      const std::string text(choices.empty() ? std::string_view(item.text()) : choices[item.choice(choices)]);
+      facts.conditions.emplace(name, text);
+      if (chosen.items().size() == 1) facts.variables.emplace(name, text);
+    }
+  }
+  return facts;
+}
+
 EditContext ToolchainProfile::context_for(const Unit& unit, const Facts& facts, const Roots& roots) const {
   const auto find = [this, &facts, &roots](std::string_view name) -> std::optional<std::string> {
     if (const auto known = facts.variables.find(name); known != facts.variables.end()) return known->second;
@@ -278,8 +300,10 @@ void ToolchainProfile::edit(std::string_view list, const Unit& unit, const Facts
 
 RetryPolicy ToolchainProfile::retry_policy(const Unit& unit, RetryPolicy::Mode mode) const {
   const Roots roots = roots_of(unit);
-  const Facts no_facts;
-  const EditContext context = context_for(unit, no_facts, roots);
+  Facts facts = facts_of(unit);
+  // A plugin's flag lists do not have them either, and its profiles may have values of those names.
+  if (steps_.empty()) facts.variables.clear();
+  const EditContext context = context_for(unit, facts, roots);
   const auto instantiate = [&](const Value& attempts) {
     std::vector<Edit> edits;
     for (const EditTemplate& source : attempts_of(attempts)) {

@@ -24,6 +24,10 @@ ConditionSchema own_conditions_of(const std::vector<const Value*>& configuration
 /// `text` from the profile's values, in which ${toolkit} is still open.
 std::string with_toolkit(std::string text, const Roots& roots);
 
+/// The option that means the same as `sanitizer: true`.
+bool is_sanitizer_switch(const Arg& option);
+bool wants_sanitizer(const Unit& unit);
+
 /// The project's folder and the toolkit.
 Roots roots_of(const Unit& unit);
 
@@ -56,6 +60,8 @@ class ToolchainProfile final : public Profile {
   bool has_list(std::string_view name) const;
   /// What a variable such as ${cores.vec} stands for; null if it is none of the values.
   const Value& value_named(std::string_view variable) const;
+  /// What holds for every step of `unit`, whatever the toolchain.
+  Facts facts_of(const Unit& unit) const;
   /// `facts` and `roots` outlive the result.
   EditContext context_for(const Unit& unit, const Facts& facts, const Roots& roots) const;
   const std::set<std::string>& warnings() const { return warnings_; }

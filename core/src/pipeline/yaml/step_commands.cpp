@@ -143,25 +143,11 @@ StepCommands::StepCommands(const ToolchainProfile& profile, const Unit& unit, co
       unit_(unit),
       environment_(environment),
       roots_(roots_of(unit)),
-      options_(divide_user_options(unit.options, keys, roots_)) {
+      options_(divide_user_options(unit.options, keys, roots_)),
+      facts_(profile.facts_of(unit)) {
   Args& options = options_.options;
-  const auto switches =
-      std::remove_if(options.begin(), options.end(), [](const Arg& arg) { return arg.text == "-sanitizer"; });
-  has_sanitizer_ = unit.sanitizer || switches != options.end();
-  options.erase(switches, options.end());
-
-  facts_.conditions = {{"sanitizer", has_sanitizer_ ? "true" : "false"},
-                       {"jit", is_for_jit ? "true" : "false"},
-                       {"toolchain", profile.toolchain()}};
-  facts_.variables = {{"entry", unit.entry}};
-  for (const auto& [name, choices] : profile.own_conditions()) {
-    const Value& chosen = unit.settings[name] ? unit.settings[name] : profile.values()[name];
-    for (const Value& item : chosen.items()) {
-      const std::string text(choices.empty() ? std::string_view(item.text()) : choices[item.choice(choices)]);
-      facts_.conditions.emplace(name, text);
-      if (chosen.items().size() == 1) facts_.variables.emplace(name, text);
-    }
-  }
+  options.erase(std::remove_if(options.begin(), options.end(), is_sanitizer_switch), options.end());
+  facts_.conditions.emplace("jit", is_for_jit ? "true" : "false");
 }
 
 Facts StepCommands::facts_for(const Occasion& occasion) const {
@@ -179,7 +165,7 @@ bool StepCommands::applies(const StepTemplate& step, const Occasion& occasion) c
 
 Args StepCommands::sanitizer_stubs() const {
   Args stubs;
-  if (!has_sanitizer_) return stubs;
+  if (!wants_sanitizer(unit_)) return stubs;
   for (const Value& stub : profile_.values()["sanitizer_stubs"].items()) {
     std::string file = with_toolkit(stub.text(), roots_);
     if (!starts_with(file, "/"))

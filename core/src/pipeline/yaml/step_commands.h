@@ -36,7 +36,6 @@ class StepCommands {
   Job job(const StepTemplate& step, const Occasion& occasion, const Path& output) const;
 
   const UserOptions& options() const { return options_; }
-  bool has_sanitizer() const { return has_sanitizer_; }
 
  private:
   class Expansion;
@@ -50,7 +49,6 @@ class StepCommands {
   const Environment& environment_;
   const Roots roots_;
   UserOptions options_;
-  bool has_sanitizer_;
   Facts facts_;
   mutable OnceMap<std::string, Path> tools_;
 };

@@ -115,7 +115,7 @@ class YamlRecipe final : public ForwardingRecipe {
     }
     warn_if(yaml_.unit.settings["tiling_keys"] && jobs_[Stage::compile].empty(), "'tiling_keys'",
             "it has no step of the stage compile");
-    warn_if(yaml_.commands.has_sanitizer() && used_.count("sanitizer_stubs") == 0 &&
+    warn_if(wants_sanitizer(yaml_.unit) && used_.count("sanitizer_stubs") == 0 &&
                 !yaml_.profile.tests_condition("sanitizer"),
             "'sanitizer'", "none of its flags or steps has 'when: {sanitizer: true}'");
   }
