@@ -123,6 +123,34 @@ def test_positions_count_when_only_a_wrapper_asks_for_them(ws, compiler, flag):
     assert after_edit(ws, ["./cc"], FUNCTION, *MOVE) == "misses"
 
 
+def after_first_edit(ws, line, text, old, new):
+    ws.write("x.c", '#include "h.h"\n')
+    ws.write("h.h", text)
+    assert equals_plain(ws, *line, "-c", "x.c")
+    counts(ws)
+    edit(ws, "h.h", old, new)
+    assert equals_plain(ws, *line, "-c", "x.c")
+    return "".join(counts(ws))
+
+
+@pytest.mark.parametrize("line", [["gcc", "-g", "-MD"], ["clang", "-Wall"]])
+def test_the_first_edit_hits_if_it_only_rewords_a_comment(ws, line):
+    assert after_first_edit(ws, line, "/* it's\r\n old */\r\nchar* s = \"//\"; // old\r\n", "old", "brand new") == "hits"
+
+
+@COMPILERS
+@pytest.mark.parametrize("flags, text, old, new", [
+    ([], "// old\nint a;\nint b;\n", "old", "new \\"), (["-trigraphs"], "// old\nint a;\nint b;\n", "old", "??/"),
+    ([], "// old\nint a;\n", "old", "old\rint b;"), ([], "/* old\n/ int a; /* */\nint b;\n", "old", "*\\"),
+    ([], 'char* s = "\\\r\n// old";\n', "old", "new"), (["-std=c89"], "int a = 8 //* */ 2\n;\n", "2", "4"),
+    ([], "#define V 1 /**/\n/**/ int a;\nint b;\n", "/**/\n/**/", "/*  \n  */"), ([], "// old\nint a = __LINE__;\n", "old", "\n"),
+    (["-Wall"], "/* old */ int a;\n", "old", "/* "), (["-Wall"], "void f(void) { int a; } // old\n", "old", "new"),
+    ([], '__asm__(".incbin \\"h.h\\""); // old\n', "old", "new"), (["-xc++"], 'auto s = R"(\n// old\n)";\n', "old", "new"),
+], ids=range(12))
+def test_a_first_edit_that_only_looks_like_one_of_a_comment_is_compiled(ws, compiler, flags, text, old, new):
+    assert after_first_edit(ws, [compiler, *flags], text, old, new) != "hits"
+
+
 def test_a_warning_about_another_file_is_replayed(ws):
     ws.write("x.c", '#include "h.h"\nvoid f(void) { int unused; }\n')
     for text in ("// 1\n", "// 2\n", "// 3\n\n"):

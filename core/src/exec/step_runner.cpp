@@ -91,14 +91,15 @@ bool StepRunner::give_up(const Step& step, Miss miss) {
 }
 
 bool StepRunner::replay_by_tokens(Step& step, Miss& miss) {
-  if (!token_keys_.applies_to(step) || !(survey_.may_have_a_twin(step) || token_keys_.was_built_before(step)))
+  if (!token_keys_.applies_to(step) || !(survey_.may_have_a_twin(step) || first_builds_.has_run(step)))
     return false;
   std::optional<TokenKey> key = token_keys_.key_for(step, miss.inputs);
   survey_.report(step, key && key->for_twins ? key->for_twins->description : "");
   if (!key) return false;
   try {
     check_inputs_unchanged(step, miss.inputs, key->preprocessor.started);
-    const std::optional<Entry> entry = token_keys_.use(step, miss.token_key.emplace(std::move(*key)));
+    std::optional<Entry> entry = token_keys_.use(step, miss.token_key.emplace(std::move(*key)));
+    if (!entry) entry = replay_first_build(step, miss);
     if (!entry) return false;
     context_.store->add(miss.description, *entry, 0);
     shared_.share(step, miss.description, *entry);
@@ -111,6 +112,16 @@ bool StepRunner::replay_by_tokens(Step& step, Miss& miss) {
   const std::string change = ends_with(miss.reason, " changed") ? miss.reason : "its source changed";
   context_.build_log.explain(step.label, change + ", but not in meaning");
   return true;
+}
+
+std::optional<Entry> StepRunner::replay_first_build(Step& step, const Miss& miss) {
+  const TokenKey& key = *miss.token_key;
+  std::optional<Entry> entry = first_builds_.carry_over(step, miss.inputs, key);
+  if (!entry ||
+      !lookup_.use(step, miss.description, Manifest{miss.description, {*entry}}, Restore::all, &*entry))
+    return std::nullopt;
+  token_keys_.store(step, key, key.preprocessor, *entry);
+  return entry;
 }
 
 bool StepRunner::make(Step& step, Miss miss, std::uint64_t memory, IfBusy if_busy) {
@@ -128,7 +139,7 @@ bool StepRunner::make(Step& step, Miss miss, std::uint64_t memory, IfBusy if_bus
   if (!is_renamed && turn->from_twin) twins_.compare(step, *turn, done);
   std::optional<Entry> entry = take_and_store(step, miss, done);
   if (!entry || !token_keys_.applies_to(step)) return true;
-  token_keys_.note_built(step);
+  first_builds_.note(step, miss.inputs, done, *entry);
   if (miss.token_key) entry = token_keys_.store(step, *miss.token_key, done, *entry);
   if (miss.token_key && entry && !is_renamed) twins_.store(step, *miss.token_key, *entry);
   return true;

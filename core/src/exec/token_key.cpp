@@ -11,22 +11,8 @@
 namespace kiln {
 namespace {
 
-using namespace std::string_literals;
-
 std::string name_in_footprint(const Path& path) {
   return encode(path);
-}
-
-/// Whether one process alone read the files. A compiler may take several passes and show only one with -E,
-/// and what a wrapper reads may be the comments.
-bool has_one_reader(const TokenKey& key, const JobRun& run) {
-  std::set<std::string_view> names;
-  for (const auto& [name, file] : key.covered) names.insert(name_of(name));
-  std::set<std::uint32_t> readers;
-  for (const auto& [event, path, value, seeks_modules] : run.record.observations) {
-    if (event.kind == kWatchRead && names.count(name_of(path)) != 0) readers.insert(event.process);
-  }
-  return readers.size() == 1;
 }
 
 /// What decides the text of a depfile.
@@ -45,6 +31,23 @@ Digest digest_without(std::string text, const std::string& name) {
 }
 
 }  // namespace
+
+bool has_one_reader(const std::set<std::string_view>& names, const JobRun& run) {
+  std::set<std::uint32_t> readers;
+  for (const ToolRecord::Observation& seen : run.record.observations) {
+    if (seen.event.kind == kWatchRead && names.count(name_of(seen.path)) != 0)
+      readers.insert(seen.event.process);
+  }
+  return readers.size() == 1;
+}
+
+bool may_hold_more_than_tokens(const Store& store, const Step& step, const TokenKey& key,
+                               const Entry& entry) {
+  return std::any_of(entry.outputs.begin(), entry.outputs.end(), [&](const Entry::Output& output) {
+    const std::optional<std::string> bytes = store.read_blob(output.blob);
+    return !bytes || shows_unasked_positions(*bytes, step.job()->args, key.has_positions);
+  });
+}
 
 JobRun run_from_tokens(const TokenKey& key, Footprint rest) {
   JobRun run;
@@ -65,27 +68,6 @@ bool TokenKeys::applies_to(const Step& step) const {
          count([](const Arg& arg) { return arg.text == "-c"; }) > 0 &&
          !find_option(job->args, gnu::kMakesNoObject) && !find_untracked_flag(job->args, true) &&
          !step.outputs.empty();
-}
-
-std::string TokenKeys::describe_command(const Step& step) {
-  return keys_.describe(step, std::vector<Digest>(step.inputs.size())) + "obuilt before\0"s;
-}
-
-bool TokenKeys::was_built_before(const Step& step) {
-  const std::string command = describe_command(step);
-  bool is_known = context_.store->load<bool>(Store::Area::identities, Digest::of(command)).has_value();
-  const auto note = [&](const Entry& /*entry*/) {
-    is_known = true;
-    return false;
-  };
-  if (!is_known) shared_.offer(step, command, note);
-  return is_known;
-}
-
-void TokenKeys::note_built(const Step& step) {
-  const std::string command = describe_command(step);
-  context_.store->save(Store::Area::identities, Digest::of(command), true);
-  shared_.share(step, command, {});
 }
 
 const SourceLayout& TokenKeys::layout_of(const std::string& file, const Digest& digest) {
@@ -189,13 +171,12 @@ std::optional<Entry> TokenKeys::use(Step& step, const TokenKey& key) {
 
 std::optional<Entry> TokenKeys::store(const Step& step, const TokenKey& key, const JobRun& run, Entry entry) {
   std::optional<Footprint> footprint = read_footprint(*context_.store, entry.footprint);
+  std::set<std::string_view> names;
+  for (const auto& [name, file] : key.covered) names.insert(name_of(name));
   // A retry's flags may have given other tokens.
-  if (!footprint || !footprint->gap.empty() || entry.retry_policy || !has_one_reader(key, run))
+  if (!footprint || !footprint->gap.empty() || entry.retry_policy || !has_one_reader(names, run) ||
+      may_hold_more_than_tokens(*context_.store, step, key, entry))
     return std::nullopt;
-  for (const Entry::Output& output : entry.outputs) {
-    const std::optional<std::string> bytes = context_.store->read_blob(output.blob);
-    if (!bytes || shows_unasked_positions(*bytes, run.args, key.has_positions)) return std::nullopt;
-  }
   std::unordered_map<std::string, Digest> kept;
   for (const Footprint::File& file : footprint->files)
     kept.emplace(name_in_footprint(file.path), file.digest);
@@ -204,7 +185,7 @@ std::optional<Entry> TokenKeys::store(const Step& step, const TokenKey& key, con
     const auto read = kept.find(name_in_footprint(file.path));
     if (read == kept.end() || read->second != file.digest) return std::nullopt;
     // A warning gives a file's line numbers and quotes its text.
-    if (!contains(run.result.err, name_of(name)) && !contains(run.result.out, name_of(name)))
+    if (!contains(entry.err, name_of(name)) && !contains(entry.out, name_of(name)))
       dropped.insert(read->first);
   }
   std::vector<Footprint::File>& files = footprint->files;
@@ -219,7 +200,7 @@ std::optional<Entry> TokenKeys::store(const Step& step, const TokenKey& key, con
   } catch (const Uncacheable&) {
     return std::nullopt;
   }
-  context_.store->add(key.description, entry, run.result.peak_memory);
+  context_.store->add(key.description, entry, step.result->peak_memory);
   shared_.share(step, key.description, entry);
   return entry;
 }

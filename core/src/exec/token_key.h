@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,9 +42,6 @@ class TokenKeys {
 
   /// Whether the step compiles one source to an object.
   bool applies_to(const Step& step) const;
-  /// Whether its command ran before, on any version of its inputs. A cold build pays for no second key.
-  bool was_built_before(const Step& step);
-  void note_built(const Step& step);
 
   /// Runs the preprocessor. Nothing if its output cannot stand for the source.
   std::optional<TokenKey> key_for(const Step& step, std::vector<Digest> inputs);
@@ -54,7 +52,6 @@ class TokenKeys {
   std::optional<Entry> store(const Step& step, const TokenKey& key, const JobRun& run, Entry entry);
 
  private:
-  std::string describe_command(const Step& step);
   std::string describe_for_twins(const Step& step, std::vector<Digest> inputs,
                                  const std::vector<std::string>& entered);
   std::optional<TokenKey> describe(const Step& step, std::vector<Digest> inputs, JobRun preprocessor);
@@ -68,6 +65,13 @@ class TokenKeys {
   SharedResults& shared_;
   OnceMap<Digest, SourceLayout> layouts_;
 };
+
+/// Whether one process alone read the files of these names. A compiler may take several passes and show only
+/// one with -E, and what a wrapper reads may be the comments.
+bool has_one_reader(const std::set<std::string_view>& names, const JobRun& run);
+
+/// Whether an entry's outputs show that more of the source reached them than `key` allows for.
+bool may_hold_more_than_tokens(const Store& store, const Step& step, const TokenKey& key, const Entry& entry);
 
 /// A run that has read what the preprocessor of `key` read, and the `rest` of what an earlier compile did.
 JobRun run_from_tokens(const TokenKey& key, Footprint rest);

@@ -45,20 +45,89 @@ std::size_t width_of(std::string_view indentation) {
   return width;
 }
 
-}  // namespace
+bool continues_a_line(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find('\\', at)) != npos; ++at) {
+    const std::size_t next = text.find_first_not_of(kBlanks, at + 1);
+    if (next == npos || text[next] == '\n') return true;
+  }
+  return false;
+}
 
-std::string with_blank_comments(std::string_view text) {
-  std::string blanked(text);
-  for (std::size_t at = 0; (at = text.find_first_of("/\"'", at)) != npos;) {
+/// Trigraphs, a comment's opening that is split over lines, and a line that ends in CR alone.
+bool has_odd_spelling(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find('\r', at)) != npos; ++at) {
+    if (text.substr(at, 2) != "\r\n") return true;
+  }
+  return contains(text, "?\?/") || contains(text, "?\?'") || contains(text, "/\\");
+}
+
+/// As in `#include <a//b.h>`.
+bool may_be_in_a_header_name(std::string_view text, std::size_t at) {
+  const std::size_t before = text.find_last_of("<>\n", at);
+  return before != npos && text[before] == '<' &&
+         text.substr(before, at - before).find_first_of(kBlanks) == npos;
+}
+
+struct Blanked {
+  std::string text;  ///< With a space for each character of a comment.
+  bool is_certain;   ///< Every compiler finds the same comments.
+};
+
+Blanked blank_comments(std::string_view text) {
+  Blanked blanked{std::string(text), !has_odd_spelling(text)};
+  for (std::size_t at = 0, end = 0; (at = text.find_first_of("/\"'", end)) != npos;) {
     const std::string_view opening = text.substr(at, 2);
-    if (opening != "//" && opening != "/*") {
-      at = text[at] == '/' || is_digit_separator(text, at) ? at + 1 : past_literal(text, at);
-      continue;
+    bool is_certain = true;
+    if (opening == "//" || opening == "/*") {
+      end = opening == "//" ? end_of_line(text, at) : past(text, "*/", at + 2);
+      is_certain = !may_be_in_a_header_name(text, at);
+      blanked.text.replace(at, end - at, end - at, ' ');
+    } else if (text[at] == '/' || is_digit_separator(text, at)) {
+      end = at + 1;
+      is_certain = text[at] == '/';
+    } else {
+      end = std::min(text.size(), past_literal(text, at));
+      const bool is_open = text[end - 1] != text[at];
+      is_certain =
+          !(at > 0 && text[at - 1] == 'R') && !(is_open && contains(text.substr(at, end - at), "/*"));
     }
-    const std::size_t end = opening == "//" ? end_of_line(text, at) : past(text, "*/", at + 2);
-    for (; at < end; ++at) blanked[at] = text[at] == '\n' ? '\n' : ' ';
+    blanked.is_certain = blanked.is_certain && is_certain && !continues_a_line(text.substr(at, end - at));
   }
   return blanked;
+}
+
+/// GCC heeds a comment such as "fall through".
+bool may_mark_fall_through(std::string_view written, std::string_view code) {
+  return code != written && contains(lower(written), "fall") && contains(lower(written), "thr");
+}
+
+std::string_view without_trailing(std::string_view text, std::string_view characters) {
+  return text.substr(0, text.find_last_not_of(characters) + 1);
+}
+
+Digest digest_of_positions(std::string_view text, std::string_view blanked) {
+  std::string positions;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = end_of_line(text, start);
+    const std::string_view written = text.substr(start, end - start);
+    const std::string_view code = blanked.substr(start, end - start);
+    positions.append(without_trailing(code, kBlanks));
+    positions.append(may_mark_fall_through(written, code) ? written : "").append("\n");
+  }
+  return Digest::of(without_trailing(positions, "\n"));
+}
+
+}  // namespace
+
+std::optional<Digest> digest_without_comments(std::string_view text) {
+  const Blanked blanked = blank_comments(text);
+  if (!blanked.is_certain) return std::nullopt;
+  // A comment that spans lines joins them, which matters to a directive.
+  std::string joined;
+  for (std::size_t at = 0, line = 0; (at = text.find('\n', at)) != npos; ++at, ++line) {
+    if (blanked.text[at] != '\n') joined += encode(line);
+  }
+  return Digest::of(encode(digest_of_positions(text, blanked.text)) + joined);
 }
 
 std::size_t start_of_literal(std::string_view line, std::size_t at) {
@@ -70,25 +139,21 @@ std::size_t start_of_literal(std::string_view line, std::size_t at) {
 }
 
 SourceLayout::SourceLayout(std::string_view text) {
-  const std::string blanked = with_blank_comments(text);
-  std::string positions;
+  const Blanked blanked = blank_comments(text);
+  positions_ = digest_of_positions(text, blanked.text);
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = end_of_line(text, start);
     const std::string_view written = text.substr(start, end - start);
-    std::string_view code = std::string_view(blanked).substr(start, end - start);
+    const std::string_view code = std::string_view(blanked.text).substr(start, end - start);
     Line& line = lines_.emplace_back();
     if (const std::size_t first = written.find_first_not_of(kBlanks); first != npos)
       line.indentation = width_of(written.substr(0, first));
-    if (code != written && contains(lower(written), "fall") && contains(lower(written), "thr"))
-      line.fall_through = Digest::of(written).low;
-    code = code.substr(0, code.find_last_not_of(kBlanks) + 1);
-    positions.append(code).append(line.fall_through != 0 ? written : "").append("\n");
-    if (code.empty()) continue;
+    if (may_mark_fall_through(written, code)) line.fall_through = Digest::of(written).low;
     const std::size_t first = code.find_first_not_of(kBlanks);
+    if (first == npos) continue;
     line.is_directive = code[first] == '#';
     line.code = Digest::of(std::string(code.substr(0, first)) + join(split(code, kBlanks), " ")).low;
   }
-  positions_ = Digest::of(std::string_view(positions).substr(0, positions.find_last_not_of('\n') + 1));
 }
 
 void SourceLayout::describe(std::size_t line, std::size_t previous, bool with_indentation,

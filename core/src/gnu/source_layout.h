@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,8 +12,7 @@
 namespace kiln {
 
 /// How a source file is written, apart from its comments. Preprocessed text does not show that, but warnings
-/// and debug information follow it. A comment that is misread here can cost a hit, but cannot change any
-/// code.
+/// and debug information follow it.
 class SourceLayout {
  public:
   explicit SourceLayout(std::string_view text);
@@ -35,8 +35,9 @@ class SourceLayout {
   Digest positions_;
 };
 
-/// `text` with a space for each character of a comment, other than its line ends.
-std::string with_blank_comments(std::string_view text);
+/// A digest that is equal for two versions of a file only if they differ in nothing but the words of their
+/// comments. Nothing if the language or a flag could decide where a comment ends.
+std::optional<Digest> digest_without_comments(std::string_view text);
 
 /// Where the string or character literal starts that holds `line[at]`; npos if none does.
 std::size_t start_of_literal(std::string_view line, std::size_t at);
