@@ -72,6 +72,16 @@ def test_a_failed_step_leaves_the_old_files(ws):
     assert "link sign" in said and "no key" in said and "the step is at kiln.yaml:" in said and published(ws.out) == before
 
 
+def test_a_step_that_edits_its_input_fails_and_spoils_no_later_build(ws):
+    ws.kiln("build")
+    before = published(ws.out)
+    profile(ws, after_link={"run": ["sh", "-c", 'echo x >> "$0"; cp "$0" "$1"', "${input}", "${output}"]})
+    assert "edit its input in place" in ws.kiln("build", status=1).stderr
+    profile(ws, after_link={"run": ["cp", "${input}", "${output}"]})
+    ws.kiln("build")
+    assert published(ws.out) == before
+
+
 @pytest.mark.parametrize("steps, cause", [
     ([checksum(output="${name}.so")], "two steps of K would write K.so"),
     ([checksum(), checksum(name="again", output="./K.sum")], "two steps would write K.sum"),

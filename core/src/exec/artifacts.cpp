@@ -25,7 +25,8 @@ void restore(Artifact& artifact, const std::string& bytes) {
 [[noreturn]] void throw_overwritten(const Artifact& artifact) {
   throw Error(ErrorKind::io,
               artifact.absolute_path() +
-                  " was changed by another program; is a different build using this output folder?");
+                  " was changed by another program; is a different build using this output folder, or does a "
+                  "step edit its input in place?");
 }
 
 }  // namespace

@@ -198,7 +198,7 @@ Path StepCommands::find_tool(const std::string& name, const Location& where) con
   std::string problem = "cannot find the tool '" + name + "'";
   std::string advice = "install it, or correct its path";
   if (contains(name, "/")) {
-    const Path path = roots_.locate(name);
+    Path path = roots_.locate(name);
     const std::string file = roots_.absolute(path);
     if (environment_.find_program(file)) return path;
     const std::vector<std::string> files = entries_in(std::string(parent_of(file)));
