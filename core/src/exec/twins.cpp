@@ -13,8 +13,10 @@ std::optional<std::string> contents_of(const JobRun& run) {
 
 }  // namespace
 
+/// Each stage has its own, since a probe in discovery may hold no name to rename.
 Digest Twins::name_of_trial(const Step& step) {
-  return Digest::of("twins" + keys_.describe_tool(*step.job(), *step.scope));
+  return Digest::of("twins " + std::string(to_string(step.stage)) +
+                    keys_.describe_tool(*step.job(), *step.scope));
 }
 
 bool Twins::find_twin(const Step& step, const TokenKey& key, Turn& turn) {
