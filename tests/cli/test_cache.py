@@ -64,7 +64,7 @@ def test_only_what_was_edited_is_rebuilt_wherever_the_checkout_and_cache_are(ws)
 
 def test_unchanged_objects_skip_the_link_and_an_undone_edit_hits(ws):
     one_kernel(ws, "V", '#include "v.h"')
-    for text, ran in (("1", "2 jobs"), ("1 // note", "1 job"), ("2", "2 jobs"), ("1", "0 jobs")):
+    for text, ran in (("1", "2 jobs"), ("1 + 0", "1 job"), ("2", "2 jobs"), ("1", "0 jobs")):
         ws.write("v.h", f"#define V {text}\n")
         assert f"{ran} ran" in ws.kiln("build").stderr and call(ws) == int(text[0])
 
