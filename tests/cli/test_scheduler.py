@@ -10,6 +10,7 @@ from workspace import KILN
 
 @pytest.fixture
 def fake(ws):
+    ws.env["KILN_REUSE"] = "off"  # Kernels here share a source, and would be twins.
     return FakeCompiler(ws)
 
 

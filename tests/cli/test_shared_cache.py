@@ -174,7 +174,7 @@ def test_launcher_calls_share_one_timeout_and_a_build_tries_again(checkout):
         ws = checkout(f"redis://127.0.0.1:{port}")
         ws.env["KILN_REMOTE_CACHE_TIMEOUT"] = "300"
         assert "is not being used" in launch(ws)
-        ws.write("include/factor.h", "#define FACTOR 10 // Changed.\n")
+        ws.write("include/factor.h", "#define FACTOR (10)\n")
         # Were the server tried, this would not end.
         assert launch(ws, KILN_REMOTE_CACHE_TIMEOUT=3600000) == "kiln: scale.cpp was compiled: include/factor.h changed\n"
         builds_with_one_warning(ws, "is not being used")
