@@ -47,10 +47,10 @@ add_library(kiln_core STATIC
   src/engine/settings.cpp
   src/exec/artifacts.cpp
   src/exec/chain.cpp
+  src/exec/earlier_builds.cpp
   src/exec/entry_validator.cpp
   src/exec/executor.cpp
   src/exec/failure_advice.cpp
-  src/exec/first_builds.cpp
   src/exec/footprint_builder.cpp
   src/exec/job_run.cpp
   src/exec/path_placer.cpp

@@ -42,6 +42,31 @@ def test_only_the_variants_whose_meaning_changed_are_compiled(ws, compiler):
     assert fake.take_built() == ["K_2"] and (call(ws, "K_1"), call(ws, "K_2")) == (10, 30)
 
 
+@pytest.mark.parametrize("comment, preprocesses", [
+    ("a longer remark, with (signs)!", False), ("remark /* nested", True), ("remark ", True), ("注释", True),
+    ("falls through", True)])
+def test_plain_words_in_a_comment_spare_the_preprocessor_too(ws, comment, preprocesses):
+    fake = FakeCompiler(ws)
+    edited_once(ws)
+    fake.take_calls()
+    edit(ws, "h.h", "remark", comment)
+    assert "0 jobs ran" in ws.kiln("build").stderr or comment == "falls through"
+    assert any("-E" in c["argv"] for c in fake.take_calls()) == preprocesses
+
+
+def test_words_do_not_carry_a_result_past_force_or_an_embedded_file(ws):
+    edited_once(ws)
+    edit(ws, "h.h", "remark", "word")
+    assert ", 0 cached" in ws.kiln("build", "--cache", "force").stderr
+    fake = FakeCompiler(ws)
+    edit(ws, "k.cpp", "extern", '#if 0\n# embed "h.h"\n#endif\nextern')
+    for old, new in [("word", "one"), ("one", "two"), ("two", "three")]:
+        fake.take_calls()
+        edit(ws, "h.h", old, new)
+        ws.kiln("build")
+    assert any("-E" in c["argv"] for c in fake.take_calls())
+
+
 @pytest.mark.parametrize("reuse, edits", [("on", 0), ("off", 2)])
 def test_a_cold_build_and_one_with_reuse_off_never_preprocess(ws, reuse, edits):
     fake = FakeCompiler(ws)
@@ -86,6 +111,7 @@ def after_edit(ws, line, text, old, new):
 
 FUNCTION = "int f(int x) {\n  if (x)\n    x += 2;\n  return /**/ x * x;\n}\n"
 SWITCH = "int f(int x) {\n  switch (x) {\n    case 1: ++x;\n    // fall through\n    case 2: ++x;\n  }\n  return x;\n}\n"
+MISLEADING = "int f(int x) {{\n  if (x)\n    ++x;\n{}\n    ++x;\n  return x;\n}}\n"
 MOVE = ("start", "start\n// more")
 
 
@@ -102,7 +128,16 @@ MOVE = ("start", "start\n// more")
     (["-Wall"], "int f(int x) {\n  if (x)\n    ++x;\n#if 0\n#endif\n    ++x;\n  return x;\n}\n", ("#if 0\n#endif\n", "")),
     (["-Wall"], "#define SAME(x) x == x\nint f(int x) { return SAME(x); }\n", ("return SAME(x)", "return x == x")),
     (["-Wdocumentation"], "/// \\param x It.\nint f(int x);\n", ("param x", "param y")),
-], ids=range(19))
+    ([], "#define N 1\n#pragma pack(push, N)\nstruct S { char c; long l; };\nint size = sizeof(S);\n", ("N 1", "N 2")),
+    ([], "#define N 2\nvoid g();\nvoid f(int n) {\n#pragma unroll N\nwhile (n--) g();\n}\n", ("N 2", "N 4")),
+    ([], 'auto s = R"(a\nb)";\n', ("a\n", "a\n\n")), ([], 'auto s = R"x(\n# 1 "h.h"\n)x";\n', ("# 1", "# 2")),
+    (["-xc"], '#pragma GCC optimize("Os")\n#ifdef __OPTIMIZE_SIZE__\nint v = 1;\n#endif\n', ("v = 1", "v = 2")),
+    (["-xc"], '#pragma GCC diagnostic warning "-Wundef"\n#if 0\n#endif\n', ("if 0", "if TYPO")),
+    (["-Wall"], '#line 10 "gram.y"\nvoid f() { int unused; }\n', ("10", "20")),
+    (["-Wextra"], '#line 10 "gram.y"\n' + SWITCH, ("fall through", "go on")),
+    (["-Wextra"], SWITCH, ("    case 2", "#ifdef OTHER\n#endif\n    case 2")),
+    (["-Wall"], MISLEADING.format("#define A"), ("#define", "    #define")), (["-Wall"], MISLEADING.format("#define A"), ("#define", "//")),
+], ids=range(30))
 def test_positions_and_comments_count_where_they_reach_the_result(ws, compiler, flags, text, change):
     after_edit(ws, [compiler, "-O1", *flags], text, *change)
 
@@ -111,7 +146,8 @@ def test_positions_and_comments_count_where_they_reach_the_result(ws, compiler, 
     (["gcc", "-Wall", "-Wextra"], SWITCH, MOVE), (["clang", "-Wall"], FUNCTION, ("/**/", "/* wider */")),
     (["gcc", "-g"], FUNCTION, ("start", "a longer start")), (["clang", "-fsanitize=undefined"], FUNCTION, ("start", "other")),
     (["gcc", "-MD"], "const char* s = R\"(/*)\"; int n = 1'000; // end\n", ("end", "it's the end")),
-], ids=range(5))
+    (["clang"], 'constexpr int kN = 2;\nauto s = R"(\n)";\nvoid f(int n) {\n#pragma unroll kN\nwhile (n--) f(0);\n}\n', MOVE),
+], ids=range(6))
 def test_the_launcher_hits_where_they_do_not(ws, line, text, change):
     assert after_edit(ws, line, text, *change) == "hits"
 
@@ -146,7 +182,8 @@ def test_the_first_edit_hits_if_it_only_rewords_a_comment(ws, line):
     ([], "#define V 1 /**/\n/**/ int a;\nint b;\n", "/**/\n/**/", "/*  \n  */"), ([], "// old\nint a = __LINE__;\n", "old", "\n"),
     (["-Wall"], "/* old */ int a;\n", "old", "/* "), (["-Wall"], "void f(void) { int a; } // old\n", "old", "new"),
     ([], '__asm__(".incbin \\"h.h\\""); // old\n', "old", "new"), (["-xc++"], 'auto s = R"(\n// old\n)";\n', "old", "new"),
-], ids=range(12))
+    ([], "#define TWO \\\nint a;\n", "\\", "\\ // two"), (["-Wall"], MISLEADING.format("// note"), "// note", "    // note"),
+], ids=range(14))
 def test_a_first_edit_that_only_looks_like_one_of_a_comment_is_compiled(ws, compiler, flags, text, old, new):
     assert after_first_edit(ws, [compiler, *flags], text, old, new) != "hits"
 
@@ -158,6 +195,18 @@ def test_a_warning_about_another_file_is_replayed(ws):
         counts(ws)
         assert equals_plain(ws, "gcc", "-Wall", "-c", "x.c")
     assert counts(ws) == {"hits": 1}
+
+
+@pytest.mark.parametrize("text, old, new", [
+    ("void f(void) {\n#if MODE\n  int unused;\n#else\n  int unused;\n#endif\n}\n", "#define MODE 1\n", "#define MODE 0\n"),
+    ("#pragma once\nvoid f(void) { int unused; }\n", "", '#include "w.h"\n'),
+], ids=["another branch", "another includer"])
+def test_a_warning_is_not_replayed_when_another_file_moves_it(ws, text, old, new):
+    ws.write("x.c", '#include "h.h"\n#include "w.h"\n')
+    ws.write("w.h", text)
+    for header in (old + "int earlier;\n", old, new):
+        ws.write("h.h", header)
+        assert equals_plain(ws, "gcc", "-Wall", "-c", "x.c")
 
 
 def test_the_depfile_names_a_new_header_that_holds_no_tokens(ws):

@@ -110,6 +110,21 @@ def test_verify_finds_a_twin_that_differs_after_the_trial(ws):
     assert "differs from that of its twin" in ws.kiln("build", "--verify", "-j1", status=1).stderr
 
 
+def test_a_name_that_is_part_of_a_builtin_makes_no_twins(ws):
+    with_dtypes(ws)
+    ws.kiln("build", "-o", "trial")
+    ws.write("k.cpp", '#define PASTE(a, b) a##b\n#define CALL(op) PASTE(__builtin_, op)\nextern "C" long k() { return CALL(OP)(8); }')
+    ws.project(*({"name": op, "source": "k.cpp", "entry": "k", "defines": {"OP": op}} for op in ("clz", "ctz")), socs=["host"])
+    build_both_ways(ws, FakeCompiler(ws))
+
+
+def test_a_twins_name_is_replaced_only_in_its_symbols(ws):
+    ws.write("k.cpp", 'extern "C" long k() { int v; return &v ? 1 : 0; }')
+    ws.project(*({"name": op, "source": "k.cpp", "entry": "k", "options": ["-Wall"]} for op in ("add", "mul", "sub")), socs=["host"])
+    said = ws.kiln("build", "-j1").stderr
+    assert "[-Waddress]" in said and "mulress" not in said and "it is a twin of" in ws.kiln("explain").stdout
+
+
 def test_reuse_can_be_turned_off(ws):
     fake = FakeCompiler(ws)
     with_dtypes(ws)

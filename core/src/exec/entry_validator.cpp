@@ -171,7 +171,7 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
 Digest EntryValidator::store_footprint(const Footprint& footprint) const {
   const std::string bytes = encode(footprint);
   const Digest digest = Digest::of(bytes);
-  if (!context_.store->write_blob(digest, bytes)) throw Uncacheable{"the cache cannot be written"};
+  if (!context_.store->write_blob(digest, bytes)) throw Uncacheable::for_want_of_a_cache();
   return digest;
 }
 

@@ -13,6 +13,9 @@ namespace kiln {
 /// Thrown, with the reason, when a result is good but cannot be stored safely.
 struct Uncacheable {
   std::string reason;
+  bool lies_with_step = true;
+
+  static Uncacheable for_want_of_a_cache() { return {"the cache cannot be written", false}; }
 };
 
 /// A job that failed for good.

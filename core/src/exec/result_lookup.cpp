@@ -27,11 +27,11 @@ bool ResultLookup::use_entry(Step& step, const Entry& entry, const Digest& key, 
 }
 
 bool ResultLookup::use(Step& step, const std::string& description, const std::optional<Manifest>& manifest,
-                       Restore restore, Entry* used) {
+                       Restore restore, Entry* used, const std::function<bool(const Entry&)>& suits) {
   if (context_.rebuild) return false;
   const Digest key = Digest::of(description);
   const auto accept = [&](const Entry& entry) {
-    if (!use_entry(step, entry, key, restore)) return false;
+    if ((suits && !suits(entry)) || !use_entry(step, entry, key, restore)) return false;
     if (used != nullptr) *used = entry;
     return true;
   };

@@ -18,9 +18,9 @@ class ResultLookup {
 
   /// What the local cache has under the key of `description`.
   std::optional<Manifest> manifest_for(const std::string& description) const;
-  /// Gives the step a stored result that holds, and copies it to `used`; false if there is none.
+  /// Gives the step a stored result that holds and `suits`, and copies it to `used`; false if there is none.
   bool use(Step& step, const std::string& description, const std::optional<Manifest>& manifest,
-           Restore restore, Entry* used = nullptr);
+           Restore restore, Entry* used = nullptr, const std::function<bool(const Entry&)>& suits = {});
   /// Why `use` found none, in words.
   std::string reason_to_run(const Step& step, const std::string& description,
                             const std::optional<Manifest>& manifest);

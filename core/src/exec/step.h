@@ -90,6 +90,7 @@ struct StepResult {
   std::uint64_t peak_memory = 0;
   Digest footprint;     ///< Names the blob that lists what a job read; nothing if the result is not cached.
   std::string warning;  ///< From kiln, about this run alone.
+  std::string why_not_cached;  ///< Empty if the fault lies with the cache, which reports that itself.
 };
 
 struct Step {

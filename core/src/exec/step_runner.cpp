@@ -91,37 +91,45 @@ bool StepRunner::give_up(const Step& step, Miss miss) {
 }
 
 bool StepRunner::replay_by_tokens(Step& step, Miss& miss) {
-  if (!token_keys_.applies_to(step) || !(survey_.may_have_a_twin(step) || first_builds_.has_run(step)))
+  if (!token_keys_.applies_to(step) || !(survey_.may_have_a_twin(step) || earlier_builds_.has_run(step)))
     return false;
-  std::optional<TokenKey> key = token_keys_.key_for(step, miss.inputs);
-  survey_.report(step, key && key->for_twins ? key->for_twins->description : "");
-  if (!key) return false;
+  std::optional<Entry> entry;
   try {
-    check_inputs_unchanged(step, miss.inputs, key->preprocessor.started);
-    std::optional<Entry> entry = token_keys_.use(step, miss.token_key.emplace(std::move(*key)));
-    if (!entry) entry = replay_first_build(step, miss);
-    if (!entry) return false;
-    context_.store->add(miss.description, *entry, 0);
-    shared_.share(step, miss.description, *entry);
-    step.result->footprint = entry->footprint;
-    context_.build_log.update({step.id, Digest::of(miss.description), entry->footprint});
+    entry = replay_earlier_build(step, miss, nullptr);
+    if (!entry) entry = replay_preprocessed(step, miss);
   } catch (const Uncacheable&) {
     miss.token_key.reset();
-    return false;
   }
+  if (!entry) return false;
+  context_.store->add(miss.description, *entry, 0);
+  shared_.share(step, miss.description, *entry);
+  step.result->footprint = entry->footprint;
+  context_.build_log.update({step.id, Digest::of(miss.description), entry->footprint});
   const std::string change = ends_with(miss.reason, " changed") ? miss.reason : "its source changed";
   context_.build_log.explain(step.label, change + ", but not in meaning");
   return true;
 }
 
-std::optional<Entry> StepRunner::replay_first_build(Step& step, const Miss& miss) {
-  const TokenKey& key = *miss.token_key;
-  std::optional<Entry> entry = first_builds_.carry_over(step, miss.inputs, key);
-  if (!entry ||
-      !lookup_.use(step, miss.description, Manifest{miss.description, {*entry}}, Restore::all, &*entry))
-    return std::nullopt;
-  token_keys_.store(step, key, key.preprocessor, *entry);
+std::optional<Entry> StepRunner::replay_preprocessed(Step& step, Miss& miss) {
+  miss.token_key = token_keys_.key_for(step, miss.inputs);
+  const std::optional<TokenKey>& key = miss.token_key;
+  survey_.report(step, key && key->for_twins ? key->for_twins->description : "");
+  if (!key) return std::nullopt;
+  check_inputs_unchanged(step, miss.inputs, key->preprocessor.started);
+  std::optional<Entry> entry = token_keys_.use(step, *key);
+  if (!entry) {
+    entry = replay_earlier_build(step, miss, &*key);
+    if (!entry || !token_keys_.store(step, *key, key->preprocessor, *entry)) return entry;
+  }
+  earlier_builds_.note(step, miss.inputs, key->preprocessor, *entry, &*key);
   return entry;
+}
+
+std::optional<Entry> StepRunner::replay_earlier_build(Step& step, const Miss& miss, const TokenKey* key) {
+  std::optional<Entry> entry = earlier_builds_.carry_over(step, miss.inputs, key);
+  const bool holds = entry && lookup_.use(step, miss.description, Manifest{miss.description, {*entry}},
+                                          Restore::all, &*entry);
+  return holds ? entry : std::nullopt;
 }
 
 bool StepRunner::make(Step& step, Miss miss, std::uint64_t memory, IfBusy if_busy) {
@@ -139,9 +147,10 @@ bool StepRunner::make(Step& step, Miss miss, std::uint64_t memory, IfBusy if_bus
   if (!is_renamed && turn->from_twin) twins_.compare(step, *turn, done);
   std::optional<Entry> entry = take_and_store(step, miss, done);
   if (!entry || !token_keys_.applies_to(step)) return true;
-  first_builds_.note(step, miss.inputs, done, *entry);
-  if (miss.token_key) entry = token_keys_.store(step, *miss.token_key, done, *entry);
-  if (miss.token_key && entry && !is_renamed) twins_.store(step, *miss.token_key, *entry);
+  const std::optional<Entry> by_tokens =
+      miss.token_key ? token_keys_.store(step, *miss.token_key, done, *entry) : std::nullopt;
+  earlier_builds_.note(step, miss.inputs, done, *entry, by_tokens ? &*miss.token_key : nullptr);
+  if (by_tokens && !is_renamed) twins_.store(step, *miss.token_key, *by_tokens);
   return true;
 }
 
@@ -189,7 +198,7 @@ std::optional<Entry> StepRunner::take_and_store(Step& step, const Miss& miss, Jo
     if (step.job() != nullptr) validator_.record(step, done, blobs, entry);
     for (std::size_t i = 0; i < blobs.size(); ++i) {
       const Artifact& output = step.outputs[i];
-      if (!artifacts_.store(output, blobs[i])) throw Uncacheable{"the cache cannot be written"};
+      if (!artifacts_.store(output, blobs[i])) throw Uncacheable::for_want_of_a_cache();
       entry.outputs.push_back({output.digest(), output.executable});
     }
     entry.out = roots.abstract(done.result.out);
@@ -202,6 +211,7 @@ std::optional<Entry> StepRunner::take_and_store(Step& step, const Miss& miss, Jo
     is_stored = true;
   } catch (const Uncacheable& refusal) {
     context_.build_log.explain(step.label, "it cannot be cached: " + refusal.reason);
+    if (refusal.lies_with_step) step.result->why_not_cached = refusal.reason;
     ++uncacheable_;
   }
   const auto milliseconds = std::max<std::uint64_t>(1, static_cast<std::uint64_t>(done.result.time.count()));

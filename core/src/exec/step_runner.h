@@ -6,7 +6,7 @@
 #include <string>
 
 #include "exec/compile_strategy.h"
-#include "exec/first_builds.h"
+#include "exec/earlier_builds.h"
 #include "exec/twin_survey.h"
 #include "exec/twins.h"
 
@@ -58,7 +58,8 @@ class StepRunner {
   std::optional<Miss> resume(const Step& step, const std::string& description);
   bool give_up(const Step& step, Miss miss);
   bool replay_by_tokens(Step& step, Miss& miss);
-  std::optional<Entry> replay_first_build(Step& step, const Miss& miss);
+  std::optional<Entry> replay_preprocessed(Step& step, Miss& miss);
+  std::optional<Entry> replay_earlier_build(Step& step, const Miss& miss, const TokenKey* key);
   bool make(Step& step, Miss miss, std::uint64_t memory, IfBusy if_busy);
   JobRun run(const Step& step, std::uint64_t memory);
   /// Gives the step its result. Nothing if that cannot be cached.
@@ -74,7 +75,7 @@ class StepRunner {
   Artifacts artifacts_;
   ResultLookup lookup_{context_, validator_, shared_, artifacts_};
   TokenKeys token_keys_{context_, keys_, jobs_, validator_, lookup_, shared_};
-  FirstBuilds first_builds_{context_, keys_, validator_, shared_};
+  EarlierBuilds earlier_builds_{context_, keys_, validator_, shared_};
   TwinSurvey survey_;
   Twins twins_{context_, keys_, validator_};
   std::unique_ptr<CompileStrategy> strategy_;

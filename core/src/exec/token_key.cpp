@@ -30,6 +30,13 @@ Digest digest_without(std::string text, const std::string& name) {
   return Digest::of(text);
 }
 
+/// Equal tokens may come from other lines, as from another branch of an #if, and a warning would show that.
+/// Nothing that was retried is stored under a token key, so there an entry's notice is free to hold this.
+std::string places_for(const TokenKey& key, const Entry& entry) {
+  const Digest places = key.places.named_in(entry.out + entry.err);
+  return places ? places.hex() : "";
+}
+
 }  // namespace
 
 bool has_one_reader(const std::set<std::string_view>& names, const JobRun& run) {
@@ -41,11 +48,10 @@ bool has_one_reader(const std::set<std::string_view>& names, const JobRun& run) 
   return readers.size() == 1;
 }
 
-bool may_hold_more_than_tokens(const Store& store, const Step& step, const TokenKey& key,
-                               const Entry& entry) {
+bool may_hold_more_than_tokens(const Store& store, const Step& step, bool has_positions, const Entry& entry) {
   return std::any_of(entry.outputs.begin(), entry.outputs.end(), [&](const Entry::Output& output) {
     const std::optional<std::string> bytes = store.read_blob(output.blob);
-    return !bytes || shows_unasked_positions(*bytes, step.job()->args, key.has_positions);
+    return !bytes || shows_unasked_positions(*bytes, step.job()->args, has_positions);
   });
 }
 
@@ -111,13 +117,16 @@ std::optional<TokenKey> TokenKeys::describe(const Step& step, std::vector<Digest
     for (const Path& path : marker.is_system ? std::vector<Path>() : placer.place(marker.file)) {
       const auto digest = digests.find(name_in_footprint(path));
       if (digest == digests.end()) continue;
-      layout = &layout_of(roots.absolute(path), digest->second);
+      const SourceLayout& found = layout_of(roots.absolute(path), digest->second);
+      if (found.renumbers_lines()) continue;
+      layout = &found;
       key.covered.emplace(marker.file, Footprint::File{path, digest->second});
     }
     return layout;
   };
   std::optional<Tokens> tokens = describe_tokens(text, step.job()->args, roots, cover);
-  if (!tokens) return std::nullopt;
+  if (!tokens || may_be_macros(step, tokens->words_in_pragmas)) return std::nullopt;
+  key.places = std::move(tokens->places);
   tokens->description += roots.abstract(key.preprocessor.result.err);
   if (step.outputs.size() > 1) tokens->description += roots.abstract(join(entered, "\n")) + paths_found(read);
   key.has_positions = tokens->has_positions;
@@ -127,27 +136,45 @@ std::optional<TokenKey> TokenKeys::describe(const Step& step, std::vector<Digest
     if (first != last && first->second.digest == inputs[i]) inputs[i] = {};
   }
   key.description =
-      keys_.describe(step, inputs) + "otokens 1 " + Digest::of(tokens->description).hex() + '\0';
+      keys_.describe(step, inputs) + "otokens 2 " + Digest::of(tokens->description).hex() + '\0';
   const std::string& name = step.scope->binary;
   if (step.scope->siblings.count == 1 || step.outputs.size() > 1 || tokens->has_positions) return key;
   if (std::optional<TwinName> found = TwinName::find(text, name)) {
-    key.for_twins = {describe_for_twins(step, inputs, entered) + "otwins 1 " +
+    key.for_twins = {describe_for_twins(step, inputs, entered) + "otwins 2 " + key.places.all().hex() +
                          digest_without(std::move(tokens->description), name).hex() + '\0',
                      std::move(*found)};
   }
   return key;
 }
 
-std::optional<TokenKey> TokenKeys::key_for(const Step& step, std::vector<Digest> inputs) {
+std::optional<JobRun> TokenKeys::preprocess(const Step& step, const Args& more) {
   Path output = step.outputs.front().path;
   output.name += ".i";
   Args args = without_outputs(step.job()->args);
+  append(args, more);
   append(args, {"-E", "-Wno-unused-command-line-argument", "-o", Arg::output(output)});
   constexpr std::uint64_t kMemory = 128 << 20;
   std::optional<JobRun> run = jobs_.try_once(step, std::move(args), kMemory);
+  if (run) run->slot.reset();
+  return run;
+}
+
+bool TokenKeys::may_be_macros(const Step& step, const std::set<std::string>& words) {
+  if (words.empty()) return false;
+  const std::optional<JobRun> run = preprocess(step, {"-dD"});
+  if (!run) return true;
+  const std::string text = read_file(run->outputs.at(0).temporary());
+  return std::any_of(words.begin(), words.end(), [&](const std::string& word) {
+    // The preprocessor lists every macro but those, like __LINE__, whose values it works out.
+    const bool is_built_in = starts_with(word, "__") && ends_with(word, "__") && word != lower(word);
+    return is_built_in || contains(text, "#define " + word + " ") || contains(text, "#define " + word + "(");
+  });
+}
+
+std::optional<TokenKey> TokenKeys::key_for(const Step& step, std::vector<Digest> inputs) {
+  std::optional<JobRun> run = preprocess(step, {});
   if (!run || !run->record.gap.empty() || run->record.read_calendar || run->shows_final_names)
     return std::nullopt;
-  run->slot.reset();
   try {
     return describe(step, std::move(inputs), std::move(*run));
   } catch (const Uncacheable&) {
@@ -157,9 +184,12 @@ std::optional<TokenKey> TokenKeys::key_for(const Step& step, std::vector<Digest>
 
 std::optional<Entry> TokenKeys::use(Step& step, const TokenKey& key) {
   Entry entry;
+  const auto has_its_places = [&](const Entry& stored) { return stored.notice == places_for(key, stored); };
   if (!lookup_.use(step, key.description, lookup_.manifest_for(key.description), ResultLookup::Restore::all,
-                   &entry))
+                   &entry, has_its_places))
     return std::nullopt;
+  entry.notice.clear();
+  step.result->notice.clear();
   const std::optional<Footprint> rest = read_footprint(*context_.store, entry.footprint);
   if (!rest) return std::nullopt;
   Footprint whole = validator_.footprint_of(step, run_from_tokens(key, *rest));
@@ -175,7 +205,7 @@ std::optional<Entry> TokenKeys::store(const Step& step, const TokenKey& key, con
   for (const auto& [name, file] : key.covered) names.insert(name_of(name));
   // A retry's flags may have given other tokens.
   if (!footprint || !footprint->gap.empty() || entry.retry_policy || !has_one_reader(names, run) ||
-      may_hold_more_than_tokens(*context_.store, step, key, entry))
+      may_hold_more_than_tokens(*context_.store, step, key.has_positions, entry))
     return std::nullopt;
   std::unordered_map<std::string, Digest> kept;
   for (const Footprint::File& file : footprint->files)
@@ -200,8 +230,10 @@ std::optional<Entry> TokenKeys::store(const Step& step, const TokenKey& key, con
   } catch (const Uncacheable&) {
     return std::nullopt;
   }
-  context_.store->add(key.description, entry, step.result->peak_memory);
-  shared_.share(step, key.description, entry);
+  Entry stored = entry;
+  stored.notice = places_for(key, entry);
+  context_.store->add(key.description, stored, step.result->peak_memory);
+  shared_.share(step, key.description, stored);
   return entry;
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "exec/result_lookup.h"
-#include "gnu/source_layout.h"
+#include "gnu/tokens.h"
 #include "gnu/twin_name.h"
 
 namespace kiln {
@@ -26,6 +26,7 @@ struct TokenKey {
   /// The files that it stands for, by the names that the compiler gives them.
   std::multimap<std::string, Footprint::File> covered;
   bool has_positions = false;
+  TokenPlaces places;
 };
 
 /// Finds the result of a compile whose source has changed, but not in meaning. Thread-safe.
@@ -54,6 +55,8 @@ class TokenKeys {
  private:
   std::string describe_for_twins(const Step& step, std::vector<Digest> inputs,
                                  const std::vector<std::string>& entered);
+  std::optional<JobRun> preprocess(const Step& step, const Args& more);
+  bool may_be_macros(const Step& step, const std::set<std::string>& words);
   std::optional<TokenKey> describe(const Step& step, std::vector<Digest> inputs, JobRun preprocessor);
   const SourceLayout& layout_of(const std::string& file, const Digest& digest);
 
@@ -70,8 +73,8 @@ class TokenKeys {
 /// one with -E, and what a wrapper reads may be the comments.
 bool has_one_reader(const std::set<std::string_view>& names, const JobRun& run);
 
-/// Whether an entry's outputs show that more of the source reached them than `key` allows for.
-bool may_hold_more_than_tokens(const Store& store, const Step& step, const TokenKey& key, const Entry& entry);
+/// Whether an entry's outputs show that more of the source reached them than its token key allows for.
+bool may_hold_more_than_tokens(const Store& store, const Step& step, bool has_positions, const Entry& entry);
 
 /// A run that has read what the preprocessor of `key` read, and the `rest` of what an earlier compile did.
 JobRun run_from_tokens(const TokenKey& key, Footprint rest);

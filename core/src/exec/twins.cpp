@@ -79,7 +79,9 @@ void Twins::compare(const Step& step, const Turn& turn, const JobRun& compiled) 
   const bool is_equal = contents_of(renamed) == contents_of(compiled) &&
                         renamed.result.out == compiled.result.out &&
                         renamed.result.err == compiled.result.err && compiled.result.notice.empty();
-  context_.store->save(Store::Area::identities, name_of_trial(step), is_equal);
+  // Under --verify, a twin that is equal must not undo the verdict on one that was not.
+  if (!is_equal || !turn.is_trusted)
+    context_.store->save(Store::Area::identities, name_of_trial(step), is_equal);
   if (is_equal) return;
   if (turn.is_trusted) {
     throw Error(ErrorKind::toolchain, "the result differs from that of its twin in " + turn.twin +

@@ -16,6 +16,10 @@ std::size_t past(std::string_view text, std::string_view end, std::size_t from) 
   return at == npos ? text.size() : at + end.size();
 }
 
+std::string_view without_trailing(std::string_view text, std::string_view characters) {
+  return text.substr(0, text.find_last_not_of(characters) + 1);
+}
+
 std::size_t end_of_line(std::string_view text, std::size_t from) {
   return std::min(text.size(), text.find('\n', from));
 }
@@ -62,10 +66,9 @@ bool has_odd_spelling(std::string_view text) {
 }
 
 /// As in `#include <a//b.h>`.
-bool may_be_in_a_header_name(std::string_view text, std::size_t at) {
-  const std::size_t before = text.find_last_of("<>\n", at);
-  return before != npos && text[before] == '<' &&
-         text.substr(before, at - before).find_first_of(kBlanks) == npos;
+bool may_be_in_a_header_name(std::string_view code_before) {
+  const std::size_t last = code_before.find_last_of("<>\n \t");
+  return last != npos && code_before[last] == '<';
 }
 
 struct Blanked {
@@ -79,8 +82,12 @@ Blanked blank_comments(std::string_view text) {
     const std::string_view opening = text.substr(at, 2);
     bool is_certain = true;
     if (opening == "//" || opening == "/*") {
+      const std::string_view before = text.substr(end, at - end);
+      const std::string_view code_before = std::string_view(blanked.text).substr(0, at);
       end = opening == "//" ? end_of_line(text, at) : past(text, "*/", at + 2);
-      is_certain = !may_be_in_a_header_name(text, at);
+      // After a backslash, a comment keeps the line from being continued.
+      is_certain =
+          !may_be_in_a_header_name(code_before) && !ends_with(without_trailing(before, kBlanks), "\\");
       blanked.text.replace(at, end - at, end - at, ' ');
     } else if (text[at] == '/' || is_digit_separator(text, at)) {
       end = at + 1;
@@ -101,10 +108,6 @@ bool may_mark_fall_through(std::string_view written, std::string_view code) {
   return code != written && contains(lower(written), "fall") && contains(lower(written), "thr");
 }
 
-std::string_view without_trailing(std::string_view text, std::string_view characters) {
-  return text.substr(0, text.find_last_not_of(characters) + 1);
-}
-
 Digest digest_of_positions(std::string_view text, std::string_view blanked) {
   std::string positions;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
@@ -117,17 +120,62 @@ Digest digest_of_positions(std::string_view text, std::string_view blanked) {
   return Digest::of(without_trailing(positions, "\n"));
 }
 
+/// `text` with one "x" for each run of plain words in a comment.
+std::string without_comment_words(std::string_view text, std::string_view blanked) {
+  const auto is_plain = [&](std::size_t at) {
+    const char c = text[at];
+    return blanked[at] == ' ' && c > ' ' && c <= '~' && c != '/' && c != '*' && c != '?' && c != '\\';
+  };
+  std::string rest;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool starts_words = is_plain(at);
+    rest += starts_words ? 'x' : text[at];
+    for (std::size_t next = at + 1;
+         starts_words && next < text.size() && (text[next] == ' ' || is_plain(next)); ++next) {
+      if (is_plain(next)) at = next;
+    }
+  }
+  return rest;
+}
+
+bool has_embed_directive(std::string_view code) {
+  for (std::size_t at = 0; (at = search(code, "embed", at + 1)) != npos;) {
+    if (ends_with(without_trailing(code.substr(0, at), kBlanks), "#")) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-std::optional<Digest> digest_without_comments(std::string_view text) {
+CodeDigests CodeDigests::of(std::string_view text) {
   const Blanked blanked = blank_comments(text);
-  if (!blanked.is_certain) return std::nullopt;
+  if (!blanked.is_certain) return {{}, {}, has_embed_directive(text)};
   // A comment that spans lines joins them, which matters to a directive.
   std::string joined;
   for (std::size_t at = 0, line = 0; (at = text.find('\n', at)) != npos; ++at, ++line) {
     if (blanked.text[at] != '\n') joined += encode(line);
   }
-  return Digest::of(encode(digest_of_positions(text, blanked.text)) + joined);
+  // A comment's indentation can decide whether that of the code after it is called misleading.
+  std::string indentations;
+  const std::size_t last_code = without_trailing(blanked.text, " \t\r\n").size();
+  for (std::size_t start = 0; start < last_code; start = end_of_line(text, start) + 1) {
+    const std::string_view line = text.substr(start, end_of_line(text, start) - start);
+    const std::size_t first = line.find_first_not_of(kBlanks);
+    indentations.append(first == npos ? "-" : line.substr(0, first)).append("\n");
+  }
+  const Digest code = Digest::of(encode(digest_of_positions(text, blanked.text)) + indentations + joined);
+  return {code, Digest::of(encode(code) + without_comment_words(text, blanked.text)),
+          has_embed_directive(blanked.text)};
+}
+
+std::size_t end_of_preprocessed_line(std::string_view text, std::size_t start) {
+  std::size_t end = end_of_line(text, start);
+  if (!contains(text.substr(start, end - start), "R\"")) return end;
+  for (std::size_t open = 0, at = start; (open = text.substr(0, end).find_first_of("\"'", at)) != npos;) {
+    at = is_digit_separator(text, open) ? open + 1 : past_literal(text, open);
+    if (at > end && text[open - 1] == 'R') end = end_of_line(text, at);
+  }
+  return end;
 }
 
 std::size_t start_of_literal(std::string_view line, std::size_t at) {
@@ -152,6 +200,9 @@ SourceLayout::SourceLayout(std::string_view text) {
     const std::size_t first = code.find_first_not_of(kBlanks);
     if (first == npos) continue;
     line.is_directive = code[first] == '#';
+    const std::string_view directive = line.is_directive ? trim(code.substr(first + 1)) : "";
+    renumbers_lines_ =
+        renumbers_lines_ || starts_with(directive, "line") || parse_number(directive.substr(0, 1));
     line.code = Digest::of(std::string(code.substr(0, first)) + join(split(code, kBlanks), " ")).low;
   }
 }
@@ -160,14 +211,22 @@ void SourceLayout::describe(std::size_t line, std::size_t previous, bool with_in
                             std::string& description) const {
   if (line == 0 || line > lines_.size()) return;
   const Line& own = lines_[line - 1];
-  bool is_set_off = false;  // Then no compiler calls its indentation misleading.
+  // Compilers differ in which of these keeps them from calling the line's indentation misleading.
+  bool follows_a_directive = false;
+  bool follows_less_indentation = false;
+  bool follows_fall_through = previous != 0 && previous < line && lines_[previous - 1].fall_through != 0;
   for (std::size_t index = std::min(previous, line - 1); index < line; ++index) {
     const Line& between = lines_[index];
-    is_set_off = is_set_off || between.is_directive || between.indentation < own.indentation;
+    follows_a_directive = follows_a_directive || between.is_directive;
+    follows_less_indentation = follows_less_indentation || between.indentation < own.indentation;
+    // GCC does not carry such a comment past a directive.
+    if (follows_fall_through && between.is_directive) description += '#';
     if (between.fall_through != 0) description += encode(between.fall_through);
+    follows_fall_through = follows_fall_through || between.fall_through != 0;
   }
   description += encode(own.code);
-  if (with_indentation && own.indentation > 0 && is_set_off) description += '<';
+  if (with_indentation && own.indentation > 0)
+    description.append(follows_a_directive ? "#" : "").append(follows_less_indentation ? "<" : "");
 }
 
 }  // namespace kiln

@@ -19,6 +19,8 @@ class SourceLayout {
 
   /// Of every character outside the comments, with its line and column.
   const Digest& positions() const { return positions_; }
+  /// With #line, after which the compiler's line numbers say nothing of this file.
+  bool renumbers_lines() const { return renumbers_lines_; }
   /// Appends what can decide a warning about line `line`, where `previous` is the last one that gave tokens.
   void describe(std::size_t line, std::size_t previous, bool with_indentation,
                 std::string& description) const;
@@ -33,11 +35,29 @@ class SourceLayout {
 
   std::vector<Line> lines_;
   Digest positions_;
+  bool renumbers_lines_ = false;
 };
 
-/// A digest that is equal for two versions of a file only if they differ in nothing but the words of their
-/// comments. Nothing if the language or a flag could decide where a comment ends.
-std::optional<Digest> digest_without_comments(std::string_view text);
+/// What stays of a file when its comments are edited. Both digests are nothing if the language or a flag
+/// could decide where a comment ends.
+struct CodeDigests {
+  /// Equal for two versions only if they have the same code in the same places.
+  Digest code;
+  /// Equal only if they also differ in nothing but plain ASCII words within comments, of which no compiler
+  /// warns.
+  Digest all_but_words;
+  bool embeds_a_file = false;  ///< With #embed, which takes a file's comments too.
+
+  static CodeDigests of(std::string_view text);
+
+  template <typename Self, typename Io>
+  static void fields(Self& self, Io& io) {
+    io(self.code, self.all_but_words, self.embeds_a_file);
+  }
+};
+
+/// Of the line at `start`, or of the last one that a raw string which begins in it reaches.
+std::size_t end_of_preprocessed_line(std::string_view text, std::size_t start);
 
 /// Where the string or character literal starts that holds `line[at]`; npos if none does.
 std::size_t start_of_literal(std::string_view line, std::size_t at);

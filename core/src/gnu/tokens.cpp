@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gnu/compiler_line.h"
+#include "support/file.h"
 #include "support/record.h"
 #include "support/text.h"
 
@@ -34,8 +35,9 @@ std::string settings_of(std::string_view preprocessed, const Args& args) {
 
 /// The assembler would then read a file's comments too.
 bool may_embed_a_file(std::string_view preprocessed) {
-  for (std::size_t at = 0; (at = search(preprocessed, "asm", at + 1)) != npos;) {
+  for (std::size_t at = 0; (at = search(preprocessed, "asm", at)) != npos;) {
     const std::string_view statement = preprocessed.substr(at, preprocessed.find(')', at) - at);
+    at += statement.size();
     if (contains_any(lower(join(split(statement, "\" \t\n"), "")), {".incbin", ".include"})) return true;
   }
   return false;
@@ -44,9 +46,13 @@ bool may_embed_a_file(std::string_view preprocessed) {
 /// How much of the source, besides its tokens, can reach the result.
 enum class Reach { layout, positions, comments };
 
-Reach reach_of(std::string_view preprocessed, const Args& args, std::string_view settings) {
+bool is_from_gcc(std::string_view preprocessed) {
   constexpr std::size_t kPreamble = 4096;
-  const bool is_gcc = contains(preprocessed.substr(0, kPreamble), "\"<command-line>\"");
+  return contains(preprocessed.substr(0, kPreamble), "\"<command-line>\"");
+}
+
+Reach reach_of(std::string_view preprocessed, const Args& args, std::string_view settings) {
+  const bool is_gcc = is_from_gcc(preprocessed);
   if (contains_any(settings, {"documentation", "-Weverything", "fallthrough=1", "-traditional", "embed-"}) ||
       may_embed_a_file(preprocessed))
     return Reach::comments;
@@ -57,11 +63,54 @@ Reach reach_of(std::string_view preprocessed, const Args& args, std::string_view
       contains_any(settings, {"sanitiz", "openmp", "openacc", "debug"}) ||
       contains_any(preprocessed, {"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location"}) ||
       // Clang names a lambda by its place.
-      (!is_gcc && contains_any(preprocessed, {"__PRETTY_FUNCTION__", "FUNCSIG"}));
+      (!is_gcc && contains_any(preprocessed, {"__PRETTY_FUNCTION__", "FUNCSIG", "__builtin_dump_struct"}));
   return has_positions ? Reach::positions : Reach::layout;
 }
 
+/// What follows "#pragma", or nothing for any other line.
+std::string_view pragma_in(std::string_view line) {
+  constexpr std::string_view kStart = "#pragma ";
+  return starts_with(trim(line), kStart) ? trim(trim(line).substr(kStart.size())) : "";
+}
+
+/// When it compiles, GCC lets these define macros or turn the preprocessor's warnings on. With -E it does
+/// not.
+bool steers_the_preprocessor(std::string_view pragma) {
+  return starts_with(pragma, "GCC ") &&
+         (contains_any(pragma, {" target", " optimize"}) ||
+          (contains(pragma, " diagnostic ") && contains_any(pragma, {" warning", " error"})));
+}
+
+/// The identifiers after the pragma's name.
+void add_words(std::string_view pragma, std::set<std::string>& words) {
+  const bool has_namespace = starts_with(pragma, "GCC ") || starts_with(pragma, "clang ");
+  if (has_namespace) pragma = trim(pragma.substr(pragma.find(' ')));
+  if (has_namespace && (starts_with(pragma, "diagnostic ") || starts_with(pragma, "visibility "))) return;
+  for (std::size_t at = 0, end = 0; at < pragma.size(); at = end + 1) {
+    for (end = at; end < pragma.size() && is_identifier_char(pragma[end]);) ++end;
+    const std::string_view word = pragma.substr(at, end - at);
+    if (at != 0 && is_identifier(word) && start_of_literal(pragma, at) == npos) words.emplace(word);
+  }
+}
+
 }  // namespace
+
+Digest TokenPlaces::named_in(std::string_view messages) const {
+  std::string named;
+  for (const auto& [file, places] : files) {
+    if (!messages.empty() && contains(messages, name_of(file))) named += file + encode(Digest::of(places));
+  }
+  return named.empty() ? Digest() : Digest::of(named);
+}
+
+Digest TokenPlaces::all() const {
+  std::vector<Digest> digests;
+  digests.reserve(files.size());
+  // Without the names, and so in an order that does not follow them: a generated file may bear its binary's.
+  for (const auto& [file, places] : files) digests.push_back(Digest::of(places));
+  std::sort(digests.begin(), digests.end(), [](const Digest& a, const Digest& b) { return a.low < b.low; });
+  return Digest::of(encode(digests));
+}
 
 bool has_debug_information_or_bitcode(std::string_view object) {
   return starts_with(object, "BC\xC0\xDE") || contains_any(object, {"debug_info", "debug_line", ".gnu.lto_"});
@@ -88,46 +137,64 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
   if (reach == Reach::comments || !starts_with(preprocessed, "# ")) return std::nullopt;
   const bool with_indentation = contains_any(settings, {"-Wall", "misleading-indentation"});
 
+  const bool is_gcc = is_from_gcc(preprocessed);
+
   struct File {
     const SourceLayout* layout = nullptr;
     std::size_t previous = 0;
+    std::string name;  ///< With placeholders for the roots.
+    std::string* places = nullptr;
+    std::size_t number = 0;  ///< In the order in which the files first appear.
   };
   std::unordered_map<std::string, File> files;
   File* file = nullptr;
   LineMarker place;
   std::string origin;  // Of the last tokens.
   bool has_moved = false;
-  std::string description;
+  Tokens tokens{{}, reach == Reach::positions};
+  std::string& description = tokens.description;
   description.reserve(preprocessed.size());
   for (std::size_t start = 0, end = 0; start < preprocessed.size(); start = end + 1) {
-    end = std::min(preprocessed.size(), preprocessed.find('\n', start));
+    end = end_of_preprocessed_line(preprocessed, start);
     const std::string_view line = preprocessed.substr(start, end - start);
     if (std::optional<LineMarker> marker = LineMarker::parse(line)) {
       place = std::move(*marker);
-      const bool is_entered = place.enters || file == nullptr;
-      file = &files[place.file];
-      if (is_entered) *file = {layout_of(place)};
+      const File* before = std::exchange(file, &files[place.file]);
+      if (file->places == nullptr) {
+        *file = {nullptr, 0, roots.abstract(place.file), nullptr, files.size()};
+        file->places = &tokens.places.files[file->name];
+      }
+      const bool is_entered = place.enters || before == nullptr;
+      if (is_entered) file->layout = layout_of(place);
+      if (is_entered) file->previous = 0;
+      if (before != nullptr && before != file)
+        *file->places += "#" + encode(before->number) + encode(place.line);
       if (is_entered && reach == Reach::positions)
-        description += roots.abstract(place.file) +
-                       encode(file->layout != nullptr ? file->layout->positions() : Digest());
+        description += file->name + encode(file->layout != nullptr ? file->layout->positions() : Digest());
       if (reach == Reach::positions) description += encode(place.line);
       has_moved = true;
       continue;
     }
-    const std::size_t number = place.line++;
+    const std::size_t first = place.line;
+    place.line += 1 + static_cast<std::size_t>(std::count(line.begin(), line.end(), '\n'));
     if (file == nullptr || trim(line).empty()) continue;
+    if (const std::string_view pragma = pragma_in(line); !pragma.empty()) {
+      if (is_gcc && !place.is_system && steers_the_preprocessor(pragma)) return std::nullopt;
+      add_words(pragma, tokens.words_in_pragmas);
+    }
     // A system header's tokens draw no warnings.
     if (std::exchange(has_moved, false)) {
-      std::string now = roots.abstract(place.file) + (place.is_system ? "\n3" : "\n");
+      std::string now = file->name + (place.is_system ? "\n3" : "\n");
       if (now != origin) description += now;
       origin = std::move(now);
     }
     description.append(line).append("\n");
-    if (file->layout != nullptr)
+    *file->places += encode(first);
+    for (std::size_t number = first; file->layout != nullptr && number < place.line; ++number)
       file->layout->describe(number, std::exchange(file->previous, number), with_indentation, description);
   }
   if (file == nullptr) return std::nullopt;
-  return Tokens{std::move(description), reach == Reach::positions};
+  return tokens;
 }
 
 }  // namespace kiln

@@ -45,7 +45,10 @@ std::optional<TwinName> TwinName::find(std::string_view preprocessed, std::strin
     std::size_t to = from + name.size();
     while (from > 0 && is_identifier_char(line[from - 1])) --from;
     while (to < line.size() && is_identifier_char(line[to])) ++to;
-    found.words_.emplace_back(line.substr(from, to - from));
+    const std::string_view word = line.substr(from, to - from);
+    // Symbols are made by adding to the name. Any other word, such as a builtin's, may mean something by it.
+    if (starts_with(word, "__") || preprocessed.substr(at + name.size(), 1) != "_") return std::nullopt;
+    found.words_.emplace_back(word);
   }
   if (first_use != npos && may_spell_a_function_name(preprocessed, first_use)) return std::nullopt;
   std::sort(found.words_.begin(), found.words_.end(),
@@ -81,14 +84,14 @@ std::optional<std::string> TwinName::adopt_object(std::string_view object, const
   return with_renamed_symbols(object, [&](std::string_view symbol) { return adopt_symbol(symbol, other); });
 }
 
-std::optional<std::string> TwinName::adopt_messages(std::string messages, const std::string& other) const {
+std::optional<std::string> TwinName::adopt_messages(std::string_view messages,
+                                                    const std::string& other) const {
   // A name of another length would move the columns of a quoted line. GCC's "In function" quotes none.
   for (const std::string_view line : split(messages, "\n")) {
     if (other.size() != name_.size() && contains(line, other) && !contains(line, ": In "))
       return std::nullopt;
   }
-  replace_all(messages, other, name_);
-  return messages;
+  return adopt_symbol(messages, other);
 }
 
 }  // namespace kiln

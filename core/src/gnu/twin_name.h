@@ -17,7 +17,7 @@ class TwinName {
   /// The object and the warnings of the twin `other`, as this compile would give them. Nothing where that
   /// cannot be told.
   std::optional<std::string> adopt_object(std::string_view object, const std::string& other) const;
-  std::optional<std::string> adopt_messages(std::string messages, const std::string& other) const;
+  std::optional<std::string> adopt_messages(std::string_view messages, const std::string& other) const;
 
  private:
   std::string adopt_symbol(std::string_view symbol, const std::string& other) const;
