@@ -23,6 +23,7 @@ add_library(kiln_core STATIC
   src/c/bridge.cpp
   src/c/build.cpp
   src/c/jit.cpp
+  src/c/module.cpp
   src/c/operators.cpp
   src/c/runtime.cpp
   src/cache/build_log.cpp
@@ -76,8 +77,10 @@ add_library(kiln_core STATIC
   src/jit/background.cpp
   src/jit/build.cpp
   src/jit/bundle.cpp
+  src/jit/failed_work.cpp
   src/jit/jit.cpp
   src/jit/library.cpp
+  src/jit/module.cpp
   src/jit/records.cpp
   src/jit/request.cpp
   src/jit/supplier.cpp
@@ -159,6 +162,7 @@ add_library(kiln_core STATIC
   src/support/failure.cpp
   src/support/file.cpp
   src/support/filesystem.cpp
+  src/support/fork.cpp
   src/support/install.cpp
   src/support/process.cpp
   src/support/roots.cpp

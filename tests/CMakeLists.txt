@@ -22,7 +22,8 @@ kiln_add_unit_test(scan_test
 kiln_add_unit_test(generate_test SOURCES unit/generate_test.cpp LIBRARIES kiln_cann_generate)
 kiln_add_unit_test(elements_test SOURCES unit/elements_test.cpp LIBRARIES kiln_tensor)
 kiln_add_unit_test(opcodes_test SOURCES unit/opcodes_test.cpp LIBRARIES kiln_cann kiln_core)
-kiln_add_unit_test(api_test SOURCES api/build_test.cpp api/jit_test.cpp LIBRARIES kiln::kiln ${CMAKE_DL_LIBS})
+kiln_add_unit_test(api_test SOURCES api/build_test.cpp api/jit_test.cpp api/module_test.cpp
+  LIBRARIES kiln::kiln ${CMAKE_DL_LIBS})
 add_dependencies(api_test kiln-host)
 
 # Programs that embed kiln, for the suites below to run.
@@ -33,6 +34,7 @@ function(kiln_add_client name source)
 endfunction()
 
 kiln_add_client(build_api_example ../examples/build_api/main.cpp)
+kiln_add_client(fork_stress api/fork_stress.cpp)
 kiln_add_client(jit_client api/jit_client.cpp)
 kiln_add_client(jit_example ../examples/jit/main.cpp)
 kiln_add_plugin(pad ../examples/stage_plugin/pad.cpp)
@@ -49,3 +51,11 @@ foreach(suite ${suites})
     ENVIRONMENT "KILN_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1"
     TIMEOUT 900)
 endforeach()
+
+# Python cannot load a sanitized library.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize=)
+  add_test(NAME python_package COMMAND ${KILN_PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python_package PROPERTIES
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=1"
+    TIMEOUT 900)
+endif()

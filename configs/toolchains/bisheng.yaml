@@ -4,6 +4,7 @@ extends: cce
 known_values: []  # It reads only those that the shipped profiles set.
 conditions:
   jit_type: [cube, vector, mix_1_0, mix_0_1, mix_1_1, mix_1_2]
+  jit_language: [asc, other]
   variable: []
 values:
   jit_presets:
@@ -85,13 +86,21 @@ flags:
     - *unoptimised
   # The JIT's line. The request's own macros and options follow it, and then a preset's list edits the whole.
   jit:
-    - add: [-x asc, -std=c++17, -O2, -shared, -fPIC, "--npu-arch=dav-${npu_arch}"]
+    - {add: [-x asc], when: {jit_language: asc}}
+    - add: [-std=c++17, -O2]
+    - {add: [-shared, -fPIC], unless: {option: --cce-aicore-only}}
+    - add: ["--npu-arch=dav-${npu_arch}"]
+      unless: {option: [--npu-arch=*, --cce-aicore-arch=*, --cce-soc-version=*]}
     - {add: [-DKERNEL_TYPE=__cube__], when: {jit_type: cube}, unless: &typed {option: [-DKERNEL_TYPE=*]}}
     - {add: [-DKERNEL_TYPE=__vector__], when: {jit_type: vector}, unless: *typed}
     - {add: ["-DKERNEL_TYPE=__mix__(1,0)"], when: {jit_type: mix_1_0}, unless: *typed}
     - {add: ["-DKERNEL_TYPE=__mix__(0,1)"], when: {jit_type: mix_0_1}, unless: *typed}
     - {add: ["-DKERNEL_TYPE=__mix__(1,1)"], when: {jit_type: mix_1_1}, unless: *typed}
     - {add: ["-DKERNEL_TYPE=__mix__(1,2)"], when: {jit_type: mix_1_2}, unless: *typed}
+    - {drop: [-DKERNEL_TYPE=*], when: {jit_language: other}}
+  # After a compile with --cce-aicore-only.
+  jit_link:
+    - add: [-m aicorelinux, -Ttext 0, --no-mmap-output-file]
   catlass:
     - add: ["-DCATLASS_ARCH=${npu_arch}", -DCATLASS_VERSION_FULL=unknown]
     - replace: {-DCATLASS_VERSION_FULL=unknown: "-DCATLASS_VERSION_FULL=${CATLASS_JIT_VERSION}"}

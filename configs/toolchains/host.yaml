@@ -13,5 +13,7 @@ flags:
   jit_compile:
     - add: ['-DKILN_KERNEL_TYPE="${kernel_type}"']
   jit_link:
+    # Or a kernel's call of its own exported `step` would reach libc's.
+    - add: ["-Wl,-Bsymbolic"]
     # The linker then names an undefined symbol and its user. A sanitizer's come from the program.
     - {add: ["-Wl,-z,defs"], unless: {option: -fsanitize=*}}

@@ -37,7 +37,7 @@ ProcessResult run_wrapped(const std::vector<std::string>& argv) {
   const Environment outer = Environment::current();
   Environment environment = outer;
   const Takeover takeover = Takeover::load(environment);
-  const TemporaryFolder scratch(environment["TMPDIR"], "kiln-wrap-");
+  const TemporaryFolder scratch(temporary_root(environment), "kiln-wrap-");
   const std::string log = environment.variables[kCallLogVariable] = join_path(scratch.path(), "calls.jsonl");
   std::vector<std::string> lines = takeover.apply(environment, scratch.path());
 

@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "sdk/made_once.h"
+
 namespace kiln {
 namespace {
 
@@ -28,9 +30,9 @@ Environment Environment::current() {
 }
 
 const std::string& Environment::operator[](std::string_view name) const {
-  static const std::string unset;
+  static MadeOnce<std::string> unset;
   const auto found = variables.find(name);
-  return found == variables.end() ? unset : found->second;
+  return found == variables.end() ? unset.get() : found->second;
 }
 
 std::optional<std::string> Environment::find_program(std::string_view name) const {

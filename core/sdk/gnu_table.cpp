@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "sdk/made_once.h"
+
 namespace kiln::gnu {
 namespace {
 
@@ -250,12 +252,15 @@ std::vector<Pattern> patterns_of(const Tables&... tables) {
 }
 
 const std::vector<Pattern>& patterns_for(Tool tool) {
-  static const std::vector<Pattern> driver = patterns_of(kDriver);
-  if (tool == Tool::driver) return driver;
-  static const std::array<std::vector<Pattern>, 5> others = {
-      patterns_of(kPreprocessor, kAnyTool), patterns_of(kFrontEnd, kDriver), patterns_of(kBackEnd),
-      patterns_of(kAssembler, kAnyTool), patterns_of(kLinker, kAnyTool)};
-  return others.at(static_cast<std::size_t>(tool) - 1);
+  static MadeOnce<std::vector<Pattern>> driver;
+  if (tool == Tool::driver) return driver.get([] { return patterns_of(kDriver); });
+  using Others = std::array<std::vector<Pattern>, 5>;
+  static MadeOnce<Others> others;
+  const auto make = [] {
+    return Others{patterns_of(kPreprocessor, kAnyTool), patterns_of(kFrontEnd, kDriver),
+                  patterns_of(kBackEnd), patterns_of(kAssembler, kAnyTool), patterns_of(kLinker, kAnyTool)};
+  };
+  return others.get(make).at(static_cast<std::size_t>(tool) - 1);
 }
 
 bool is_listed(std::string_view patterns, std::string_view word) {

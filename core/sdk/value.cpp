@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "sdk/made_once.h"
+
 namespace kiln {
 
 Value::Value(std::string text, Location where)
@@ -81,11 +83,11 @@ Value::Range Value::fields() const {
 }
 
 const Value& Value::operator[](std::string_view name) const {
-  static const Value absent;
+  static MadeOnce<Value> absent;
   for (const Value& field : fields()) {
     if (same_key(field.key_, name)) return field;
   }
-  return absent;
+  return absent.get();
 }
 
 const Value& Value::at(std::string_view name) const {

@@ -1,6 +1,8 @@
 #include "bisheng/module_recipe.h"
 
 #include <algorithm>
+#include <optional>
+#include <sstream>
 
 #include "kiln/gnu_options.h"
 
@@ -16,11 +18,14 @@ namespace {
 Facts facts_of(const Target& target, const Unit& unit, const Value& preset) {
   Facts facts = target.release_facts();
   facts.conditions.emplace("jit_type", unit.settings.at("kernel_type").text());
+  std::string language = "asc";
   for (const GnuOption& option : parse_gnu_options(unit.options)) {
+    if (option.name == "-x") language = option.value;
     const std::size_t equals = option.value.find('=');
     if (option.name != "-D" || equals == std::string::npos) continue;
     facts.variables["macro." + option.value.substr(0, equals)] = option.value.substr(equals + 1);
   }
+  facts.conditions.emplace("jit_language", language == "asc" ? "asc" : "other");
   for (const std::string& name : preset["variables"].texts()) {
     if (target.environment.variables.count(name) == 0) continue;
     facts.variables[name] = target.environment[name];
@@ -50,34 +55,89 @@ Path compiler_of(const Toolkit& toolkit, const Value& preset) {
   return toolkit.program(places.empty() ? "bisheng" : places[0].substr(places[0].rfind('/') + 1));
 }
 
+/// An object or a library among the options.
+Arg input_of(const GnuOption& option) {
+  if (option.affects_compile)
+    refuse("a kernel has one source, so '" + option.value + "' cannot be among its options; #include it");
+  return Arg::input({option.value.front() == '/' ? Root::none : Root::project, option.value});
+}
+
+/// The words that give ld.lld itself an option that was written for a driver.
+Args for_linker(const GnuOption& option) {
+  if (option.name.empty()) return {input_of(option)};
+  if (option.name == "-Xlinker") return {option.words.back()};
+  if (option.name == "-l" || option.name == "-L") return option.words;
+  const std::string& text = option.words.front().text;
+  if (text.rfind("-Wl,", 0) != 0)
+    refuse("a device's binary is linked by ld.lld, which does not take '" + text +
+           "'; give it options with -Wl,");
+  Args words;
+  std::istringstream list(text.substr(4));
+  for (std::string word; std::getline(list, word, ',');) words.emplace_back(word);
+  return words;
+}
+
 class ModuleRecipe final : public Recipe {
  public:
   ModuleRecipe(const Target& target, const Unit& unit) : name_(unit.name) {
-    target.require("asc", "compiling a single-source file at run time", unit.where);
     const Value& chosen = unit.settings["preset"];
     const Value preset = chosen ? target.chip.values.at("jit_presets").at(chosen.text()) : Value();
     const Facts facts = facts_of(target, unit, preset);
+    if (facts.conditions.find("jit_language")->second == "asc")
+      target.require("asc", "compiling a single-source file at run time", unit.where);
     if (preset) check_preset(preset, target.chip, facts);
 
-    job_ = {"", compiler_of(target.toolkit, preset), {}, Dependencies::compiler};
-    target.profile.edit("jit", unit, facts, job_.args);
-    append(job_.args, unit.options);
-    if (preset["flags"]) target.profile.edit(preset["flags"].text(), unit, facts, job_.args);
-    append(job_.args, {Arg::source(unit.source), "-o", Arg::output(library())});
+    const auto is_device_only = [](const Arg& word) { return word.text == "--cce-aicore-only"; };
+    if (std::any_of(unit.options.begin(), unit.options.end(), is_device_only)) {
+      link_ = {"", target.toolkit.program("ld.lld")};
+      target.profile.edit("jit_link", unit, facts, link_->args);
+    }
+    compile_ = {"", compiler_of(target.toolkit, preset), {}, Dependencies::compiler};
+    target.profile.edit("jit", unit, facts, compile_.args);
+    const Args libraries = sort_options(unit.options);
+    if (preset["flags"]) target.profile.edit(preset["flags"].text(), unit, facts, compile_.args);
+
+    const Path object = work_file(name_ + ".rel.o");
+    compile_.args.push_back(Arg::source(unit.source));
+    if (link_) link_->args.push_back(Arg::input(object));
+    Args& last_line = (link_ ? *link_ : compile_).args;
+    append(last_line, libraries);
+    append(last_line, {"-o", Arg::output(binary())});
+    if (link_) append(compile_.args, {"-o", Arg::output(object)});
   }
 
   std::string name() const override { return name_; }
 
-  void compile(Steps& steps) override {
-    steps.run(job_);
-    steps.publish(library(), library().name);
+  void compile(Steps& steps) override { steps.run(compile_); }
+
+  void link(Steps& steps) override {
+    if (link_) steps.run(*link_);
+    steps.publish(binary(), binary().name);
   }
 
  private:
-  Path library() const { return work_file(name_ + ".so"); }
+  Path binary() const { return work_file(name_ + (link_ ? ".o" : ".so")); }
+
+  /// Puts each option on the line that takes it, and returns those that must follow the kernel's own code.
+  Args sort_options(const Args& options) {
+    Args libraries;
+    for (const GnuOption& option : parse_gnu_options(options)) {
+      Args& place = option.is_link_input               ? libraries
+                    : link_ && !option.affects_compile ? link_->args
+                                                       : compile_.args;
+      if (link_ && &place != &compile_.args) {
+        append(place, for_linker(option));
+      } else {
+        // After -x, the driver would take a library's path for a source.
+        append(place, option.name.empty() ? Args{"-Xlinker", input_of(option)} : option.words);
+      }
+    }
+    return libraries;
+  }
 
   std::string name_;
-  Job job_;
+  Job compile_;
+  std::optional<Job> link_;
 };
 
 }  // namespace

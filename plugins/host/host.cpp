@@ -158,7 +158,7 @@ class HostRecipe : public Recipe {
   std::string exports_;  ///< A version script; with none, every symbol is exported.
 };
 
-/// The JIT's library. It exports the entry alone.
+/// The JIT's library. It exports the entry alone, or what the setting `exports` lists.
 class ModuleRecipe final : public HostRecipe {
  public:
   ModuleRecipe(const Unit& unit, const Profile& profile, const Compiler& compiler)
@@ -167,7 +167,11 @@ class ModuleRecipe final : public HostRecipe {
     facts.variables.emplace("kernel_type", unit.settings.at("kernel_type").text());
     profile.edit("jit_compile", unit, facts, compile_flags_);
     profile.edit("jit_link", unit, facts, link_flags_);
-    exports_ = "{ global: " + unit.entry + "; local: *; };\n";
+    const std::vector<std::string> names = unit.settings["exports"].texts();
+    std::string listed = names.empty() ? unit.entry + "; " : "";
+    for (const std::string& name : names) listed += name + "; ";
+    const bool wants_all = std::find(names.begin(), names.end(), "*") != names.end();
+    exports_ = wants_all ? kNoCxxSymbols : "{ global: " + listed + "local: *; };\n";
   }
 
   void compile(Steps& steps) override {

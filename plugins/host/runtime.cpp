@@ -81,7 +81,7 @@ class HostRuntime final : public Runtime {
     const std::string image = is_description ? library_beside(source.file) : source.bytes;
     check_whole(image);
     const std::string& folder = environment_["TMPDIR"];
-    std::string copy = (folder.empty() ? "/tmp" : folder) + "/kiln-XXXXXX";
+    std::string copy = (::access(folder.c_str(), F_OK) == 0 ? folder : "/tmp") + "/kiln-XXXXXX";
     const int fd = ::mkstemp(copy.data());
     if (fd < 0) fail("cannot create " + copy + ": " + std::generic_category().message(errno));
     ::close(fd);

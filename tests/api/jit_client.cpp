@@ -1,5 +1,6 @@
 // Lets the end-to-end suites use the JIT. Each argument sets a field, as in "soc=host" or "D=NAME=1", or is
-// "get", which prints what the kernel makes of 3, or the error, once for each thread.
+// "get", which prints what the kernel makes of 3, or the error, once for each thread. "compile" prints the
+// size of the binary instead.
 
 #include <iostream>
 #include <optional>
@@ -24,6 +25,15 @@ void get(const kiln::Jit& jit, const kiln::JitRequest& request, int threads) {
   for (auto& outcome : outcomes) std::cout << outcome.get() << "\n";
 }
 
+void compile(const kiln::Jit& jit, const kiln::PreparedRequest& request) {
+  try {
+    std::cout << jit.compile(request).bytes().size() << "\n";
+  } catch (const kiln::Error& error) {
+    std::cerr << error.what() << "\n";
+    std::cout << to_string(error.kind()) << "\n";
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -34,6 +44,7 @@ int main(int argc, char** argv) {
   kiln::JitOptions jit_options;
   std::optional<kiln::Jit> jit;
   kiln::JitRequest request;
+  kiln::Linkage linkage{{"*"}};
   int threads = 1;
   const std::map<std::string, std::string*> texts = {{"source", &request.source},
                                                      {"text", &request.source_text},
@@ -46,6 +57,10 @@ int main(int argc, char** argv) {
     if (name == "get") {
       if (!jit) jit.emplace(kiln::Session(options), jit_options);
       get(*jit, request, threads);
+    } else if (name == "compile") {
+      compile(kiln::Jit(kiln::Session(options), jit_options), {request, linkage});
+    } else if (name == "library") {
+      linkage.libraries.push_back(value);
     } else if (name == "D") {
       request.defines[value.substr(0, value.find('='))] = value.substr(value.find('=') + 1);
     } else if (name == "I") {

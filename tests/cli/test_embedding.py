@@ -22,10 +22,19 @@ def test_the_jit_example(ws):
 
 
 @pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
-def test_the_ctypes_example(ws):
-    product, refusal = ws.run(sys.executable, REPO / "examples/python_ctypes/jit.py", LIBRARY).stdout.splitlines()
-    assert product == "3 * 14 = 42"
-    assert "was not declared" in refusal or "undeclared" in refusal
+def test_the_autotuning_example(ws):
+    script = [sys.executable, REPO / "examples/autotune/autotune.py"]
+    ws.env["PYTHONPATH"] = str(BUILD / "python")
+    *trials, choice = ws.run(*script, "tune", "shipped").stdout.splitlines()
+    assert sum(line.endswith(" ms") for line in trials) == 8 and "does not compile" in trials[-1]
+    deployed = ws.run(*script, "run", "shipped", CXX="absent", KILN_CACHE_DIR=ws.root / "other").stdout
+    assert deployed.startswith(choice.removeprefix("shipped "))
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers' own locks do not survive a fork")
+def test_a_thousand_forks_among_compiling_threads(ws):
+    forks, failures, compiles = ws.run(BUILD / "tests/fork_stress", "1000").stdout.split(", ")
+    assert (forks, failures) == ("1000 forks", "0 failures") and int(compiles.split()[0]) > 20
 
 
 def test_the_library_names_its_release(ws):

@@ -96,3 +96,51 @@ def test_cann_8_1_cannot_compile_at_run_time(ws, toolkit):
 @pytest.mark.parametrize("toolkit, arch", [("8.5", "3101"), ("9.0", "3510")], indirect=["toolkit"])
 def test_the_950_has_its_releases_architecture(ws, toolkit, arch):
     assert results(ws, "source=k.cpp", "soc=Ascend950", "get") == [arch]
+
+
+# The flags with which public projects call bisheng themselves, and those of them that a request must give.
+PTO = ("-mllvm -cce-aicore-stack-size=0x8000 -mllvm -cce-aicore-function-stack-size=0x8000 -mllvm -cce-aicore-addr-transform "
+       "-DMEMORY_BASE -DL2_CACHE_HINT -Wno-macro-redefined")
+DEEP_GEMM = "--cce-aicore-only -mllvm -enable-hiipu-vf-loop-unroll --cce-disable-vf-stack-reserved-ubuf -std=c++20"
+OWN_LINES = {
+    "tilelang-ascend": ("--npu-arch=dav-2201 -O2 -std=c++17 -xasc -DBACKEND_HYBM -lm -ldl -fPIC -shared", "-DBACKEND_HYBM -lm -ldl"),
+    "tilelang-ascend, pto": (f"--cce-aicore-arch=dav-c220 -O2 -std=gnu++17 -xcce {PTO} -lm -fPIC -shared",
+                             f"--cce-aicore-arch=dav-c220 -std=gnu++17 -xcce {PTO} -lm"),
+    "pto-kernels": ("-fPIC -shared -xcce -O2 -std=c++17 --cce-soc-version=Ascend910B4 --cce-soc-core-type=CubeCore",
+                    "-x cce --cce-soc-version=Ascend910B4 --cce-soc-core-type=CubeCore"),
+    "an extension": ("-x asc --npu-arch=dav-3510 -shared -fPIC -O3 -std=c++17", "--npu-arch=dav-3510 -O3"),
+    "DeepGEMM, whose source ends in .asc": (f"-x asc -O2 --npu-arch=dav-2201 {DEEP_GEMM}", DEEP_GEMM),
+}
+
+
+def options(words):
+    return [f"option={word}" for word in words.split()]
+
+
+@pytest.mark.parametrize("theirs, given", OWN_LINES.values(), ids=OWN_LINES)
+def test_a_projects_own_line_comes_from_its_options(ws, toolkit, theirs, given):
+    def flags(words):
+        line = " ".join(words).replace("-x ", "-x").split()
+        return meaning(line) - {"-DKERNEL_TYPE=__cube__"}, "-fPIC" in line
+
+    ws.write("k.cpp", 'extern "C" int call() { return 1; }')
+    assert results(ws, "source=k.cpp", "soc=910B1", *options(given), "compile")[0].isdigit()
+    [line] = toolkit.compiles()
+    assert flags(line) == flags(["bisheng", *theirs.split()])
+
+
+def test_a_device_only_binary_is_linked_by_lld_and_cached(ws, toolkit):
+    request = ["source=k.cpp", "soc=910B1", *options("--cce-aicore-only -Wl,--build-id,-s")]
+    first, second = results(ws, *request, "compile", "compile")
+    [link] = toolkit.links()
+    assert first == second and first.isdigit() and len(toolkit.compiles()) == 1
+    assert [word for word in link if "/" not in word] == "ld.lld -m aicorelinux -Ttext 0 --no-mmap-output-file --build-id -s -o".split()
+    assert "give it options with -Wl," in client(ws, *request, "option=-shared", "compile").stderr
+
+
+def test_libraries_follow_the_source_and_are_not_read_as_one(ws, toolkit):
+    ws.run("gcc", "-shared", "-fPIC", ws.write("dep.c", "int dep() { return 5; }"), "-o", "libdep.so")
+    assert results(ws, "source=k.cpp", "soc=910B1", "library=libdep.so", "library=m", "compile")[0].isdigit()
+    [line] = toolkit.compiles()
+    after = line[line.index("k.cpp"):]
+    assert after[after.index(str(ws.dir / "libdep.so")) - 1] == "-Xlinker" and "-lm" in after

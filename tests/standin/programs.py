@@ -78,6 +78,8 @@ def clang_arguments(compiler_dir, args):
     else:
         kept = ["-include", f"{compiler_dir}/include/cce_builtins.h", "-fno-exceptions", "-fno-threadsafe-statics"]
     kept += ["-Qunused-arguments", "-fPIC", *predefines(args)]
+    # There is no host code to link.
+    kept += ["-c"] if "--cce-aicore-only" in args and "-c" not in args else []
     rest = iter(args)
     for arg in rest:
         if arg == "-mllvm":
@@ -108,6 +110,9 @@ def probe(clang, settings, args):
 
 def linker_arguments(tools, args):
     """A final link makes a shared library and not an image at address 0, so that tests can load it."""
+    if "-Ttext" in args:
+        at = args.index("-Ttext")
+        args = args[:at] + args[at + 2:]
     if "aicorelinux" in args:
         at = args.index("aicorelinux")
         args = args[:at - 1] + args[at + 1:]

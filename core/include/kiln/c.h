@@ -77,7 +77,7 @@ typedef enum kiln_event_kind {
   KILN_EVENT_CACHED
 } kiln_event_kind;
 
-/** As kiln::Event. It lives only during the call. */
+/** As kiln::Event. One that a sink is given lives only during the call. */
 typedef struct kiln_event {
   size_t struct_size;
   kiln_event_kind kind;
@@ -98,6 +98,9 @@ typedef struct kiln_session_options {
   kiln_pairs environment;
   kiln_event_sink on_event;
   void* context;
+  /** In place of `on_event`, for a language that kiln's threads must not call into: events wait for
+   * kiln_session_next_event. */
+  size_t queue_events;
 } kiln_session_options;
 
 typedef struct kiln_session kiln_session;
@@ -105,6 +108,9 @@ typedef struct kiln_session kiln_session;
 /** `options` may be NULL. What is made from a session may outlive it. */
 KILN_API kiln_status kiln_session_create(const kiln_session_options* options, kiln_session** session,
                                          kiln_error** error);
+/** Takes the oldest event from the queue. NULL if there is none. */
+KILN_API kiln_event* kiln_session_next_event(const kiln_session* session);
+KILN_API void kiln_event_free(kiln_event* event);
 KILN_API void kiln_session_free(kiln_session* session);
 
 /* Builds: see kiln/project.h and kiln/session.h for what the fields mean. */
@@ -163,6 +169,8 @@ KILN_API const char* kiln_report_notice(const kiln_report* report, size_t index)
 KILN_API const kiln_error* kiln_report_failure(const kiln_report* report, size_t index);
 KILN_API size_t kiln_report_jobs_run(const kiln_report* report);
 KILN_API size_t kiln_report_jobs_cached(const kiln_report* report);
+/** All of it, as `kiln build --report` writes it. */
+KILN_API const char* kiln_report_json(const kiln_report* report);
 KILN_API void kiln_report_free(kiln_report* report);
 
 KILN_API kiln_status kiln_session_plan(const kiln_session* session, const kiln_project* project,
@@ -170,6 +178,8 @@ KILN_API kiln_status kiln_session_plan(const kiln_session* session, const kiln_p
                                        kiln_error** error);
 /** Quoted for a shell, to be run in the project's folder. NULL past the last. */
 KILN_API const char* kiln_plan_command(const kiln_plan* plan, size_t index);
+/** All of it, as `kiln plan --json` prints it. */
+KILN_API const char* kiln_plan_json(const kiln_plan* plan);
 KILN_API void kiln_plan_free(kiln_plan* plan);
 
 /* The JIT: see kiln/jit.h. */
@@ -207,6 +217,8 @@ typedef struct kiln_jit_request {
   size_t kernel_type; /**< A kiln_kernel_type. */
   const char* preset;
   const char* toolchain;
+  kiln_strings exports;
+  kiln_strings libraries;
 } kiln_jit_request;
 
 /** `session` and `options` may be NULL. */
@@ -232,6 +244,44 @@ KILN_API void kiln_prepared_request_free(kiln_prepared_request* prepared);
 typedef void (*kiln_function)(void);
 KILN_API kiln_function kiln_kernel_function(const kiln_kernel* kernel);
 KILN_API void kiln_kernel_free(kiln_kernel* kernel);
+
+/* Modules, and requests that are worked on in the background: as kiln::Module and kiln::PendingModule. */
+
+typedef struct kiln_module kiln_module;
+typedef struct kiln_pending kiln_pending;
+
+typedef enum kiln_goal { KILN_GOAL_LOAD, KILN_GOAL_COMPILE } kiln_goal;
+
+/** `cancellation` may be NULL. */
+KILN_API kiln_status kiln_jit_get_module(const kiln_jit* jit, const kiln_prepared_request* request,
+                                         kiln_goal goal, const kiln_cancellation* cancellation,
+                                         kiln_module** module, kiln_error** error);
+KILN_API kiln_status kiln_jit_submit(const kiln_jit* jit, const kiln_prepared_request* request,
+                                     kiln_goal goal, kiln_pending** pending, kiln_error** error);
+KILN_API kiln_status kiln_jit_export(const kiln_jit* jit, const char* file,
+                                     const kiln_prepared_request* const* requests, size_t count,
+                                     kiln_error** error);
+
+/** The address stays valid until the module is freed. */
+KILN_API kiln_status kiln_module_symbol(const kiln_module* module, const char* name, kiln_function* address,
+                                        kiln_error** error);
+KILN_API const void* kiln_module_bytes(const kiln_module* module, size_t* size);
+KILN_API kiln_status kiln_module_path(const kiln_module* module, const char** path, kiln_error** error);
+/** Its commands, quoted for a shell and joined by " && ". */
+KILN_API const char* kiln_module_command(const kiln_module* module);
+KILN_API int kiln_module_cached(const kiln_module* module);
+KILN_API void kiln_module_free(kiln_module* module);
+
+/** Returns whether it is ready. From then on it goes before the requests that nobody waits for. */
+KILN_API int kiln_pending_wait(const kiln_pending* pending, size_t milliseconds);
+/** The index of the first that is ready, or `count` if none became so. It changes no priority. */
+KILN_API size_t kiln_pending_wait_any(const kiln_pending* const* batch, size_t count, size_t milliseconds);
+/** Waits until it is ready. */
+KILN_API kiln_status kiln_pending_get(const kiln_pending* pending, kiln_module** module, kiln_error** error);
+/** Safe in a signal handler. */
+KILN_API void kiln_pending_cancel(const kiln_pending* pending);
+/** The work goes on. */
+KILN_API void kiln_pending_free(kiln_pending* pending);
 
 #ifdef __cplusplus
 }

@@ -146,7 +146,7 @@ struct SocInfo {
 };
 
 /// Loaded plugins and profiles, a cache and job slots, shared by any number of requests from any threads.
-/// It never prints, exits, changes the working folder or handles signals.
+/// It never prints, exits, changes the working folder or handles signals. A forked child may go on using it.
 class KILN_API Session {
  public:
   explicit Session(Options options = {});
@@ -163,7 +163,7 @@ class KILN_API Session {
 
  private:
   friend class Engine;
-  std::shared_ptr<class Engine> engine_;
+  std::shared_ptr<struct SessionState> state_;
 };
 
 }  // namespace kiln

@@ -40,6 +40,27 @@ Options options_of(const kiln_session_options& given) {
   return options;
 }
 
+kiln_session session_of(const kiln_session_options& given) {
+  Options options = options_of(given);
+  if (given.queue_events == 0) return {Session(std::move(options))};
+  if (options.on_event) throw Error(ErrorKind::configuration, "set only one of on_event and queue_events");
+  const auto events = std::make_shared<PerProcess<EventQueue>>();
+  options.on_event = [events](const Event& event) { (*events)->push(event); };
+  return {Session(std::move(options)), events};
+}
+
+kiln_event view_of(const Event& event) {
+  return {sizeof(kiln_event), static_cast<kiln_event_kind>(event.kind),
+          event.step.c_str(), event.text.c_str(),
+          event.done,         event.known};
+}
+
+struct OwnedEvent : kiln_event {
+  explicit OwnedEvent(Event taken) : event(std::move(taken)) { kiln_event::operator=(view_of(event)); }
+
+  const Event event;
+};
+
 }  // namespace
 
 kiln_error error_from(const Error& error) {
@@ -86,9 +107,7 @@ std::map<std::string, std::string> map_of(const kiln_pairs& pairs) {
 EventSink sink_of(kiln_event_sink sink, void* context) {
   if (sink == nullptr) return {};
   return [sink, context](const Event& event) {
-    const kiln_event plain{sizeof plain,       static_cast<kiln_event_kind>(event.kind),
-                           event.step.c_str(), event.text.c_str(),
-                           event.done,         event.known};
+    const kiln_event plain = view_of(event);
     sink(&plain, context);
   };
 }
@@ -122,9 +141,21 @@ void kiln_error_free(kiln_error* error) {
 kiln_status kiln_session_create(const kiln_session_options* options, kiln_session** session,
                                 kiln_error** error) {
   using namespace kiln::c;
-  return guarded(error, [&] {
-    create(session, [&] { return kiln_session{kiln::Session(options_of(versioned(options)))}; });
+  return guarded(error, [&] { create(session, [&] { return session_of(versioned(options)); }); });
+}
+
+kiln_event* kiln_session_next_event(const kiln_session* session) {
+  kiln_event* result = nullptr;
+  kiln::c::guarded(nullptr, [&] {
+    if (session == nullptr || !session->events) return;
+    if (std::optional<kiln::Event> event = (*session->events)->pop())
+      result = new kiln::c::OwnedEvent(std::move(*event));
   });
+  return result;
+}
+
+void kiln_event_free(kiln_event* event) {
+  delete static_cast<kiln::c::OwnedEvent*>(event);
 }
 
 void kiln_session_free(kiln_session* session) {

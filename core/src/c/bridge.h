@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "c/event_queue.h"
 #include "kiln/c.h"
 #include "kiln/session.h"
+#include "support/fork.h"
 
 // What every function of the C API is written with:
 //
@@ -23,6 +25,7 @@ struct kiln_error {
 
 struct kiln_session {
   kiln::Session session;
+  std::shared_ptr<kiln::PerProcess<kiln::c::EventQueue>> events;  ///< Null unless they are queued.
 };
 
 namespace kiln::c {

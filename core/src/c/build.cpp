@@ -1,5 +1,6 @@
 #include "c/build.h"
 
+#include "engine/json.h"
 #include "support/text.h"
 
 struct kiln_report {
@@ -8,10 +9,12 @@ struct kiln_report {
   std::vector<kiln_error> failures;
   std::size_t jobs_run = 0;
   std::size_t jobs_cached = 0;
+  std::string json;
 };
 
 struct kiln_plan {
   std::vector<std::string> commands;
+  std::string json;
 };
 
 using namespace kiln;
@@ -45,11 +48,12 @@ kiln_report report_of(const Report& report) {
   for (const Report::Failure& failure : report.failures)
     plain.failures.push_back(error_from(error_of(failure)));
   for (const Report::Job& job : report.jobs) ++(job.cached ? plain.jobs_cached : plain.jobs_run);
+  plain.json = to_json(report);
   return plain;
 }
 
 kiln_plan plan_of(const Plan& plan) {
-  kiln_plan plain;
+  kiln_plan plain{{}, to_json(plan)};
   for (const Plan::Step& step : plan.steps) {
     std::vector<std::string> words;
     words.reserve(step.command.size());
@@ -146,6 +150,10 @@ size_t kiln_report_jobs_cached(const kiln_report* report) {
   return report != nullptr ? report->jobs_cached : 0;
 }
 
+const char* kiln_report_json(const kiln_report* report) {
+  return report != nullptr ? report->json.c_str() : "";
+}
+
 void kiln_report_free(kiln_report* report) {
   delete report;
 }
@@ -162,6 +170,10 @@ kiln_status kiln_session_plan(const kiln_session* session, const kiln_project* p
 
 const char* kiln_plan_command(const kiln_plan* plan, size_t index) {
   return plan != nullptr ? text_at(plan->commands, index) : nullptr;
+}
+
+const char* kiln_plan_json(const kiln_plan* plan) {
+  return plan != nullptr ? plan->json.c_str() : "";
 }
 
 void kiln_plan_free(kiln_plan* plan) {

@@ -1,14 +1,7 @@
-#include "kiln/jit.h"
+#include "c/jit.h"
 
-#include "c/bridge.h"
-
-struct kiln_jit {
-  kiln::Jit jit;
-};
-
-struct kiln_prepared_request {
-  kiln::PreparedRequest request;
-};
+#include <algorithm>
+#include <iterator>
 
 struct kiln_kernel {
   kiln::Kernel kernel;
@@ -30,7 +23,7 @@ JitOptions options_of(const kiln_jit_options& given) {
   return options;
 }
 
-JitRequest request_of(const kiln_jit_request* pointer) {
+PreparedRequest request_of(const kiln_jit_request* pointer) {
   const kiln_jit_request given = versioned(&required(pointer, "request"));
   JitRequest request;
   request.source = text_of(given.source);
@@ -43,7 +36,7 @@ JitRequest request_of(const kiln_jit_request* pointer) {
   request.kernel_type = static_cast<JitRequest::KernelType>(given.kernel_type);
   request.preset = text_of(given.preset);
   request.toolchain = text_of(given.toolchain);
-  return request;
+  return {std::move(request), {texts_of(given.exports), texts_of(given.libraries)}};
 }
 
 }  // namespace
@@ -73,16 +66,22 @@ kiln_status kiln_jit_get_prepared(const kiln_jit* jit, const kiln_prepared_reque
 }
 
 kiln_status kiln_jit_prefetch(const kiln_jit* jit, const kiln_jit_request* request, kiln_error** error) {
-  return guarded(error, [&] { required(jit, "jit").jit.get_async(request_of(request)); });
+  return guarded(error, [&] { required(jit, "jit").jit.submit(request_of(request)); });
 }
 
 kiln_status kiln_jit_warm_up(const kiln_jit* jit, const kiln_jit_request* const* requests, size_t count,
                              kiln_error** error) {
   return guarded(error, [&] {
     if (count != 0) required(requests, "requests");
-    std::vector<JitRequest> batch(count);
-    for (std::size_t i = 0; i < count; ++i) batch[i] = request_of(requests[i]);
-    required(jit, "jit").jit.warm_up(batch);
+    const Jit& own = required(jit, "jit").jit;
+    std::vector<PreparedRequest> prepared;
+    std::transform(requests, requests + count, std::back_inserter(prepared),
+                   [](const kiln_jit_request* request) { return request_of(request); });
+    std::vector<PendingModule> batch;
+    batch.reserve(count);
+    for (const PreparedRequest& request : prepared) batch.push_back(own.submit(request));
+    for (const PendingModule& pending : batch) pending.wait_for(std::chrono::milliseconds::max());
+    for (const PendingModule& pending : batch) pending.get();
   });
 }
 
@@ -96,9 +95,8 @@ void kiln_jit_free(kiln_jit* jit) {
 
 kiln_status kiln_prepared_request_create(const kiln_jit_request* request, kiln_prepared_request** prepared,
                                          kiln_error** error) {
-  return guarded(error, [&] {
-    create(prepared, [&] { return kiln_prepared_request{PreparedRequest(request_of(request))}; });
-  });
+  return guarded(error,
+                 [&] { create(prepared, [&] { return kiln_prepared_request{request_of(request)}; }); });
 }
 
 void kiln_prepared_request_free(kiln_prepared_request* prepared) {

@@ -67,6 +67,7 @@ Usage measure(const Store& store) {
 }
 
 Usage trim(const Store& store, std::uint64_t size, std::uint64_t slack) {
+  if (size == 0) remove_tree(store.folder_of_failed_work());
   const std::int64_t counted_before = read_statistics(store).size;
   std::vector<StoredFile> files = list_files(store);
   std::sort(files.begin(), files.end(), [](const StoredFile& a, const StoredFile& b) {

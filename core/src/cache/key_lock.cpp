@@ -9,16 +9,16 @@
 namespace kiln {
 
 KeyLock::~KeyLock() {
-  // Closing is not enough: a child that the host forked meanwhile shares the open file.
+  // Closing is not enough: a tool that is being started shares the open file for a moment.
   struct flock whole_file {};
   whole_file.l_type = F_UNLCK;
-  if (file_) ::fcntl(file_.get(), F_OFD_SETLK, &whole_file);
+  if (file_) ::fcntl(file_->get(), F_OFD_SETLK, &whole_file);
 }
 
 std::optional<KeyLock> KeyLock::try_acquire(const Store& store, const Digest& key) {
   // Each key is one byte of a single empty file, so there is nothing to clean up.
-  Fd file = store.open_shared("locks");
-  if (!try_lock_byte(file, key.low >> 2)) return std::nullopt;
+  UninheritedFd file = store.open_shared("locks");
+  if (!try_lock_byte(*file, key.low >> 2)) return std::nullopt;
   return KeyLock(std::move(file));
 }
 

@@ -19,9 +19,9 @@ class KeyLock {
   static KeyLock acquire(const Store& store, const Digest& key, const Cancellation& cancellation);
 
  private:
-  explicit KeyLock(Fd file) : file_(std::move(file)) {}
+  explicit KeyLock(UninheritedFd file) : file_(std::move(file)) {}
 
-  Fd file_;
+  UninheritedFd file_;
 };
 
 }  // namespace kiln

@@ -21,16 +21,16 @@ Statistics read_statistics(const Store& store) {
 }
 
 Statistics update_statistics(const Store& store, const std::function<void(Statistics&)>& change) {
-  const Fd file = store.open_shared(kFile);
+  const UninheritedFd file = store.open_shared(kFile);
   if (!file) return {};
-  ::flock(file.get(), LOCK_EX);
-  const std::string old = file.read_all().value_or("");
+  ::flock(file->get(), LOCK_EX);
+  const std::string old = file->read_all().value_or("");
   Statistics statistics = parse(old);
   change(statistics);
   const std::string bytes = encode(statistics);
-  const bool written = (old.size() <= bytes.size() || ::ftruncate(file.get(), 0) == 0) &&
-                       ::pwrite(file.get(), bytes.data(), bytes.size(), 0) > 0;
-  ::flock(file.get(), LOCK_UN);
+  const bool written = (old.size() <= bytes.size() || ::ftruncate(file->get(), 0) == 0) &&
+                       ::pwrite(file->get(), bytes.data(), bytes.size(), 0) > 0;
+  ::flock(file->get(), LOCK_UN);
   return written ? statistics : Statistics();
 }
 

@@ -23,15 +23,17 @@ std::string Store::path_of(Area area, const Digest& name) const {
   return folder_of(area).append({'/', hex[0], '/'}).append(hex);
 }
 
-Fd Store::open_shared(std::string_view name) const {
+UninheritedFd Store::open_shared(std::string_view name) const {
   const auto open = [&] { return Fd::open(join_path(root_, name), O_RDWR | O_CREAT, file_mode()); };
-  if (Fd file = open(); file || errno != ENOENT) return file;
-  try {
-    make_folders(root_, settings_.group_access ? 0770 : 0700);
-  } catch (const Error&) {
-    return Fd();
-  }
-  return open();
+  return UninheritedFd([&] {
+    if (Fd file = open(); file || errno != ENOENT) return file;
+    try {
+      make_folders(root_, settings_.group_access ? 0770 : 0700);
+    } catch (const Error&) {
+      return Fd();
+    }
+    return open();
+  });
 }
 
 void Store::add(const std::string& description, Entry entry, std::uint64_t peak_memory) {

@@ -9,6 +9,7 @@
 #include "support/digest.h"
 #include "support/file.h"
 #include "support/record.h"
+#include "support/uninherited_fd.h"
 
 namespace kiln {
 
@@ -87,10 +88,12 @@ class Store {
   /// The folder of this format.
   const std::string& root() const { return root_; }
   std::string folder_of(Area area) const;
+  /// Holds the files of the JIT's latest failed commands. They are no results, and have no part in the size.
+  std::string folder_of_failed_work() const { return join_path(root_, "failed"); }
   std::string path_of(Area area, const Digest& name) const;
   unsigned file_mode() const { return settings_.group_access ? 0660 : 0600; }
   /// Opens one of the bookkeeping files in `root()` for reading and writing, creating it if need be.
-  Fd open_shared(std::string_view name) const;
+  UninheritedFd open_shared(std::string_view name) const;
 
   /// Reading a manifest counts as using it.
   template <typename T>

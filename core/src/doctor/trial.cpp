@@ -136,7 +136,7 @@ Finding finding_of(const Failure& failure, Level level) {
 
 std::vector<Check> run_trials(const std::vector<Trial>& trials, const Environment& environment,
                               const Cancellation& cancellation) {
-  const TemporaryFolder scratch(environment["TMPDIR"]);
+  const TemporaryFolder scratch(temporary_root(environment));
   const std::string overrides = join_path(scratch.path(), "overrides");
   Options options{environment};
   options.cache_dir = join_path(scratch.path(), "cache");

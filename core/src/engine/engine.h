@@ -17,10 +17,12 @@ namespace kiln {
 class Engine {
  public:
   explicit Engine(Options options);
-  static const std::shared_ptr<Engine>& of(const Session& session) { return session.engine_; }
+  /// A forked child gets one of its own.
+  static const std::shared_ptr<Engine>& of(const Session& session);
 
   const Environment& environment() const { return options_.environment; }
   Targets& targets() { return targets_; }
+  Slots& slots() { return slots_; }
   Services services();
   /// For work in a temporary folder, which no other machine can see.
   Services local_services();

@@ -11,7 +11,8 @@ namespace kiln {
 class Platform {
  public:
   Platform(const Session& session, const std::string& spelling)
-      : engine(Engine::of(session)),
+      : session(session),
+        engine(Engine::of(session)),
         soc(engine->targets().resolve(spelling).soc),
         profile(engine->targets().catalog(), soc, Targets::toolchain_for(soc, {}).text()) {}
 
@@ -33,6 +34,10 @@ class Platform {
     return name ? engine->targets().plugins().find<Interface>(name.text(), name.where()) : nullptr;
   }
 
+  /// Those of this process, which after a fork are not `engine`'s.
+  Services local_services() const { return Engine::of(session)->local_services(); }
+
+  const Session session;
   const std::shared_ptr<Engine> engine;
   const Soc& soc;
   const ToolchainProfile profile;

@@ -8,12 +8,20 @@
 
 #include "kiln/cancellation.h"
 #include "support/file.h"
+#include "support/fork.h"
 
 namespace kiln {
 
 /// Output folders for builds whose result is read once. Equal requests get the same path, one after the
 /// other, so even a result that embeds its folder, as under -g, is found in the cache. Thread-safe.
 class Scratch {
+  struct State {
+    std::mutex mutex;
+    std::condition_variable released;
+    std::optional<TemporaryFolder> root;
+    std::set<std::string> in_use;
+  };
+
  public:
   /// The sole use of a folder, which is removed afterwards.
   class Folder {
@@ -26,18 +34,16 @@ class Scratch {
     const std::string& path() const { return path_; }
 
    private:
-    Scratch& scratch_;
+    State& state_;
     std::string path_;
   };
 
-  explicit Scratch(std::string parent) : parent_(std::move(parent)) {}
+  /// `environment` outlives this.
+  explicit Scratch(const Environment& environment) : environment_(environment) {}
 
  private:
-  const std::string parent_;
-  std::mutex mutex_;
-  std::condition_variable released_;
-  std::optional<TemporaryFolder> root_;
-  std::set<std::string> in_use_;
+  const Environment& environment_;
+  PerProcess<State> state_;
 };
 
 }  // namespace kiln

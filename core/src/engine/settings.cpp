@@ -99,6 +99,21 @@ Options with_private_remote_cache(Options options) {
   return options;
 }
 
+Options with_absolute_folders(Options options) {
+  if (const std::string folder = cache_folder(options); !folder.empty())
+    options.cache_dir = absolute_path(folder);
+  for (const char* name : {"KILN_PLUGIN_PATH", "KILN_PROFILE_PATH"}) {
+    std::vector<std::string> folders;
+    for (const std::string_view folder : split(options.environment[name], ":"))
+      folders.push_back(absolute_path(std::string(folder)));
+    const std::string list = join(folders, ":");
+    // The name of the working folder may hold a colon, which a list cannot.
+    if (!folders.empty() && split(list, ":").size() == folders.size())
+      options.environment.variables[name] = list;
+  }
+  return options;
+}
+
 Caches open_caches(const Options& options, const std::function<Plugins&()>& plugins,
                    const std::function<void(const std::string&)>& warn) {
   Caches caches{cache_mode_of(options)};

@@ -23,6 +23,9 @@ std::unique_ptr<Store> open_store(const Options& options, std::function<void(con
 /// Moves the shared cache's URL, which may hold a password, out of the environment that tools are given.
 Options with_private_remote_cache(Options options);
 
+/// Makes them mean the same after a change of the working folder.
+Options with_absolute_folders(Options options);
+
 struct Caches {
   CacheMode mode;
   std::unique_ptr<Store> store;          ///< Null if there is no cache.

@@ -92,9 +92,7 @@ bool leaks_a_temporary_name(const JobRun& run) {
 
 WatchedJob watched_job(const Step& step, const JobRun& run, const Environment& environment) {
   const Roots& roots = step.scope->roots;
-  const std::string& temporary = environment["TMPDIR"];
-  WatchedJob job{roots.absolute(step.job()->program), roots[Root::project],
-                 temporary.empty() ? "/tmp" : temporary};
+  WatchedJob job{roots.absolute(step.job()->program), roots[Root::project], temporary_root(environment)};
   for (const auto& input : step.inputs) job.inputs.push_back(roots.absolute(*input.first));
   for (const AtomicFile& output : run.outputs) job.outputs.push_back(output.temporary());
   return job;

@@ -27,7 +27,7 @@ std::vector<FrontEnd::File> FrontEndHost::build(const KernelSpec& kernel, const 
   const std::shared_ptr<const YamlSteps> yaml =
       product == Product::binary ? YamlSteps::of(engine_.targets(), *target_, unit, keys) : nullptr;
   std::unique_ptr<Recipe> recipe = make_recipe(unit);
-  const TemporaryFolder work(engine_.environment()["TMPDIR"]);
+  const TemporaryFolder work(temporary_root(engine_.environment()));
   roots.bind(Root::work, work.path());
   // The foreign build decides when to give up.
   Scope scope = make_scope(recipe->name(), *target_, unit, roots, {std::chrono::hours(24 * 365)});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jit/failed_work.h"
 #include "jit/request.h"
 #include "pipeline/forwarding_recipe.h"
 #include "pipeline/pipeline.h"
@@ -52,10 +53,26 @@ Digest identity_of(const JitOrder& order, const Value& preset, const Environment
   utsname system{};
   ::uname(&system);
   RecordWriter writer;
-  writer(key_of(plain), std::string(system.machine));
+  writer(key_of(plain, order.linkage), std::string(system.machine));
   for (const Value& name : preset["variables"].items())
     writer(environment.variables.count(name.text()) != 0, environment[name.text()]);
   return Digest::of(writer.bytes);
+}
+
+/// Adds the words that link a library, which is a name or a file.
+void add_library(const std::string& library, Unit& unit) {
+  const bool is_shared = ends_with(library, ".so") || contains(name_of(library), ".so.");
+  const bool names_a_file = is_shared || ends_with(library, ".a") || ends_with(library, ".o");
+  const std::string file = unit.absolute(unit.locate(library));
+  if (!contains(library, "/") && !(names_a_file && is_file(file))) {
+    unit.options.emplace_back((names_a_file ? "-l:" : "-l") + library);
+    return;
+  }
+  if (!is_file(file)) throw Error(ErrorKind::configuration, "there is no library " + file);
+  unit.options.emplace_back(file);
+  // The loader would read a colon or a dollar sign as its own syntax.
+  const std::string folder(parent_of(file));
+  if (is_shared && folder.find_first_of(":$") == npos) append(unit.options, {"-Xlinker", "-rpath=" + folder});
 }
 
 Unit unit_of(const JitOrder& order, const Roots& roots) {
@@ -78,6 +95,9 @@ Unit unit_of(const JitOrder& order, const Roots& roots) {
   unit.options = user_options(order.keys, unit, variables, outside);
   unit.settings = Value::map({{"kernel_type", order.keys["kernel_type"]}});
   if (!order.request.preset.empty()) unit.settings.set("preset", order.request.preset);
+  const auto& [exports, libraries] = order.linkage;
+  if (!exports.empty()) unit.settings.set("exports", Value::list({exports.begin(), exports.end()}));
+  for (const std::string& library : libraries) add_library(library, unit);
 
   if (!order.source.empty() && !is_file(roots.absolute(unit.source)))
     throw Error(ErrorKind::configuration, "there is no file " + roots.absolute(unit.source));
@@ -129,25 +149,23 @@ std::optional<Provenance> provenance_of(const RecipeSteps& recipe, RunContext& c
   return provenance;
 }
 
-}  // namespace
-
-JitOrder::JitOrder(const JitRequest& request, Targets& targets, const Environment& environment,
-                   const Cancellation& cancellation)
-    : request(request),
-      keys(checked_keys(request)),
-      soc(soc_of(request, targets, cancellation)),
-      toolchain(request.toolchain.empty() ? Targets::toolchain_for(soc, {}) : Value(request.toolchain)) {
-  const Value preset = find_preset(*this, targets.catalog());
-  source = locate_source(request.source, preset, environment);
-  identity = identity_of(*this, preset, environment);
+JitBinary binary_of(BuiltBinary built, const JitOrder& order, RunContext& context) {
+  const RecipeSteps& recipe = built.run->recipes.front();
+  JitBinary binary{std::move(built.bytes)};
+  if (std::optional<Provenance> provenance = provenance_of(recipe, context))
+    binary.record = {order.identity, std::move(*provenance), Digest::of(binary.bytes)};
+  for (const Step* step : recipe.steps()) {
+    const Job* job = step->job();
+    if (job == nullptr || !step->result) continue;
+    binary.commands.push_back(command_of(job->program, job->args, step->scope->roots));
+    binary.cached = binary.cached && step->result->cached;
+    if (binary.why_not_cached.empty()) binary.why_not_cached = step->result->why_not_cached;
+  }
+  return binary;
 }
 
-BuiltModule build_module(const JitOrder& order, Targets& targets, const Target& target,
-                         const JitOptions& options, RunContext& context, const EventSink& sink) {
-  Roots roots = roots_for(target, options.folder);
-  for (const std::string& warning : targets.check_profiles(order.soc, target)) {
-    if (sink) sink({Event::Kind::warning, "", warning});
-  }
+JitBinary build_in(const Roots& roots, const JitOrder& order, Targets& targets, const Target& target,
+                   std::chrono::seconds time_limit, RunContext& context, const EventSink& sink) {
   Unit unit = unit_of(order, roots);
   const std::shared_ptr<const YamlSteps> yaml = YamlSteps::of(targets, target, unit, order.keys, true);
   std::unique_ptr<Recipe> recipe = target.toolchain->module_recipe(unit);
@@ -158,15 +176,58 @@ BuiltModule build_module(const JitOrder& order, Targets& targets, const Target& 
   if (order.source.empty())
     recipe = std::make_unique<WithSourceText>(std::move(recipe), unit.source, order.request.source_text);
 
-  const TemporaryFolder work(context.environment["TMPDIR"]);
-  roots.bind(Root::work, work.path());
-  Scope scope = make_scope(label_of(order.request), target, unit, roots, {options.time_limit});
+  Scope scope = make_scope(label_of(order.request), target, unit, roots, {time_limit});
   scope.work_is_temporary = true;
   Selection selection;
   selection.binaries.push_back({&target, &unit, std::move(recipe), std::move(scope)});
   if (yaml) yaml->add_to(selection.binaries.back(), YamlSteps::Wanted::binary);
-  BuiltBinary built = build_one(selection, context, sink);
-  return {std::move(built.bytes), provenance_of(built.run->recipes.front(), context)};
+  return binary_of(build_one(selection, context, sink), order, context);
+}
+
+}  // namespace
+
+JitOrder::JitOrder(const JitRequest& request, const Linkage& linkage, Targets& targets,
+                   const Environment& environment, const Cancellation& cancellation)
+    : request(request),
+      linkage(linkage),
+      keys(checked_keys(request, linkage)),
+      soc(soc_of(request, targets, cancellation)),
+      toolchain(request.toolchain.empty() ? Targets::toolchain_for(soc, {}) : Value(request.toolchain)) {
+  const Value preset = find_preset(*this, targets.catalog());
+  source = locate_source(request.source, preset, environment);
+  identity = identity_of(*this, preset, environment);
+}
+
+JitBinary build_module(const JitOrder& order, Targets& targets, const Target& target,
+                       const JitOptions& options, RunContext& context, const EventSink& sink) {
+  for (const std::string& warning : targets.check_profiles(order.soc, target)) {
+    if (sink) sink({Event::Kind::warning, "", warning});
+  }
+  for (bool is_second_try = false;; is_second_try = true) {
+    // Tools need some folder to run in. In an empty one, no relative path finds a wrong file.
+    std::optional<TemporaryFolder> empty;
+    if (!is_folder(options.folder)) empty.emplace(temporary_root(context.environment));
+    const std::string gone = "the folder " + options.folder + ", where relative paths start, is gone";
+    if (empty && !order.source.empty() && !starts_with(order.source, "/"))
+      throw Error(ErrorKind::configuration, "there is no file " + order.source + ": " + gone);
+
+    // Steps make the folders that they need again, so only a file shows that a cleaner has been here.
+    TemporaryFolder work(temporary_root(context.environment));
+    const std::string witness = join_path(work.path(), ".in-use");
+    write_file(witness, "");
+    Roots roots = roots_for(target, empty ? empty->path() : options.folder);
+    roots.bind(Root::work, work.path());
+    try {
+      return build_in(roots, order, targets, target, options.time_limit, context, sink);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      const bool lost_a_folder = !is_file(witness) || !is_folder(roots[Root::project]);
+      if (lost_a_folder && !is_second_try) continue;
+      if (error.command().empty() || Failure::of(error).cause() == Failure::Cause::cannot_start_tool) throw;
+      const Error kept = keep_failed_work(error, work, context.store, order.identity);
+      throw Error(kept.kind(), kept.what() + (empty ? "\nnote: " + gone : ""), kept.output(), kept.command());
+    }
+  }
 }
 
 }  // namespace kiln

@@ -51,6 +51,19 @@ Bundle Bundle::read(const std::string& file) {
   return {std::move(*items)};
 }
 
+void Bundle::add(const JitBinary& binary) {
+  if (!binary.record) {
+    throw Error(ErrorKind::configuration,
+                "only a kernel that is cached can be exported, and " +
+                    (binary.why_not_cached.empty() ? "there is no cache that can be written"
+                                                   : "this one is not: " + binary.why_not_cached));
+  }
+  const auto is_same = [&](const Item& item) { return item.record.request == binary.record->request; };
+  if (std::any_of(items.begin(), items.end(), is_same)) return;
+  items.push_back({*binary.record, binary.bytes});
+  items.back().record.provenance.imported = true;
+}
+
 void Bundle::write(const std::string& file) const {
   const std::string body = encode(items);
   write_file(file, first_line() + encode(Digest::of(body)) + body);

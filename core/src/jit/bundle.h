@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/records.h"
+#include "jit/module.h"
 
 namespace kiln {
 
@@ -24,6 +24,9 @@ struct Bundle {
   /// Throws a configuration Error for a file that is damaged, of another format, or no bundle.
   static Bundle read(const std::string& file);
 
+  /// Throws a configuration Error for a kernel that could not be cached, as nothing says what it was made
+  /// from.
+  void add(const JitBinary& binary);
   void write(const std::string& file) const;
   /// Its kernels take the place of those that the cache had for the same requests. Throws Error.
   void import_into(Store& store) const;

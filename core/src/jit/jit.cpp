@@ -1,71 +1,145 @@
 #include "kiln/jit.h"
 
 #include "jit/background.h"
+#include "jit/bundle.h"
 #include "jit/library.h"
 #include "jit/request.h"
 #include "jit/supplier.h"
 #include "jit/table.h"
+#include "support/elf.h"
 
 namespace kiln {
+namespace {
+
+/// Runs `body`, and names the request in what it throws.
+template <typename Body>
+auto naming(const JitRequest& request, Body body) {
+  const auto named = [&](const std::exception& error) {
+    return label_of(request) + (request.soc.empty() ? "" : " (" + request.soc + ")") + ": " + error.what();
+  };
+  try {
+    return body();
+  } catch (const Error& error) {
+    throw Error(error.kind(), named(error), error.output(), error.command());
+  } catch (const std::exception& error) {
+    throw Error(ErrorKind::io, named(error));
+  }
+}
+
+Kernel entry_of(const SharedModule& module) {
+  return module->entry != nullptr ? Kernel(std::shared_ptr<void>(module, module->entry)) : Kernel();
+}
+
+Demand awaited(const Cancellation& cancellation) {
+  Demand demand{cancellation};
+  demand.priority->is_awaited = true;
+  return demand;
+}
+
+}  // namespace
 
 struct PreparedRequest::Data {
   Digest key;
   JitRequest request;
+  Linkage linkage;
+
+  Digest key_for(Jit::Goal goal) const {
+    Digest result = key;
+    result.low ^= static_cast<std::uint64_t>(goal);
+    return result;
+  }
 };
 
-PreparedRequest::PreparedRequest(JitRequest request)
-    : data_(std::make_shared<Data>(Data{key_of(request), std::move(request)})) {}
+PreparedRequest::PreparedRequest(JitRequest request) : PreparedRequest(std::move(request), {}) {}
+
+PreparedRequest::PreparedRequest(JitRequest request, Linkage linkage)
+    : data_(std::make_shared<Data>(Data{key_of(request, linkage), std::move(request), std::move(linkage)})) {}
 
 const JitRequest& PreparedRequest::request() const {
   return data_->request;
 }
 
+struct PendingModule::Data {
+  std::shared_future<ModuleOutcome> outcome;
+  Demand demand;
+  std::weak_ptr<Background> background;
+};
+
+bool PendingModule::ready() const {
+  return data_->outcome.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+bool PendingModule::wait_for(std::chrono::milliseconds patience) const {
+  if (ready()) return true;
+  const std::shared_ptr<Background> background = data_->background.lock();
+  if (!data_->demand.priority->is_awaited.exchange(true) && background) background->hurry(data_->demand);
+  const std::chrono::milliseconds longest = std::chrono::hours(24 * 365);  // More would overflow the clock.
+  return data_->outcome.wait_for(std::min(patience, longest)) == std::future_status::ready;
+}
+
+Module PendingModule::get() const {
+  wait_for({});
+  const ModuleOutcome& outcome = data_->outcome.get();
+  if (const Error* error = std::get_if<Error>(&outcome)) throw *error;
+  return {std::get<FoundModule>(outcome).module, std::get<FoundModule>(outcome).cached};
+}
+
+void PendingModule::cancel() const noexcept {
+  data_->demand.cancellation.request();
+}
+
 class Jit::State {
  public:
+  using Request = PreparedRequest::Data;
+
   State(const Session& session, const JitOptions& options)
-      : supplier_(Engine::of(session), options), table_(options.capacity) {}
-  ~State() { cancellation_.request(); }
+      : supplier(session, options), table(options.capacity) {}
+  ~State() { background->stop(); }
 
-  Kernel get(const Digest& key, const JitRequest& request) {
-    if (Kernel kernel = table_.find(key)) return kernel;
-    return table_.find_or_make(key,
-                               [&](const KernelTable::Loaded& earlier) { return load(request, earlier); });
+  SharedModule find(const Request& request, Goal goal) {
+    return table.find(request.key_for(goal), [](const SharedModule& module) { return module; });
   }
 
-  std::future<Kernel> get_async(const JitRequest& request) {
-    const Digest key = key_of(request);
-    if (Kernel kernel = table_.find(key)) {
-      std::promise<Kernel> ready;
-      ready.set_value(std::move(kernel));
-      return ready.get_future();
-    }
-    return background_.run(std::packaged_task<Kernel()>([this, key, request] { return get(key, request); }));
+  FoundModule obtain(const Request& request, Goal goal, const Demand& demand) {
+    return table.find_or_make(request.key_for(goal), demand, [&](const SharedModule& earlier) {
+      return naming(request.request, [&] { return make(request, goal, demand, earlier); });
+    });
   }
 
-  void refresh() { table_.refresh(); }
+  Module wait_for(const Request& request, Goal goal, const Cancellation& cancellation) {
+    if (SharedModule module = find(request, goal)) return {std::move(module), true};
+    FoundModule found = obtain(request, goal, awaited(cancellation));
+    return {std::move(found.module), found.cached};
+  }
+
+  Kernel wait_for_entry(const Request& request) {
+    const SharedModule module = obtain(request, Goal::load, awaited({})).module;
+    naming(request.request, [&] { module->require(request.request.entry); });
+    return entry_of(module);
+  }
+
+  const BinarySupplier supplier;
+  ModuleTable table;
+  PerProcess<Background> background;
 
  private:
-  KernelTable::Loaded load(const JitRequest& request, const KernelTable::Loaded& earlier) const {
-    const auto named = [&](const std::exception& error) {
-      return label_of(request) + (request.soc.empty() ? "" : " (" + request.soc + ")") + ": " + error.what();
-    };
-    try {
-      const std::string library = supplier_.library_for(request, cancellation_);
-      const Digest binary = Digest::of(library);
+  FoundModule make(const Request& request, Goal goal, const Demand& demand,
+                   const SharedModule& earlier) const {
+    const auto module = std::make_shared<Module::Data>();
+    module->binary = supplier.binary_for(request.request, request.linkage, demand);
+    module->exports = exported_symbols(module->binary.bytes);
+    module->temporary_root = supplier.temporary_root();
+    if (goal == Goal::load) {
       // A kernel that did not change keeps its address and its statics.
-      return binary == earlier.binary ? earlier
-                                      : KernelTable::Loaded{load_kernel(library, request.entry), binary};
-    } catch (const Error& error) {
-      throw Error(error.kind(), named(error), error.output(), error.command());
-    } catch (const std::exception& error) {
-      throw Error(ErrorKind::io, named(error));
+      const bool is_unchanged = earlier && earlier->binary.bytes == module->binary.bytes;
+      module->library = is_unchanged ? earlier->library : load_library(module->binary.bytes);
     }
+    for (const std::string& name : exports_of(request.request, request.linkage)) {
+      if (name != kEverySymbol) module->require(name);
+    }
+    module->entry = module->address_of(request.request.entry);
+    return {module, module->binary.cached};
   }
-
-  const LibrarySupplier supplier_;
-  const Cancellation cancellation_;
-  KernelTable table_;
-  Background background_;  // Last, as its threads use the rest.
 };
 
 Jit::Jit() : Jit(Session()) {}
@@ -77,30 +151,83 @@ Jit& Jit::operator=(Jit&&) noexcept = default;
 Jit::~Jit() = default;
 
 Kernel Jit::get(const JitRequest& request) const {
-  return state_->get(key_of(request), request);
+  const Digest key = key_of(request);
+  if (Kernel kernel = state_->table.find(key, entry_of)) return kernel;
+  return state_->wait_for_entry({key, request});
 }
 
 Kernel Jit::get(const PreparedRequest& request) const {
-  return state_->get(request.data_->key, request.data_->request);
+  if (Kernel kernel = state_->table.find(request.data_->key, entry_of)) return kernel;
+  return state_->wait_for_entry(*request.data_);
 }
 
 std::future<Kernel> Jit::get_async(const JitRequest& request) const {
-  return state_->get_async(request);
+  const Digest key = key_of(request);
+  const auto promise = std::make_shared<std::promise<Kernel>>();
+  std::future<Kernel> future = promise->get_future();
+  if (Kernel kernel = state_->table.find(key, entry_of)) {
+    promise->set_value(std::move(kernel));
+    return future;
+  }
+  const auto work = [&state = *state_, copy = State::Request{key, request}](const Demand& demand) {
+    return state.obtain(copy, Goal::load, demand);
+  };
+  state_->background->run({}, work, [promise](const ModuleOutcome& outcome) {
+    if (const Error* error = std::get_if<Error>(&outcome))
+      return promise->set_exception(std::make_exception_ptr(*error));
+    promise->set_value(entry_of(std::get<FoundModule>(outcome).module));
+  });
+  return future;
 }
 
 std::vector<Kernel> Jit::warm_up(const std::vector<JitRequest>& requests) const {
-  std::vector<std::future<Kernel>> futures;
-  futures.reserve(requests.size());
-  for (const JitRequest& request : requests) futures.push_back(get_async(request));
-  for (const std::future<Kernel>& future : futures) future.wait();
+  std::vector<PendingModule> batch;
+  batch.reserve(requests.size());
+  for (const JitRequest& request : requests) batch.push_back(submit(PreparedRequest(request)));
+  for (const PendingModule& pending : batch) pending.wait_for(std::chrono::milliseconds::max());
   std::vector<Kernel> kernels;
-  kernels.reserve(futures.size());
-  for (std::future<Kernel>& future : futures) kernels.push_back(future.get());
+  kernels.reserve(batch.size());
+  for (const PendingModule& pending : batch) kernels.push_back(entry_of(pending.get().data_));
   return kernels;
 }
 
+Module Jit::load(const PreparedRequest& request, const Cancellation& cancellation) const {
+  return state_->wait_for(*request.data_, Goal::load, cancellation);
+}
+
+Module Jit::compile(const PreparedRequest& request, const Cancellation& cancellation) const {
+  return state_->wait_for(*request.data_, Goal::compile, cancellation);
+}
+
+PendingModule Jit::submit(const PreparedRequest& request, Goal goal) const {
+  const auto promise = std::make_shared<std::promise<ModuleOutcome>>();
+  const auto pending = std::make_shared<PendingModule::Data>(
+      PendingModule::Data{promise->get_future(), {}, state_->background.get()});
+  if (SharedModule module = state_->find(*request.data_, goal)) {
+    promise->set_value(FoundModule{std::move(module)});
+    return PendingModule(pending);
+  }
+  const auto work = [&state = *state_, data = request.data_, goal](const Demand& demand) {
+    return state.obtain(*data, goal, demand);
+  };
+  state_->background->run(pending->demand, work,
+                          [promise](const ModuleOutcome& outcome) { promise->set_value(outcome); });
+  return PendingModule(pending);
+}
+
+void Jit::export_bundle(const std::string& file, const std::vector<PreparedRequest>& requests) const {
+  Bundle bundle;
+  for (const PreparedRequest& request : requests) {
+    // What the program has run is what it means to ship, even if the source has changed since.
+    SharedModule module = state_->find(*request.data_, Goal::load);
+    if (!module) module = compile(request).data_;
+    naming(request.request(), [&] { bundle.add(module->binary); });
+  }
+  bundle.write(state_->supplier.locate(file));
+}
+
 void Jit::refresh() const {
-  state_->refresh();
+  state_->table.refresh();
 }
 
 }  // namespace kiln

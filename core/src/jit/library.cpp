@@ -7,8 +7,9 @@
 
 #include <cerrno>
 
+#include "kiln/error.h"
 #include "support/file.h"
-#include "support/shared_library.h"
+#include "support/text.h"
 
 namespace kiln {
 namespace {
@@ -37,27 +38,18 @@ std::string unique_name(const Fd& file) {
   return name + std::to_string(file.get());
 }
 
-std::shared_ptr<SharedLibrary> open_library(const std::string& name) {
+}  // namespace
+
+std::shared_ptr<SharedLibrary> load_library(std::string_view bytes) {
+  const Fd file = sealed_copy(bytes);
+  const std::string name = unique_name(file);
   try {
     return std::make_shared<SharedLibrary>(name, SharedLibrary::Unload::when_unused);
   } catch (const Error& error) {
     std::string cause = error.what();
-    if (cause.rfind(name + ": ", 0) == 0) cause.erase(0, name.size() + 2);
+    if (starts_with(cause, name + ": ")) cause.erase(0, name.size() + 2);
     throw Error(ErrorKind::link, "the library does not load: " + cause, cause, {});
   }
-}
-
-}  // namespace
-
-Kernel load_kernel(std::string_view library, const std::string& entry) {
-  const Fd file = sealed_copy(library);
-  const std::shared_ptr<SharedLibrary> loaded = open_library(unique_name(file));
-  void* address = loaded->find(entry);
-  if (address == nullptr) {
-    throw Error(ErrorKind::link, "the library has no symbol '" + entry +
-                                     "'; declare that function extern \"C\", or name another as the entry");
-  }
-  return Kernel(std::shared_ptr<void>(loaded, address));
 }
 
 }  // namespace kiln

@@ -95,6 +95,20 @@ Digest key_of(const JitRequest& request) {
   return key.digest();
 }
 
+Digest key_of(const JitRequest& request, const Linkage& linkage) {
+  const auto& [exports, libraries] = linkage;
+  if (exports.empty() && libraries.empty()) return key_of(request);
+  KeyBuffer key;
+  key.add(key_of(request).hex());
+  key.add(exports);
+  key.add(libraries);
+  return key.digest();
+}
+
+std::vector<std::string> exports_of(const JitRequest& request, const Linkage& linkage) {
+  return linkage.exports.empty() ? std::vector{request.entry} : linkage.exports;
+}
+
 std::string label_of(const JitRequest& request) {
   constexpr std::size_t kLongest = 200;
   std::vector<std::string> macros;
@@ -106,11 +120,20 @@ std::string label_of(const JitRequest& request) {
   return join(split(label, std::string_view("\0", 1)), "\\0");
 }
 
-Value checked_keys(const JitRequest& request) {
+Value checked_keys(const JitRequest& request, const Linkage& linkage) {
   if (request.source.empty() == request.source_text.empty())
     refuse("a request takes exactly one of 'source' and 'source_text'");
   for (const std::string* field : {&request.source, &request.soc, &request.preset, &request.toolchain})
     whole(*field);
+  for (const std::string& name : linkage.exports) {
+    if (name != kEverySymbol && !is_identifier(whole(name).text()))
+      refuse("'" + name +
+             "' cannot be exported; give the name of an extern \"C\" function or variable, or \"*\"");
+  }
+  for (const std::string& library : linkage.libraries) {
+    if (whole(library).text().empty() || starts_with(library, "-"))
+      refuse("'" + library + "' is no library; give a name, such as 'm' for -lm, or a file");
+  }
   Value defines = Value::empty(Value::Type::map);
   for (const auto& [name, value] : request.defines) defines.set(whole(name).text(), whole(value));
   Value keys = Value::map({{"entry", whole(request.entry)},

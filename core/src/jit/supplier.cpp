@@ -9,19 +9,28 @@
 
 namespace kiln {
 
-LibrarySupplier::LibrarySupplier(std::shared_ptr<Engine> engine, JitOptions options)
-    : engine_(std::move(engine)), options_(std::move(options)) {
-  options_.folder = Project(options_.folder).folder();
+BinarySupplier::BinarySupplier(Session session, JitOptions options)
+    : session_(std::move(session)), options_(std::move(options)) {
+  // Unlike getcwd, the link also names a working folder that has been removed.
+  options_.folder =
+      options_.folder.empty() ? link_target("/proc/self/cwd") : Project(options_.folder).folder();
   for (const std::string& file : options_.bundles) {
-    for (Bundle::Item& item :
-         Bundle::read(starts_with(file, "/") ? file : join_path(options_.folder, file)).items) {
+    for (Bundle::Item& item : Bundle::read(locate(file)).items) {
       binaries_.emplace(item.record.binary, std::move(item.binary));
       records_[item.record.request].push_back(std::move(item.record));
     }
   }
 }
 
-std::vector<JitRecord> LibrarySupplier::bundled_records(const Digest& identity, const Store* store) const {
+std::string BinarySupplier::locate(const std::string& file) const {
+  return starts_with(file, "/") ? file : join_path(options_.folder, file);
+}
+
+void BinarySupplier::tell(const Event& event) const {
+  if (const EventSink sink = engine().sink_for({})) sink(event);
+}
+
+std::vector<JitRecord> BinarySupplier::bundled_records(const Digest& identity, const Store* store) const {
   if (const auto given = records_.find(identity); given != records_.end()) return given->second;
   if (store == nullptr) return {};
   std::vector<JitRecord> imported;
@@ -31,27 +40,28 @@ std::vector<JitRecord> LibrarySupplier::bundled_records(const Digest& identity, 
   return imported;
 }
 
-std::optional<std::string> LibrarySupplier::recorded_library(const std::vector<JitRecord>& records,
-                                                             RunContext& context) const {
+std::optional<JitBinary> BinarySupplier::recorded_binary(const std::vector<JitRecord>& records,
+                                                         RunContext& context) const {
   Roots roots;
   roots.bind(Root::project, options_.folder);
-  const std::optional<JitRecord> record = choose_record(records, {context.files, roots, context.environment});
+  std::optional<JitRecord> record = choose_record(records, {context.files, roots, context.environment});
   if (!record) return std::nullopt;
-  if (const EventSink sink = engine_->sink_for({}))
-    sink({Event::Kind::note, record->provenance.label, "built earlier with " + record->provenance.tools});
-  if (const auto given = binaries_.find(record->binary); given != binaries_.end()) return given->second;
-  return context.store->read_blob(record->binary);
+  tell({Event::Kind::note, record->provenance.label, "built earlier with " + record->provenance.tools});
+  const auto given = binaries_.find(record->binary);
+  std::optional<std::string> bytes =
+      given != binaries_.end() ? given->second : context.store->read_blob(record->binary);
+  if (!bytes) return std::nullopt;
+  return JitBinary{std::move(*bytes), std::move(record)};
 }
 
-std::string LibrarySupplier::without_tools(const JitOrder& order, RunContext& context,
-                                           const Error& cause) const {
+JitBinary BinarySupplier::without_tools(const JitOrder& order, RunContext& context,
+                                        const Error& cause) const {
   if (context.store == nullptr || context.rebuild) throw Error(cause);
   const std::vector<JitRecord> records = read_records(*context.store, order.identity);
-  if (std::optional<std::string> library = recorded_library(records, context)) {
-    const EventSink sink = engine_->sink_for({});
-    if (sink && cause.kind() == ErrorKind::io)
-      sink({Event::Kind::warning, "", std::string("using an earlier build: ") + cause.what()});
-    return std::move(*library);
+  if (std::optional<JitBinary> binary = recorded_binary(records, context)) {
+    if (cause.kind() == ErrorKind::io)
+      tell({Event::Kind::warning, "", std::string("using an earlier build: ") + cause.what()});
+    return std::move(*binary);
   }
   throw Error(cause.kind(),
               std::string(cause.what()) + "\nnote: the cache has no build of this request" +
@@ -59,33 +69,44 @@ std::string LibrarySupplier::without_tools(const JitOrder& order, RunContext& co
               cause.output(), cause.command());
 }
 
-std::string LibrarySupplier::library_for(const JitRequest& request, const Cancellation& cancellation) const {
-  throw_if_cancelled(cancellation);
-  const JitOrder order(request, engine_->targets(), engine_->environment(), cancellation);
-  RunContext context(engine_->local_services(), cancellation);
+void BinarySupplier::report_uncached(const JitOrder& order, const std::string& reason) const {
+  std::unique_lock lock(reported_->mutex);
+  if (!reported_->requests.insert(order.identity).second) return;
+  lock.unlock();
+  tell({Event::Kind::warning, label_of(order.request),
+        "the kernel is not cached, so each process compiles it and no bundle can hold it: " + reason});
+}
+
+JitBinary BinarySupplier::binary_for(const JitRequest& request, const Linkage& linkage,
+                                     const Demand& demand) const {
+  throw_if_cancelled(demand.cancellation);
+  Targets& targets = engine().targets();
+  const JitOrder order(request, linkage, targets, engine().environment(), demand.cancellation);
+  Slots::ForRequest slots(engine().slots(), *demand.priority);
+  RunContext context(engine().local_services(slots), demand.cancellation);
   if (!context.rebuild) {
-    std::optional<std::string> library =
-        recorded_library(bundled_records(order.identity, context.store), context);
-    if (library) return std::move(*library);
+    std::optional<JitBinary> bundled =
+        recorded_binary(bundled_records(order.identity, context.store), context);
+    if (bundled) return std::move(*bundled);
   }
 
   const Target* target = nullptr;
-  BuiltModule built;
+  JitBinary binary;
   try {
-    target = &engine_->targets().open(order.soc, order.toolchain);
-    built = build_module(order, engine_->targets(), *target, options_, context, engine_->sink_for({}));
+    target = &targets.open(order.soc, order.toolchain);
+    binary = build_module(order, targets, *target, options_, context, engine().sink_for({}));
   } catch (const Error& error) {
     const bool cannot_run_tools = target == nullptr || error.kind() == ErrorKind::io ||
                                   Failure::of(error).cause() == Failure::Cause::cannot_start_tool;
     if (!cannot_run_tools) throw;
     return without_tools(order, context, error);
   }
-  if (built.provenance) {
-    write_record(*context.store, {order.identity, *built.provenance, Digest::of(built.library)},
-                 built.library);
+  if (binary.record) {
+    write_record(*context.store, *binary.record, binary.bytes);
     if (context.store->growth() != 0) add_counts_and_trim(*context.store, {});
   }
-  return std::move(built.library);
+  if (!binary.why_not_cached.empty()) report_uncached(order, binary.why_not_cached);
+  return binary;
 }
 
 }  // namespace kiln

@@ -1,35 +1,48 @@
 #pragma once
 
-#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "jit/build.h"
 
 namespace kiln {
 
-/// Finds the library for a request that is not in memory. Thread-safe.
-class LibrarySupplier {
+/// Finds the binary for a request that is not in memory. Thread-safe.
+class BinarySupplier {
  public:
   /// Reads the bundles. Throws Error if one is bad.
-  LibrarySupplier(std::shared_ptr<Engine> engine, JitOptions options);
+  BinarySupplier(Session session, JitOptions options);
 
   /// From a bundle, else from the toolchain and the cache, else from the record of a build that the
   /// toolchain made before it was removed. Throws Error.
-  std::string library_for(const JitRequest& request, const Cancellation& cancellation) const;
+  JitBinary binary_for(const JitRequest& request, const Linkage& linkage, const Demand& demand) const;
+
+  /// A relative path starts at the Jit's folder.
+  std::string locate(const std::string& file) const;
+  std::string temporary_root() const { return kiln::temporary_root(engine().environment()); }
 
  private:
-  std::vector<JitRecord> bundled_records(const Digest& identity, const Store* store) const;
-  std::optional<std::string> recorded_library(const std::vector<JitRecord>& records,
-                                              RunContext& context) const;
-  std::string without_tools(const JitOrder& order, RunContext& context, const Error& cause) const;
+  struct Reported {
+    std::mutex mutex;
+    std::unordered_set<Digest> requests;
+  };
 
-  std::shared_ptr<Engine> engine_;
+  Engine& engine() const { return *Engine::of(session_); }
+  void tell(const Event& event) const;
+  std::vector<JitRecord> bundled_records(const Digest& identity, const Store* store) const;
+  std::optional<JitBinary> recorded_binary(const std::vector<JitRecord>& records, RunContext& context) const;
+  JitBinary without_tools(const JitOrder& order, RunContext& context, const Error& cause) const;
+  void report_uncached(const JitOrder& order, const std::string& reason) const;
+
+  const Session session_;
   JitOptions options_;
   std::unordered_map<Digest, std::vector<JitRecord>> records_;  ///< Of the bundles, by request.
   std::unordered_map<Digest, std::string> binaries_;
+  PerProcess<Reported> reported_;
 };
 
 }  // namespace kiln

@@ -1,9 +1,10 @@
 #include "jit/table.h"
 
-#include <sched.h>
 #include <sys/sysinfo.h>
 
 #include <utility>
+
+#include "support/waiting.h"
 
 namespace kiln {
 namespace {
@@ -15,97 +16,97 @@ std::size_t view_count() {
   return count;
 }
 
-/// The same kernel under a new reference count, in a cache line of its own.
-Kernel counted_apart(const Kernel& kernel) {
+/// The same module under a new reference count, in a cache line of its own.
+SharedModule counted_apart(const SharedModule& module) {
   struct alignas(64) Holder {
-    Kernel kernel;
+    SharedModule module;
   };
-  return Kernel(std::shared_ptr<void>(std::make_shared<Holder>(Holder{kernel}), kernel.address()));
+  return {std::make_shared<Holder>(Holder{module}), module.get()};
 }
+
+/// Holds a mutex that a forked child must find free.
+struct ForkSafeLock {
+  explicit ForkSafeLock(std::mutex& mutex) : lock(mutex) {}
+
+  ForkGuard guard;
+  std::lock_guard<std::mutex> lock;
+};
 
 }  // namespace
 
-KernelTable::KernelTable(std::size_t capacity) : capacity_(capacity), views_(view_count()) {}
+ModuleTable::Activity::Activity() : views(view_count()) {}
 
-Kernel KernelTable::find(const Digest& key) {
-  // If the thread moves to another CPU meanwhile, the lock still keeps it right.
-  View& view = views_[static_cast<std::size_t>(::sched_getcpu()) & (views_.size() - 1)];
-  {
-    const std::lock_guard lock(view.mutex);
-    if (const auto found = view.items.find(key); found != view.items.end()) {
-      found->second.used = true;
-      return found->second.kernel;
-    }
-  }
-  return add_to_view(key, view);
-}
-
-Kernel KernelTable::add_to_view(const Digest& key, View& view) {
-  const std::lock_guard lock(mutex_);
+SharedModule ModuleTable::add_to_view(const Digest& key, View& view) {
+  const ForkSafeLock lock(mutex_);
   const auto slot = slots_.find(key);
   if (slot == slots_.end() || !slot->second.fresh) return {};
-  View::Item item{counted_apart(slot->second.loaded.kernel), true};
+  View::Item item{counted_apart(slot->second.module), true};
   const std::lock_guard view_lock(view.mutex);
-  return view.items.emplace(key, std::move(item)).first->second.kernel;
+  return view.items.emplace(key, std::move(item)).first->second.module;
 }
 
-Kernel KernelTable::find_or_make(const Digest& key, const Make& make) {
-  std::unique_lock lock(mutex_);
-  if (const auto slot = slots_.find(key); slot != slots_.end() && slot->second.fresh)
-    return slot->second.loaded.kernel;
-  Outcome outcome;
-  if (const auto other = in_progress_.find(key); other != in_progress_.end()) {
-    const std::shared_future<Outcome> future = other->second;
-    lock.unlock();
-    outcome = future.get();
-  } else {
-    outcome = make_and_keep(key, make, lock);
+FoundModule ModuleTable::find_or_make(const Digest& key, const Demand& demand, const Make& make) {
+  for (;;) {
+    ModuleOutcome outcome = join_or_make(key, demand, make);
+    const Error* error = std::get_if<Error>(&outcome);
+    if (error == nullptr) return std::get<FoundModule>(std::move(outcome));
+    // When another caller gives up, this one takes the work over.
+    if (error->kind() != ErrorKind::cancelled || demand.cancellation.requested()) throw *error;
   }
-  if (const Error* error = std::get_if<Error>(&outcome)) throw *error;
-  return std::get<Kernel>(std::move(outcome));
 }
 
-/// Called with the lock held, and returns without it.
-KernelTable::Outcome KernelTable::make_and_keep(const Digest& key, const Make& make,
-                                                std::unique_lock<std::mutex>& lock) {
-  std::promise<Outcome> promise;
-  in_progress_.emplace(key, promise.get_future());
+ModuleOutcome ModuleTable::join_or_make(const Digest& key, const Demand& demand, const Make& make) {
+  std::optional<ForkSafeLock> lock(std::in_place, mutex_);
+  const auto slot = slots_.find(key);
+  if (slot != slots_.end() && slot->second.fresh) return FoundModule{slot->second.module};
+  if (const auto found = activity_->in_progress.find(key); found != activity_->in_progress.end()) {
+    const Work other = found->second;
+    lock.reset();
+    do {
+      throw_if_cancelled(demand.cancellation);
+      if (demand.priority->is_awaited) other.priority->is_awaited = true;
+    } while (other.outcome.wait_for(kPollInterval) != std::future_status::ready);
+    return other.outcome.get();
+  }
+  std::promise<ModuleOutcome> promise;
+  activity_->in_progress.emplace(key, Work{promise.get_future(), demand.priority});
   const std::size_t refreshes = refreshes_;
-  const auto stale = slots_.find(key);
-  const Loaded earlier = stale != slots_.end() ? stale->second.loaded : Loaded();
-  lock.unlock();
+  const SharedModule earlier = slot != slots_.end() ? slot->second.module : nullptr;
+  lock.reset();
 
-  Loaded loaded;
-  Outcome outcome;
+  ModuleOutcome outcome;
   try {
-    loaded = make(earlier);
-    outcome = loaded.kernel;
+    outcome = make(earlier);
   } catch (const Error& error) {
     outcome = error;
   }
 
-  Loaded displaced;  // Unloading runs the library's destructors, so it waits until the lock is released.
-  lock.lock();
+  SharedModule
+      displaced;  // Unloading runs the library's destructors, so it waits until the lock is released.
+  lock.emplace(mutex_);
   if (refreshes == refreshes_) {
-    in_progress_.erase(key);
-    if (loaded.kernel && capacity_ != 0) {
-      if (slots_.count(key) == 0) {
-        if (slots_.size() == capacity_) displaced = evict();
-        order_.push_back(key);
-      }
-      Slot& slot = slots_[key];
-      std::swap(slot.loaded, loaded);
-      slot.fresh = true;
-    }
+    activity_->in_progress.erase(key);
+    if (const FoundModule* made = std::get_if<FoundModule>(&outcome)) displaced = keep(key, made->module);
   }
-  lock.unlock();
+  lock.reset();
   promise.set_value(outcome);
   return outcome;
 }
 
-bool KernelTable::take_used_mark(const Digest& key) {
+/// Returns the module that had to make room.
+SharedModule ModuleTable::keep(const Digest& key, SharedModule module) {
+  if (capacity_ == 0) return {};
+  if (const auto slot = slots_.find(key); slot != slots_.end())
+    return std::exchange(slot->second, Slot{std::move(module), true}).module;
+  SharedModule evicted = slots_.size() == capacity_ ? evict() : nullptr;
+  order_.push_back(key);
+  slots_.emplace(key, Slot{std::move(module), true});
+  return evicted;
+}
+
+bool ModuleTable::take_used_mark(const Digest& key) {
   bool used = false;
-  for (View& view : views_) {
+  for (View& view : activity_->views) {
     const std::lock_guard lock(view.mutex);
     const auto found = view.items.find(key);
     if (found != view.items.end() && std::exchange(found->second.used, false)) used = true;
@@ -113,27 +114,27 @@ bool KernelTable::take_used_mark(const Digest& key) {
   return used;
 }
 
-/// Takes out the oldest kernel that has had no hit since it was last passed over.
-KernelTable::Loaded KernelTable::evict() {
+/// Takes out the oldest module that has had no hit since it was last passed over.
+SharedModule ModuleTable::evict() {
   for (std::size_t passes = order_.size(); passes != 0 && take_used_mark(order_.front()); --passes) {
     order_.push_back(order_.front());
     order_.pop_front();
   }
   const Digest key = order_.front();
   order_.pop_front();
-  for (View& view : views_) {
+  for (View& view : activity_->views) {
     const std::lock_guard lock(view.mutex);
     view.items.erase(key);
   }
-  return std::move(slots_.extract(key).mapped().loaded);
+  return std::move(slots_.extract(key).mapped().module);
 }
 
-void KernelTable::refresh() {
-  const std::lock_guard lock(mutex_);
+void ModuleTable::refresh() {
+  const ForkSafeLock lock(mutex_);
   ++refreshes_;
-  in_progress_.clear();
+  activity_->in_progress.clear();
   for (auto& [key, slot] : slots_) slot.fresh = false;
-  for (View& view : views_) {
+  for (View& view : activity_->views) {
     const std::lock_guard view_lock(view.mutex);
     view.items.clear();
   }

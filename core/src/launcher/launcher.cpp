@@ -190,7 +190,7 @@ class Launch {
     set_up(scope, dialect);
     std::optional<TemporaryFolder> work;
     try {
-      scope.roots.bind(Root::work, work.emplace(environment()["TMPDIR"]).path());
+      scope.roots.bind(Root::work, work.emplace(temporary_root(environment())).path());
     } catch (const Error& error) {
       throw NotUnderstood{error.what()};
     }

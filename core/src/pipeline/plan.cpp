@@ -31,7 +31,7 @@ Plan::Step describe(const Step& step) {
 
 Plan plan(Selection& selection, RunContext& context, const EventSink& sink) {
   // Discovery runs in a scratch folder; the steps are shown with the folder that a build would use.
-  const TemporaryFolder scratch(context.environment["TMPDIR"]);
+  const TemporaryFolder scratch(temporary_root(context.environment));
   std::vector<std::string> work_folders;
   for (BinaryToBuild& binary : selection.binaries) {
     work_folders.push_back(binary.scope.roots[Root::work]);

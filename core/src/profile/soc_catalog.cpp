@@ -5,6 +5,7 @@
 #include <set>
 
 #include "profile/toolchain_profile.h"
+#include "sdk/made_once.h"
 #include "support/file.h"
 #include "support/install.h"
 #include "support/text.h"
@@ -46,10 +47,10 @@ void check_chain(const Value& extends, std::vector<std::string>& descendants, co
 }  // namespace
 
 const Value& last_setting(const std::vector<const Value*>& layers, std::string_view key) {
-  static const Value absent;
+  static MadeOnce<Value> absent;
   const auto last = std::find_if(layers.rbegin(), layers.rend(),
                                  [&](const Value* layer) { return static_cast<bool>((*layer)[key]); });
-  return last == layers.rend() ? absent : (**last)[key];
+  return last == layers.rend() ? absent.get() : (**last)[key];
 }
 
 const Value& Soc::own(std::string_view key) const {

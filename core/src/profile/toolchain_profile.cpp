@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sdk/made_once.h"
 #include "support/stage.h"
 #include "support/text.h"
 
@@ -189,11 +190,11 @@ bool ToolchainProfile::has_list(std::string_view name) const {
 const Value& ToolchainProfile::value_named(std::string_view variable) const {
   if (values_[variable]) return values_[variable];
   if (starts_with(variable, kValuesPrefix)) variable.remove_prefix(kValuesPrefix.size());
-  static const Value absent;
+  static MadeOnce<Value> absent;
   const Value* value = &values_;
   for (const std::string_view key : split(variable, "."))
-    value = value->type() == Value::Type::map ? &(*value)[key] : &absent;
-  return value == &values_ ? absent : *value;
+    value = value->type() == Value::Type::map ? &(*value)[key] : &absent.get();
+  return value == &values_ ? absent.get() : *value;
 }
 
 std::vector<std::string> ToolchainProfile::variables_of(const StepTemplate& step) const {

@@ -2,22 +2,40 @@
 
 #include <condition_variable>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "run/job_limiter.h"
+#include "run/priority.h"
 #include "run/slot_policy.h"
 
 namespace kiln {
 
 class Jobserver;
 
-/// Limits the processes of one kiln, first come first served, against a job count, a memory
-/// budget and make's jobserver.
+/// Limits the processes of one kiln against a job count, a memory budget and make's jobserver. One that is
+/// asked for directly counts as awaited, and is served in its turn.
 class Slots final : public JobLimiter {
  public:
+  /// The same slots for one request, which has a priority. Both arguments outlive it.
+  class ForRequest final : public JobLimiter {
+   public:
+    ForRequest(Slots& slots, const Priority& priority) : slots_(slots), priority_(priority) {}
+    ~ForRequest() override;
+
+    std::unique_ptr<Slot> acquire(std::uint64_t memory, const Cancellation& cancellation) override {
+      return slots_.acquire_for(&priority_, memory, cancellation);
+    }
+    unsigned width() override { return slots_.width(); }
+
+   private:
+    Slots& slots_;
+    const Priority& priority_;
+  };
+
   /// A limit of 0 is taken from the machine, once it is first needed.
   Slots(unsigned jobs, std::uint64_t memory_budget, const std::string& makeflags);
   ~Slots() override;
@@ -30,6 +48,9 @@ class Slots final : public JobLimiter {
  private:
   class HeldSlot;
 
+  std::unique_ptr<Slot> acquire_for(const Priority* priority, std::uint64_t memory,
+                                    const Cancellation& cancellation);
+  bool is_next(const HeldSlot& slot) const;
   void measure_machine();
   void return_spare_tokens();
 
@@ -40,7 +61,9 @@ class Slots final : public JobLimiter {
   std::uint64_t budget_;
   std::unique_ptr<Jobserver> jobserver_;
   std::vector<char> tokens_;
-  std::list<const void*> queue_;
+  std::list<const HeldSlot*> queue_;
+  /// Until when a slot is kept for each awaited request that is between two of its processes.
+  std::map<const Priority*, std::chrono::steady_clock::time_point> reservations_;
   SlotPolicy policy_;
 };
 

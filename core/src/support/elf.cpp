@@ -48,6 +48,26 @@ bool is_uncompressed_elf(std::string_view bytes) {
          !contains(bytes, ".zdebug_");
 }
 
+std::optional<std::vector<std::string>> exported_symbols(std::string_view library) {
+  const std::optional<Tables> tables = tables_of(library);
+  if (!tables || tables->header.e_type != ET_DYN) return std::nullopt;
+  const auto contents = [&](const Elf64_Shdr& section) {
+    return library.substr(std::min<std::size_t>(section.sh_offset, library.size()), section.sh_size);
+  };
+  std::vector<std::string> exported;
+  for (const Elf64_Shdr& section : tables->sections) {
+    if (section.sh_type != SHT_DYNSYM || section.sh_link >= tables->sections.size()) continue;
+    const std::string names(contents(tables->sections[section.sh_link]));
+    for (const Elf64_Sym& symbol : items_in<Elf64_Sym>(contents(section))) {
+      if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol.st_info) != STB_LOCAL &&
+          symbol.st_name < names.size())
+        exported.emplace_back(names.c_str() + symbol.st_name);
+    }
+  }
+  std::sort(exported.begin(), exported.end());
+  return exported;
+}
+
 std::optional<std::string> with_renamed_symbols(std::string_view object,
                                                 const std::function<std::string(std::string_view)>& rename) {
   std::optional<Tables> tables = tables_of(object);

@@ -196,13 +196,17 @@ void write_file(const std::string& path, std::string_view contents, mode_t mode)
   file.commit();
 }
 
+std::string temporary_root(const Environment& environment) {
+  return is_folder(environment["TMPDIR"]) ? environment["TMPDIR"] : "/tmp";
+}
+
 TemporaryFolder::TemporaryFolder(const std::string& parent, std::string_view stem)
-    : path_(absolute_path(join_path(parent.empty() ? "/tmp" : parent, stem)) + "XXXXXX") {
+    : path_(absolute_path(join_path(parent, stem)) + "XXXXXX") {
   if (::mkdtemp(path_.data()) == nullptr) throw_io_error("create", path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  remove_tree(path_);
+  if (!is_kept_) remove_tree(path_);
 }
 
 /// Tools derive names of their own from one that they are given, as Clang does ".tmp-12-ab.o.tmp".

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "kiln/environment.h"
 #include "support/filesystem.h"
 
 namespace kiln {
@@ -97,6 +98,9 @@ class AtomicFile {
 
 void write_file(const std::string& path, std::string_view contents, mode_t mode = 0666);
 
+/// $TMPDIR, or /tmp if that names no folder, as when a cleaner has removed it.
+std::string temporary_root(const Environment& environment);
+
 /// A private folder that is removed with all that it holds.
 class TemporaryFolder {
  public:
@@ -106,9 +110,12 @@ class TemporaryFolder {
   ~TemporaryFolder();
 
   const std::string& path() const { return path_; }
+  /// Leaves it on the disk.
+  void keep() { is_kept_ = true; }
 
  private:
   std::string path_;
+  bool is_kept_ = false;
 };
 
 /// Starts the name of a TemporaryFolder that `remove_abandoned_temporaries` is to find.

@@ -111,10 +111,12 @@ class Preload {
   Fd file_;
 };
 
-pid_t start(const Command& command, const Environment& environment, const std::string& preload, const Fd& out,
-            const Fd& err) {
+pid_t start(const Command& command, const Environment& environment, const std::string& preload,
+            const Lifeline& lifeline, const Fd& out, const Fd& err) {
   std::map<std::string, std::string> changes = command.variables;
   if (!command.folder.empty()) changes["PWD"] = command.folder;  // Compilers put it in debug information.
+  // Clang fails where GCC would turn to /tmp.
+  if (!environment["TMPDIR"].empty() && !is_folder(environment["TMPDIR"])) changes.emplace("TMPDIR", "");
   const std::string& own = environment["LD_PRELOAD"];
   if (!preload.empty()) changes["LD_PRELOAD"] = own.empty() ? preload : own + ":" + preload;
   const Fd nothing = Fd::open("/dev/null", O_RDONLY);
@@ -123,7 +125,8 @@ pid_t start(const Command& command, const Environment& environment, const std::s
                 variables_of(environment, changes),
                 command.folder,
                 {command.input >= 0 ? command.input : nothing.get(), out.get(), err.get()},
-                true});
+                true,
+                command.ends_by_itself ? nullptr : &lifeline});
 }
 
 /// Leaves the child unreaped, so that its group's id cannot be reused before the group is ended.
@@ -188,7 +191,8 @@ ProcessResult run_process(const Command& command, const Environment& environment
   std::array<Capture, 2> streams;
   const Preload preload(command.preload);
   if (command.keeps_all_output) streams[0].keep_all();
-  const pid_t pid = start(command, environment, preload.name(), streams[0].connect(),
+  const Lifeline lifeline;
+  const pid_t pid = start(command, environment, preload.name(), lifeline, streams[0].connect(),
                           command.errors_to_terminal ? streams[1].connect_terminal() : streams[1].connect());
 
   ProcessResult result;

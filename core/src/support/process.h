@@ -20,6 +20,8 @@ struct Command {
   std::string preload;  ///< A library to load into it and all that it starts, after those of LD_PRELOAD.
   bool keeps_all_output = false;    ///< Its standard output is data, and is never shortened.
   bool errors_to_terminal = false;  ///< Its errors are read through a pseudo-terminal, if one can be had.
+  /// It is not killed when this process dies, as it has something to give back first and notices by itself.
+  bool ends_by_itself = false;
 };
 
 struct ProcessResult {
@@ -41,7 +43,8 @@ struct ProcessResult {
 void remove_loader_complaints(ProcessResult& result, const std::string& preload);
 
 /// Runs a command in a process group of its own, with no shell and no input. The whole group is ended
-/// at the time limit or on cancellation. Throws Error if it is cancelled or cannot start.
+/// at the time limit, on cancellation, or when this process dies. Throws Error if it is cancelled or cannot
+/// start.
 ProcessResult run_process(const Command& command, const Environment& environment,
                           const Cancellation& cancellation);
 

@@ -7,6 +7,7 @@
 
 #include "kiln/error.h"
 #include "support/filesystem.h"
+#include "support/fork.h"
 
 namespace kiln {
 namespace {
@@ -29,20 +30,23 @@ const std::string kLoadedAs = loaded_as();
 SharedLibrary::SharedLibrary(const std::string& file, Unload unload) {
   namespace mode = boost::dll::load_mode;
   const auto keep = static_cast<mode::type>(unload == Unload::never ? RTLD_NODELETE : 0);
-  try {
-    library_ = std::make_shared<boost::dll::shared_library>(file, mode::rtld_now | mode::rtld_local | keep);
-  } catch (const std::exception& error) {
-    // Boost's error code is misleading; the cause is in its text, as "(dlerror: CAUSE)".
-    const std::string text = error.what();
-    const std::string mark = "dlerror: ";
-    const std::size_t start = text.find(mark);
-    if (start == std::string::npos) throw Error(ErrorKind::io, text);
-    throw Error(ErrorKind::io, text.substr(start + mark.size(), text.rfind(')') - start - mark.size()));
-  }
+  // A child that is forked while the loader is at work cannot use it.
+  const ForkGuard loading;
+  boost::dll::fs::error_code failure;
+  library_ = {new boost::dll::shared_library(file, mode::rtld_now | mode::rtld_local | keep, failure),
+              [](const boost::dll::shared_library* library) {
+                const ForkGuard unloading;
+                delete library;
+              }};
+  if (!failure) return;
+  // Boost gives one code for every cause.
+  const char* cause = ::dlerror();
+  throw Error(ErrorKind::io, cause != nullptr ? cause : "cannot load " + file);
 }
 
 void* SharedLibrary::find(const std::string& name) const {
   const auto& library = *static_cast<const boost::dll::shared_library*>(library_.get());
+  const ForkGuard guard;
   return library.has(name) ? &library.get<char>(name) : nullptr;
 }
 

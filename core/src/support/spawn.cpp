@@ -45,6 +45,7 @@ bool connect_streams(std::array<int, 3> streams) {
   if (pid != 0) return pid;
   if ((!request.is_apart || ::setpgid(0, 0) == 0) && connect_streams(request.streams) &&
       (request.folder.empty() || ::chdir(request.folder.c_str()) == 0)) {
+    if (request.lifeline != nullptr) request.lifeline->tie(::getpid());
     restore_signals(!request.is_apart);
     ::execve(request.program.c_str(), argv, variables);
   }
@@ -53,6 +54,20 @@ bool connect_streams(std::array<int, 3> streams) {
 }
 
 }  // namespace
+
+Lifeline::Lifeline() {
+  const ForkGuard guard;
+  std::pair<Fd, Fd> pipe = make_pipe();
+  for (Fd* end : {&pipe.first, &pipe.second}) {
+    ::fcntl(end->get(), F_SETSIG, SIGKILL);
+    ::fcntl(end->get(), F_SETFL, O_ASYNC);
+    ends_.emplace_back([end] { return std::move(*end); });
+  }
+}
+
+void Lifeline::tie(pid_t group) const {
+  for (const UninheritedFd& end : ends_) ::fcntl(end->get(), F_SETOWN, -group);
+}
 
 std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
   std::vector<char*> pointers;
@@ -76,6 +91,8 @@ pid_t spawn(const Spawn& request) {
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (pid > 0 && ::read(reading.get(), &error, sizeof error) <= 0) return pid;
   if (pid > 0) TEMP_FAILURE_RETRY(::waitpid(pid, nullptr, 0));
+  if (!request.folder.empty() && !is_folder(request.folder))
+    throw Error(ErrorKind::io, "cannot run " + request.program + " in " + request.folder + ", which is gone");
   throw Failure(ErrorKind::toolchain, Failure::Cause::cannot_start_tool,
                 "cannot run " + request.program + ": " + std::generic_category().message(error), {}, {},
                 request.argv);

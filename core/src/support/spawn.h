@@ -6,7 +6,24 @@
 #include <string>
 #include <vector>
 
+#include "support/uninherited_fd.h"
+
 namespace kiln {
+
+/// Has the kernel kill a process group when this process ends, however it does. It is a pipe whose ends are
+/// both kept here: whichever is closed first makes the other send its signal.
+class Lifeline {
+ public:
+  Lifeline();
+  /// Lets the group go.
+  ~Lifeline() { tie(0); }
+
+  /// Allocates nothing.
+  void tie(pid_t group) const;
+
+ private:
+  std::vector<UninheritedFd> ends_;
+};
 
 struct Spawn {
   const std::string& program;
@@ -18,6 +35,7 @@ struct Spawn {
   /// It gets a process group of its own, and every signal's default action. Otherwise it ignores the signals
   /// that kiln's caller did.
   bool is_apart = false;
+  const Lifeline* lifeline = nullptr;  ///< For one that is apart.
 };
 
 /// Starts a process. Throws a Failure if that cannot be done.

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "support/file.h"
+#include "support/fork.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -219,6 +220,7 @@ Value parse_yaml(const std::string& file, const std::string& text) {
       file, std::string_view(text).substr(starts_with(text, kByteOrderMark) ? kByteOrderMark.size() : 0));
   std::istringstream stream(text);
   try {
+    const ForkGuard guard;  // The parser makes its tables on first use, under a lock.
     YAML::Parser parser(stream);
     // On some stray tokens the parser reports empty documents without end.
     constexpr int kMostDocuments = 8;

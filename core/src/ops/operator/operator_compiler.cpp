@@ -60,7 +60,7 @@ struct OperatorCompiler::State {
         chip(engine.targets().resolve(soc).part),
         packages(open_operator_packages(platform)),
         tiling_plugin(platform.find_plugin<TilingPlugin>("packages")),
-        scratch(engine.environment()["TMPDIR"]),
+        scratch(engine.environment()),
         setup(std::make_shared<const Setup>(Setup{CompileOptions(platform)})) {}
 
   template <typename Edit>
@@ -235,7 +235,7 @@ struct OperatorCompiler::State {
   }
 
   Services services_for(const CompileOptions& options) {
-    Services services = engine.local_services();
+    Services services = platform.local_services();
     if (options.is_set(Role::cache_folder)) {
       Options place{engine.environment()};
       place.cache_dir = options.get(Role::cache_folder);

@@ -81,7 +81,7 @@ struct Specializer::State {
       : platform(session, soc),
         engine(*platform.engine),
         packages(platform.plugin<PackagePlugin>("packages").open(platform.profile, engine.environment())),
-        scratch(engine.environment()["TMPDIR"]) {}
+        scratch(engine.environment()) {}
 
   std::vector<std::string> add(const std::vector<std::pair<std::string, Resource>>& more) {
     std::vector<std::string> ids;
@@ -166,7 +166,7 @@ struct Specializer::State {
     const Scratch::Folder folder(scratch, identity_of(request), request.cancellation);
     Selection selection = resource.manifest ? select_manifest(*resource.manifest, checked, folder.path())
                                             : select_binary(resource, checked, folder.path());
-    RunContext context(engine.local_services(), request.cancellation);
+    RunContext context(platform.local_services(), request.cancellation);
     try {
       write_file(output, build_one(selection, context, sink).bytes);
     } catch (const BuildError& error) {

@@ -101,6 +101,7 @@ Environment SlurmAllocation::Lease::acquire(unsigned cpus, const Runner::Setting
   Command command{{runner_program(settings.environment, "salloc"), "--job-name=kiln", "--no-kill",
                    "--ntasks=" + std::to_string(cpus), "/bin/sh", "-c", kHoldScript}};
   command.time_limit = std::chrono::hours(24 * 365);
+  command.ends_by_itself = true;
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw_io_error("create", "a socket");

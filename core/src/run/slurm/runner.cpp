@@ -155,6 +155,7 @@ class SlurmRunner final : public Runner, private JobLimiter {
                                                std::string(kStatusMark),
                                                command.folder.empty() ? "." : command.folder,
                                                std::exchange(command.preload, {})});
+    command.ends_by_itself = true;  // With the allocation.
     ProcessResult result = unwrap(run_process(command, step_environment_, cancellation));
     if (result.lost && granted.nodes.shun(*node))
       settings_.tell(Event::Kind::warning, "a job was lost on the Slurm node " + node->name +
