@@ -32,6 +32,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(KILN_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kiln)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/kiln SYMBOLIC)
+# And its folder python/ has the shape of an installed wheel, for PYTHONPATH.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/python/libexec/kiln)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/kiln ${PROJECT_BINARY_DIR}/python/kiln SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/python/bin SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib ${PROJECT_BINARY_DIR}/python/libexec/kiln/lib SYMBOLIC)
 
 include(cmake/KilnUnity.cmake)
 include(cmake/KilnKernels.cmake)

@@ -1,0 +1,150 @@
+"""Requests that kiln works on in the background, and the futures that stand for them."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+import weakref
+from concurrent.futures import Future
+from typing import Any
+
+from . import _native
+from ._error import CompileError
+from ._module import Module
+from ._native import Handle, library
+from ._session import POLL_MILLISECONDS, Session
+
+
+class Pending:
+    """One submitted request. It keeps its JIT alive, whose end would cancel it."""
+
+    def __init__(self, jit: Handle, request: Handle, load: bool) -> None:
+        self._jit = jit
+        self.handle = _native.create("pending", library.kiln_jit_submit, jit, request, 0 if load else 1)
+        _unfinished.add(self)
+
+    def wait(self, milliseconds: int) -> bool:
+        """Also puts it before the requests that nobody waits for."""
+        return bool(library.kiln_pending_wait(self.handle, milliseconds))
+
+    def cancel(self) -> None:
+        library.kiln_pending_cancel(self.handle)
+
+    def get(self) -> Module:
+        module = _native.create("module", library.kiln_pending_get, self.handle)
+        return Module(module, bool(library.kiln_module_cached(module)))
+
+
+class ModuleFuture(Future):  # type: ignore[type-arg]
+    """It never counts as running, so it can be cancelled until it is done."""
+
+    def __init__(self, pending: Pending) -> None:
+        super().__init__()
+        self.pending: Pending | None = pending
+
+    def cancel(self) -> bool:
+        pending = self.pending
+        if not super().cancel():
+            return False
+        if pending is not None:
+            pending.cancel()
+        self._hurry()
+        return True
+
+    def result(self, timeout: float | None = None) -> Any:
+        self._hurry()
+        return super().result(timeout)
+
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        self._hurry()
+        return super().exception(timeout)
+
+    def finish(self) -> None:
+        pending, self.pending = self.pending, None
+        if pending is None or not self.set_running_or_notify_cancel():
+            return
+        try:
+            self.set_result(pending.get())
+        except CompileError as error:
+            self.set_exception(error)
+
+    def abandon(self) -> None:
+        """In a forked child, where its lock may be held for ever and its callbacks are the parent's."""
+        Future.__init__(self)
+        self.pending = None
+        self.set_exception(CompileError("the request was made before this process was forked; ask again", "cancelled"))
+
+    def _hurry(self) -> None:
+        if (pending := self.pending) is not None:
+            pending.wait(0)
+
+
+class Finisher:
+    """Finishes futures on one thread, which exists only while there are some."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._lock = threading.Lock()
+        self._futures: dict[ModuleFuture, Handle] = {}
+        _finishers.add(self)
+
+    def add(self, pending: Pending) -> Future[Module]:
+        future = ModuleFuture(pending)
+        if library.kiln_pending_wait_any(_native.handles([pending.handle]), 1, 0) == 0:
+            self._session.log_events()
+            future.finish()
+            return future
+        with self._lock:
+            self._futures[future] = pending.handle
+            if len(self._futures) == 1:
+                threading.Thread(target=self._finish_all, name="kiln", daemon=True).start()
+        return future
+
+    def cancel_all(self) -> None:
+        with self._lock:
+            futures = list(self._futures)
+        for future in futures:
+            future.cancel()
+
+    def start_over(self) -> None:
+        """In a forked child."""
+        inherited, self._futures, self._lock = self._futures, {}, threading.Lock()
+        for future in inherited:
+            future.abandon()
+
+    def _finish_all(self) -> None:
+        while True:
+            with self._lock:
+                futures, handles = list(self._futures), list(self._futures.values())
+            ready = library.kiln_pending_wait_any(_native.handles(handles), len(handles), POLL_MILLISECONDS)
+            self._session.log_events()
+            if ready == len(futures):
+                continue
+            futures[ready].finish()
+            with self._lock:
+                del self._futures[futures[ready]]
+                if not self._futures:
+                    return
+
+
+_unfinished: weakref.WeakSet[Pending] = weakref.WeakSet()
+_finishers: weakref.WeakSet[Finisher] = weakref.WeakSet()
+
+
+def _start_over() -> None:
+    for finisher in list(_finishers):
+        finisher.start_over()
+
+
+@atexit.register
+def _cancel_everything() -> None:
+    """The tools would be killed in any case, but this way their temporary files go too."""
+    unfinished = list(_unfinished)
+    for pending in unfinished:
+        pending.cancel()
+    for pending in unfinished:
+        pending.wait(5000)
+
+
+os.register_at_fork(after_in_child=_start_over)
