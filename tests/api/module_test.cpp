@@ -154,6 +154,17 @@ TEST_F(ModuleConcurrency, AWaiterTakesOverFromOneThatIsCancelled) {
   EXPECT_EQ(call(second.get()), 6);
 }
 
+TEST_F(ModuleConcurrency, ARequestThatWaitsForASlotIsNotSaidToHaveStarted) {
+  std::atomic<int> started{0};
+  options.on_event = [&](const Event& event) { started += event.kind == Event::Kind::started ? 1 : 0; };
+  options.jobs = 1;
+  const Jit jit = make_jit();
+  jit.submit(held(1));
+  ASSERT_TRUE(wait_until_held());
+  EXPECT_FALSE(jit.submit(held(2)).wait_for(std::chrono::milliseconds(300)));
+  EXPECT_EQ(started, 1);
+}
+
 TEST_F(ModuleConcurrency, AnAwaitedRequestIsStartedEvenBehindAllTheThreads) {
   make_jit().get(counter(1));
   options.jobs = 1;

@@ -90,7 +90,7 @@ bool Executor::process(Node& node) {
     std::unique_lock lock(mutex_);
     if (!ready_.empty() || busy_ > 1) add_worker();
     lock.unlock();
-    if (!node.was_deferred) listener_.started(step);
+    if (!node.was_deferred) step.on_start = [this, &step] { listener_.started(step); };
     if (!runner_.execute(step, node.was_deferred ? StepRunner::IfBusy::wait : StepRunner::IfBusy::give_up))
       return false;
   }

@@ -134,6 +134,7 @@ Diagnosis diagnose_process(const RetryPolicy& policy, const Step& step, const Pr
 ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   const Job& job = *step.job();
   const Roots& roots = step.scope->roots;
+  if (step.on_start && !step.has_started.exchange(true)) step.on_start();
   run.started = context_.store != nullptr ? file_time_after(context_.started) : 0;
   run.result.start = std::chrono::steady_clock::now();
   run.outputs.clear();

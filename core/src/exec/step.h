@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -113,6 +114,9 @@ struct Step {
   /// Guards its outputs' digests, which its readers' keys need. It is never held across a call.
   std::mutex digest_mutex;
   std::optional<StepResult> result;
+  /// Called when its first process has a slot, so that a step which only waits is not said to run.
+  std::function<void()> on_start;
+  mutable std::atomic<bool> has_started{false};
 
   const Job* job() const { return std::get_if<Job>(&work); }
   bool is_text() const { return std::holds_alternative<Text>(work); }
