@@ -117,7 +117,9 @@ def _run(kind: str, function: Any, project: Text, request: _native.BuildRequest,
     return json.loads(getattr(library, f"kiln_{kind}_json")(result))
 
 
-def _request_of(socs: Texts, kernels: Texts, toolchain: str | None, output: Text, layout: str | None) -> _native.BuildRequest:
+def _request_of(
+    socs: Texts, kernels: Texts, toolchain: str | None, output: Text, layout: str | None
+) -> _native.BuildRequest:
     return _native.BuildRequest(
         socs=_native.strings(socs),
         kernels=_native.strings(kernels),

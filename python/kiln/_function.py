@@ -28,7 +28,7 @@ def _address_of(value: Any) -> int | None:
     else:
         return None
     if not is_dense:
-        raise ValueError("it is not contiguous in C order; copy it, or pass its address if the kernel knows its strides")
+        raise ValueError("it is not contiguous in C order; copy it, or pass its address if strides are meant")
     return int(address)
 
 

@@ -50,7 +50,8 @@ class Jit:
             bundles=_native.strings(bundles),
             time_limit_seconds=_native.count("time_limit", time_limit),
         )
-        self._handle: Handle | None = _native.create("jit", library.kiln_jit_create, self._session.handle, byref(options))
+        self._handle: Handle | None
+        self._handle = _native.create("jit", library.kiln_jit_create, self._session.handle, byref(options))
         self._finisher = Finisher(self._session)
         self._token = object()
 
@@ -103,13 +104,13 @@ class Jit:
 
     def export(self, file: Text, requests: Iterable[Request]) -> None:
         """Writes a bundle of these kernels alone, for `Jit(bundles=[file])` on a machine with no compiler."""
-        chosen = [requests] if isinstance(requests, Request) else [chosen_request(item, {}) for item in requests]
+        chosen = [chosen_request(item, {}) for item in requests]
         # Here, where Ctrl-C is seen, so that the export itself finds them in memory.
         for result in self.map(chosen, load=False):
             if isinstance(result, CompileError):
                 raise result
-        handles = [request._handle for request in chosen]
-        _native.call(library.kiln_jit_export, self._open(), _native.encode(file), _native.handles(handles), len(handles))
+        handles = _native.handles([request._handle for request in chosen])
+        _native.call(library.kiln_jit_export, self._open(), _native.encode(file), handles, len(handles))
 
     def refresh(self) -> None:
         """Makes the next request for each kernel look at the disk again, and so notice edits."""

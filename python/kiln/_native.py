@@ -45,7 +45,7 @@ class Pairs(ctypes.Structure):
 
 
 class _Versioned(ctypes.Structure):
-    _fields_ = [("struct_size", c_size_t)]
+    _fields_: Any = [("struct_size", c_size_t)]
 
     def __init__(self, **fields: object) -> None:
         super().__init__(struct_size=ctypes.sizeof(self), **fields)

@@ -58,9 +58,9 @@ class Request:
     ) -> None:
         if kernel_type.lower() not in _KERNEL_TYPES:
             raise ValueError(f"there is no kernel type {kernel_type!r}; use one of {', '.join(_KERNEL_TYPES)}")
-        names = _native.listed(exports) or ["*"]
+        exported = _native.listed(exports) or ["*"]
         # One export is what C and C++ call the entry, and their bundles hold it under that name.
-        entry = names.pop() if len(names) == 1 and names != ["*"] else None
+        entry = exported[0] if len(exported) == 1 and exported != ["*"] else None
         macros = {name: _macro_text(value) for name, value in (defines or {}).items()}
         self._fields: dict[str, Any] = {
             "soc": soc,
@@ -69,7 +69,7 @@ class Request:
             "defines": macros,
             "include_dirs": _native.listed(include_dirs),
             "options": _native.listed(options),
-            "exports": names or [entry],
+            "exports": exported,
             "libraries": _native.listed(libraries),
             "kernel_type": kernel_type,
             "preset": preset,
@@ -86,7 +86,7 @@ class Request:
             kernel_type=_KERNEL_TYPES.index(kernel_type.lower()),
             preset=_native.encode(preset),
             toolchain=_native.encode(toolchain),
-            exports=_native.strings(names),
+            exports=_native.strings(exported if entry is None else ()),
             libraries=_native.strings(self._fields["libraries"]),
         )
         self._handle = _native.create("prepared_request", library.kiln_prepared_request_create, byref(request))
