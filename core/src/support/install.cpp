@@ -11,7 +11,14 @@ namespace kiln {
 std::string installed(std::string_view name) {
   // This code is in bin/kiln or in lib/libkiln.so.
   static const std::string prefix(parent_of(parent_of(own_binary())));
+#ifdef KILN_WHEEL
+  // A wheel has its programs in ROOT/bin, and the rest of an install below ROOT/libexec/kiln.
+  static const bool is_library = name_of(parent_of(own_binary())) == "lib";
+  static const std::string root(is_library ? parent_of(parent_of(prefix)) : prefix);
+  return join_path(starts_with(name, "bin/") ? root : join_path(root, "libexec/kiln"), name);
+#else
   return join_path(prefix, name);
+#endif
 }
 
 std::vector<std::string> search_path(const Environment& environment, std::string_view variable,
