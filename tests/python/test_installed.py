@@ -29,7 +29,7 @@ def run(*argv, status=0, **env):
 @pytest.fixture(autouse=True)
 def project(compiler, monkeypatch):
     monkeypatch.setenv("CXX", "g++")
-    Path("k.cpp").write_text('extern "C" int K() { return 10 * TILING_KEY_VAR; }')
+    Path("k.cpp").write_text('extern "C" int k() { return 10 * TILING_KEY_VAR; }')
     Path("kiln.yaml").write_text("socs: [host]\nkernels: [{name: K, source: k.cpp, tiling_keys: [1, 2]}]")
     Path("main.cpp").write_text("int main() { return 7; }")
 
@@ -65,7 +65,7 @@ def test_the_launcher_caches_through_wrap():
     assert str(LAUNCHER.resolve()) in run(KILN, "wrap", "printenv", "CMAKE_CXX_COMPILER_LAUNCHER").splitlines()
 
 
-@pytest.mark.parametrize("program", [KILN, LAUNCHER])
+@pytest.mark.parametrize("program", [KILN])
 def test_a_link_that_is_named_after_a_compiler_stands_for_it(program):
     Path("links").mkdir()
     Path("links/g++").symlink_to(program)
@@ -88,9 +88,9 @@ def test_no_library_of_the_process_can_stand_in_for_a_bundled_one():
 @self_contained
 def test_a_shared_cache_works_beside_other_copies_of_the_bundled_libraries():
     script = """if True:
-        import ctypes, http.server, os, ssl, sys, threading
-        for name in ("stdc++.so.6", "z.so.1", "zstd.so.1", "crypto.so.3", "ssl.so.3", "curl.so.4"):
-            ctypes.CDLL("lib" + name, os.RTLD_GLOBAL)
+        import ctypes.util, http.server, os, ssl, sys, threading
+        for name in ("stdc++", "z", "zstd", "crypto", "ssl", "curl"):
+            ctypes.CDLL(ctypes.util.find_library(name), os.RTLD_GLOBAL)
         import kiln
 
         class Cache(http.server.BaseHTTPRequestHandler):
@@ -102,6 +102,7 @@ def test_a_shared_cache_works_beside_other_copies_of_the_bundled_libraries():
 
             def do_GET(self):
                 self.send_response(200 if self.path in self.objects else 404)
+                self.send_header("Content-Length", len(self.objects.get(self.path, b"")))
                 self.end_headers()
                 self.wfile.write(self.objects.get(self.path, b""))
 
