@@ -65,7 +65,7 @@ def test_the_launcher_caches_through_wrap():
     assert str(LAUNCHER.resolve()) in run(KILN, "wrap", "printenv", "CMAKE_CXX_COMPILER_LAUNCHER").splitlines()
 
 
-@pytest.mark.parametrize("program", [KILN])
+@pytest.mark.parametrize("program", [KILN, LAUNCHER])
 def test_a_link_that_is_named_after_a_compiler_stands_for_it(program):
     Path("links").mkdir()
     Path("links/g++").symlink_to(program)
@@ -86,7 +86,8 @@ def test_no_library_of_the_process_can_stand_in_for_a_bundled_one():
 
 
 @self_contained
-def test_a_shared_cache_works_beside_other_copies_of_the_bundled_libraries():
+@pytest.mark.parametrize("trusted", ["KILN_REMOTE_CACHE_CA_FILE", "SSL_CERT_FILE"])
+def test_a_shared_cache_works_beside_other_copies_of_the_bundled_libraries(trusted):
     script = """if True:
         import ctypes.util, http.server, os, ssl, sys, threading
         for name in ("stdc++", "z", "zstd", "crypto", "ssl", "curl"):
@@ -121,7 +122,7 @@ def test_a_shared_cache_works_beside_other_copies_of_the_bundled_libraries():
     """
     run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-subj", "/CN=kiln",
         "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", "key.pem", "-out", "certificate.pem")
-    said = run(sys.executable, "-c", script, KILN_REMOTE_CACHE_CA_FILE=Path("certificate.pem").resolve(),
+    said = run(sys.executable, "-c", script, **{trusted: Path("certificate.pem").resolve()},
                KILN_REMOTE_CACHE_TIMEOUT=60000, no_proxy="127.0.0.1")
     assert said.splitlines() == [str([False] * 3), str([True] * 3)]
 

@@ -1,6 +1,7 @@
 #include "engine/settings.h"
 
 #include "cache/remote/url.h"
+#include "support/install.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -40,6 +41,7 @@ std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins&
   const Location where{std::make_shared<const std::string>(kRemoteCache)};
   RemoteStorage::Address address = parse_remote_url(options.remote_cache, where);
   address.ca_file = options.environment["KILN_REMOTE_CACHE_CA_FILE"];
+  if (address.ca_file.empty()) address.ca_file = certificates_for_bundled_tls(options.environment);
   address.timeout = std::chrono::seconds(2);
   if (const Value timeout = variable(options.environment, "KILN_REMOTE_CACHE_TIMEOUT")) {
     constexpr std::uint64_t kAnHour = 3'600'000;

@@ -29,7 +29,7 @@ bool is_link_to_a_launcher(const std::string& program) {
   if (is_same_file(program, own_binary())) return true;
   if (!is_link(program)) return false;
   const std::string real = real_path(program);
-  return name_of(real) == "kiln" || name_of(real) == "ccache";
+  return name_of(real) == "kiln" || name_of(real) == "kiln-ccache" || name_of(real) == "ccache";
 }
 
 std::string compiler_behind(const std::string& link, const Environment& environment) {

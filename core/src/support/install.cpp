@@ -30,6 +30,17 @@ std::vector<std::string> search_path(const Environment& environment, std::string
   return folders;
 }
 
+std::string certificates_for_bundled_tls(const Environment& environment) {
+  if (!is_folder(installed("lib/vendored"))) return {};
+  if (!environment["SSL_CERT_FILE"].empty()) return environment["SSL_CERT_FILE"];
+  // Debian's place, that of Red Hat and openEuler, SUSE's, and a common link.
+  for (const char* file : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (is_file(file)) return file;
+  }
+  return {};
+}
+
 std::vector<std::string> files_in(const std::string& folder, std::string_view pattern) {
   std::vector<std::string> files;
   for (std::string& file : entries_in(folder)) {
