@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "support/file.h"
+#include "support/fork.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 
 namespace kiln {
 
 std::string installed(std::string_view name) {
+  const ForkGuard guard;  // A static is made under a lock.
   // This code is in bin/kiln or in lib/libkiln.so.
   static const std::string prefix(parent_of(parent_of(own_binary())));
 #ifdef KILN_WHEEL
