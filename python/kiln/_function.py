@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 _NUMBER_KINDS = {**dict.fromkeys("fd", "float"), **dict.fromkeys("bhilq", "int"), **dict.fromkeys("BHILQ", "uint")}
-_DTYPE_PREFIXES = ("float", "bfloat", "int", "uint", "complex", "bool", ">")
+_DTYPE_PREFIXES = ("float", "bfloat", "int", "uint", "complex", "bool")
 
 
 def _dtype_of(ctype: Any) -> str:
     """Such as "float32", or "" for a type that is no plain number."""
+    if ctype is ctypes.c_bool:
+        return "bool"
     kind = _NUMBER_KINDS.get(getattr(ctype, "_type_", ""))
     return f"{kind}{8 * ctypes.sizeof(ctype)}" if kind else ""
 
@@ -40,7 +42,8 @@ def _pointer_converter(ctype: Any) -> Callable[[Any], Any]:
         if address is None:
             return value
         given = str(getattr(value, "dtype", "")).rpartition(".")[2] if wanted else ""
-        if given != wanted and given.startswith(_DTYPE_PREFIXES):
+        # Another framework may spell the same dtype otherwise.
+        if given not in (wanted, "") and (hasattr(value, "__array_interface__") or given.startswith(_DTYPE_PREFIXES)):
             raise TypeError(f"it holds {given}, but the parameter points to {wanted}; c_void_p takes any")
         return address if ctype is ctypes.c_void_p else ctypes.cast(address, ctype)
 

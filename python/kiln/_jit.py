@@ -102,9 +102,9 @@ class Jit:
                 pending.cancel()
         return results
 
-    def export(self, file: Text, requests: Iterable[Request]) -> None:
+    def export(self, file: Text, requests: Iterable[Request | Mapping[str, Any]]) -> None:
         """Writes a bundle of these kernels alone, for `Jit(bundles=[file])` on a machine with no compiler."""
-        chosen = [chosen_request(item, {}) for item in requests]
+        chosen = [Request(**item) if isinstance(item, Mapping) else item for item in requests]
         # Here, where Ctrl-C is seen, so that the export itself finds them in memory.
         for result in self.map(chosen, load=False):
             if isinstance(result, CompileError):

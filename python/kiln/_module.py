@@ -43,12 +43,12 @@ class Module:
 
     @property
     def path(self) -> str:
-        """A file with those contents. It is removed once this module and its `Jit` are gone, so copy it to keep it."""
+        """A file with those contents. It is removed when nothing holds the module any more, so copy it to keep it."""
         path = ctypes.c_char_p()
         _native.call(library.kiln_module_path, self._handle, ctypes.byref(path))
         return os.fsdecode(path.value or b"")
 
     @property
     def command(self) -> str:
-        """The commands that make it, as one line of a shell. It is "" for what a bundle supplied."""
+        """The commands that make it, as one line of a shell, to be read and not run. A bundle gives ""."""
         return os.fsdecode(library.kiln_module_command(self._handle))

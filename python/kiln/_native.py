@@ -6,7 +6,7 @@ import ctypes
 import os
 from collections.abc import Iterable, Mapping
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
-from typing import Any, Union
+from typing import Any, NoReturn, Union
 
 from ._error import CompileError
 
@@ -151,6 +151,9 @@ class Handle:
     def pointer(self) -> c_void_p:
         return self._as_parameter_
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("of kiln's objects, only a Request can be pickled or copied; send that, and load it again")
+
     def __del__(self) -> None:
         self._free(self._as_parameter_)
 
@@ -179,7 +182,7 @@ def create(kind: str, function: Any, *arguments: object) -> Handle:
     return handle
 
 
-def encode(text: Text | None) -> bytes | None:
+def encode(text: Text | bytes | None) -> bytes | None:
     if text is None:
         return None
     encoded = os.fsencode(text)
@@ -198,7 +201,7 @@ def strings(texts: Texts) -> Strings:
     return Strings((c_char_p * len(items))(*items), len(items))
 
 
-def pairs(mapping: Mapping[str, Text | None]) -> Pairs:
+def pairs(mapping: Mapping[str, Text | bytes | None]) -> Pairs:
     items = [Pair(encode(name), encode(value)) for name, value in mapping.items()]
     return Pairs((Pair * len(items))(*items), len(items))
 

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
+import logging
+import math
 import os
 import threading
+import time
 import weakref
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
 
@@ -37,32 +42,38 @@ class Pending:
 
 
 class ModuleFuture(Future):  # type: ignore[type-arg]
-    """It never counts as running, so it can be cancelled until it is done."""
+    """It never counts as running, so it can be cancelled until it is done.
 
-    def __init__(self, pending: Pending) -> None:
+    A thread that waits for it finishes it too, so that a callback may wait for another future.
+    """
+
+    def __init__(self, pending: Pending, session: Session) -> None:
         super().__init__()
-        self.pending: Pending | None = pending
+        self._session = session
+        # Whoever takes it out of the list finishes the future.
+        self._unfinished = [pending]
 
     def cancel(self) -> bool:
-        pending = self.pending
+        unfinished = self._unfinished[:]
         if not super().cancel():
             return False
-        if pending is not None:
+        for pending in unfinished:
             pending.cancel()
-        self._hurry()
+            pending.wait(0)  # So that it leaves the queue now.
         return True
 
     def result(self, timeout: float | None = None) -> Any:
-        self._hurry()
-        return super().result(timeout)
+        return super().result(self._wait(timeout))
 
     def exception(self, timeout: float | None = None) -> BaseException | None:
-        self._hurry()
-        return super().exception(timeout)
+        return super().exception(self._wait(timeout))
 
     def finish(self) -> None:
-        pending, self.pending = self.pending, None
-        if pending is None or not self.set_running_or_notify_cancel():
+        try:
+            pending = self._unfinished.pop()
+        except IndexError:
+            return
+        if not self.set_running_or_notify_cancel():
             return
         try:
             self.set_result(pending.get())
@@ -72,12 +83,31 @@ class ModuleFuture(Future):  # type: ignore[type-arg]
     def abandon(self) -> None:
         """In a forked child, where its lock may be held for ever and its callbacks are the parent's."""
         Future.__init__(self)
-        self.pending = None
+        self._unfinished = []
         self.set_exception(CompileError("the request was made before this process was forked; ask again", "cancelled"))
 
-    def _hurry(self) -> None:
-        if (pending := self.pending) is not None:
-            pending.wait(0)
+    def _wait(self, timeout: float | None) -> float | None:
+        """Returns what is left of `timeout`."""
+        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        for pending in self._unfinished[:]:
+            while not self.done():
+                left = max(0.0, deadline - time.monotonic())
+                if pending.wait(math.ceil(min(POLL_MILLISECONDS, 1000 * left))):
+                    self._session.log_events()
+                    self.finish()
+                    return None
+                if left == 0:
+                    break
+        return None if timeout is None else max(0.0, deadline - time.monotonic())
+
+
+def _survive(action: Callable[[], None]) -> None:
+    """Runs a user's callbacks or log handlers, whose exceptions must not end the thread that all futures need."""
+    try:
+        action()
+    except BaseException:
+        with contextlib.suppress(BaseException):
+            logging.getLogger("kiln").exception("a callback raised an exception")
 
 
 class Finisher:
@@ -90,7 +120,7 @@ class Finisher:
         _finishers.add(self)
 
     def add(self, pending: Pending) -> Future[Module]:
-        future = ModuleFuture(pending)
+        future = ModuleFuture(pending, self._session)
         if library.kiln_pending_wait_any(_native.handles([pending.handle]), 1, 0) == 0:
             self._session.log_events()
             future.finish()
@@ -118,10 +148,10 @@ class Finisher:
             with self._lock:
                 futures, handles = list(self._futures), list(self._futures.values())
             ready = library.kiln_pending_wait_any(_native.handles(handles), len(handles), POLL_MILLISECONDS)
-            self._session.log_events()
+            _survive(self._session.log_events)
             if ready == len(futures):
                 continue
-            futures[ready].finish()
+            _survive(futures[ready].finish)
             with self._lock:
                 del self._futures[futures[ready]]
                 if not self._futures:

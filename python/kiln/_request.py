@@ -22,10 +22,16 @@ def _macro_text(value: object) -> str:
     return {"True": "1", "False": "0", "None": "1"}.get(str(value), str(value))
 
 
+def _as_source(text: str) -> bytes:
+    """Compilers read UTF-8, whatever the locale."""
+    return text.encode(errors="surrogateescape")
+
+
 class Request:
     """A source and how to compile it, hashed once. Keep one for a kernel that is asked for often.
 
-    Relative paths start at the folder of the `Jit` that is given the request.
+    Relative paths start at the folder of the `Jit` that is given the request. It keeps the module that it last
+    loaded, and it can be pickled.
 
     Args:
         soc: The chip in any spelling, "host" for this machine, or "auto" to ask the device.
@@ -77,10 +83,10 @@ class Request:
         }
         request = _native.JitRequest(
             source=_native.encode(source),
-            source_text=_native.encode(source_text),
+            source_text=None if source_text is None else _native.encode(_as_source(source_text)),
             soc=_native.encode(soc),
             entry=_native.encode(entry),
-            defines=_native.pairs(macros),
+            defines=_native.pairs({name: _as_source(value) for name, value in macros.items()}),
             include_dirs=_native.strings(self._fields["include_dirs"]),
             options=_native.strings(self._fields["options"]),
             kernel_type=_KERNEL_TYPES.index(kernel_type.lower()),

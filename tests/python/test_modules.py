@@ -89,6 +89,7 @@ def test_pointers_take_arrays_and_tensors_that_cannot_be_misread(jit):
         assert total(None, 0) == 0
     for arguments, cause in [((values[::2], 3), "argument 1 of sum: it is not contiguous"), ((values, 2**32), "does not fit"),
                              ((values.astype(float), 6), "holds float64"), ((values[0], 1), "scalar"),
+                             ((values.view("S4"), 6), "holds .S4"),
                              ((values, 6, 6), "takes 2 arguments")]:
         with pytest.raises((TypeError, ValueError), match=cause):
             total(*arguments)
@@ -101,6 +102,20 @@ def test_a_library_is_linked_and_found_by_its_path(python, soname):
     subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", library, *soname], input=b"int dep() { return 5; }", check=True)
     process = python(f"print(jit.load(source_text={USES_DEP!r}, soc='host', libraries=[{library!r}, 'm']).function('f', [], ctypes.c_int)())")
     assert process.communicate() == ("5\n", "")
+
+
+def test_a_library_that_the_loader_would_not_use_is_refused(jit):
+    def module_with(folder, value):
+        Path(folder).mkdir(exist_ok=True)
+        subprocess.run(["gcc", "-shared", "-fPIC", "-xc", "-", "-o", f"{folder}/libtwo.so", "-Wl,-soname,libtwo.so"],
+                       input=f"int dep() {{ return {value}; }}", text=True, check=True)
+        jit.refresh()
+        return jit.load(source_text=USES_DEP, soc="host", libraries=f"{folder}/libtwo.so")
+
+    first = module_with("a:b", 1)
+    assert "has already loaded" in str(error_of(module_with, "other", 2))
+    assert "(deleted)" in str(error_of(module_with, "a:b", 3))
+    assert first.function("f", [], ctypes.c_int)() == 1
 
 
 def test_a_library_that_is_missing_is_named(jit):
@@ -118,6 +133,12 @@ def test_an_errors_command_shows_it_again(text, kind, mode):
         error = pickle.loads(pickle.dumps(error_of(jit.load, source_text=text, soc="host")))
     again = subprocess.run(error.command, shell=True, cwd="/", text=True, capture_output=True)
     assert (error.kind, again.returncode, again.stderr) == (kind, 1, error.output) and "mistake" in error.output
+
+
+def test_an_errors_command_names_the_folder_of_its_relative_paths(jit):
+    Path("k.cpp").write_text("int f() { return mistake; }")
+    error = error_of(jit.load, source="k.cpp", soc="host")
+    assert subprocess.run(error.command, shell=True, cwd="/", text=True, capture_output=True).stderr == error.output
 
 
 def test_clearing_the_cache_removes_what_failures_left(jit, tmp_path):
@@ -146,6 +167,15 @@ def test_the_chosen_kernel_is_shipped_as_a_bundle(jit, tmp_path):
     deployed = kiln.Jit(cache_dir=tmp_path / "other", bundles=["best.kiln"], env={"CXX": "absent"})
     assert result_of(deployed.load(counter(2))) == 4
     assert "cannot find the C++ compiler" in str(error_of(deployed.load, counter(1)))
+
+
+def test_what_was_loaded_is_what_is_exported(jit):
+    Path("k.cpp").write_text(COUNTER)
+    fields = dict(source="k.cpp", soc="host", defines={"N": 2})
+    module = jit.load(**fields)
+    Path("k.cpp").unlink()
+    jit.export("k.kiln", [fields])
+    assert kiln.Jit(bundles="k.kiln").compile(**fields).bytes == module.bytes
 
 
 def test_vanished_folders_stop_only_what_was_in_them(jit, tmp_path):

@@ -1,8 +1,10 @@
 """Futures, priority, Ctrl-C, fork and the end of the program."""
 import concurrent.futures
 import ctypes
+import queue
 import re
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -33,12 +35,23 @@ def test_cancelling_ends_the_compiler(jit, compiler, how):
     compiler.wait_until_the_held_are_gone()
 
 
-@pytest.mark.parametrize("awaited", [99, 5])
-def test_an_awaited_request_goes_first_in_every_step(compiler, awaited):
+def test_a_callback_may_wait_for_another_future_or_raise_anything(jit, compiler):
+    first, seen = jit.submit(constant(1, "HOLD")), queue.Queue()
+    first.add_done_callback(lambda _: seen.put(jit.submit(constant(2)).result()))
+    first.add_done_callback(lambda _: sys.exit())
+    with pytest.raises(concurrent.futures.TimeoutError):
+        first.result(timeout=0.05)
+    compiler.release()
+    assert value_of(seen.get(timeout=60)) == 2
+    assert not concurrent.futures.wait([jit.submit(constant(3))], timeout=60).not_done
+
+
+@pytest.mark.parametrize("awaited, load", [(99, True), (5, True), (5, False)])
+def test_an_awaited_request_goes_first_in_every_step(compiler, awaited, load):
     jit = kiln.Jit(jobs=1)
     futures = [jit.submit(constant(0, "HOLD"))]
     compiler.wait_until_held()
-    futures += [jit.submit(constant(n)) for n in range(1, 7)]
+    futures += [jit.submit(constant(n), load=load) for n in range(1, 7)]
     with concurrent.futures.ThreadPoolExecutor() as pool:
         blocking = pool.submit(jit.load, constant(awaited))
         time.sleep(1)  # Nothing shows that it has joined the queue.

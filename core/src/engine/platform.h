@@ -24,18 +24,19 @@ class Platform {
       throw Error(ErrorKind::configuration,
                   "the profile of " + soc.name + " names no plugin under 'values." + std::string(key) + "'");
     }
-    return engine->targets().plugins().get<Interface>(name.text(), name.where());
+    return current_engine().targets().plugins().get<Interface>(name.text(), name.where());
   }
 
   /// As `plugin`, but null if there is none, or if it lacks the interface.
   template <typename Interface>
   const Interface* find_plugin(std::string_view key) const {
     const Value& name = profile.values()[key];
-    return name ? engine->targets().plugins().find<Interface>(name.text(), name.where()) : nullptr;
+    return name ? current_engine().targets().plugins().find<Interface>(name.text(), name.where()) : nullptr;
   }
 
-  /// Those of this process, which after a fork are not `engine`'s.
-  Services local_services() const { return Engine::of(session)->local_services(); }
+  /// The one to work with. In a forked child it is not `engine`, which then only owns the SoC and its
+  /// profile.
+  Engine& current_engine() const { return *Engine::of(session); }
 
   const Session session;
   const std::shared_ptr<Engine> engine;

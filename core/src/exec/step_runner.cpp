@@ -57,6 +57,7 @@ bool StepRunner::execute_locked(Step& step, IfBusy if_busy) {
   std::vector<Digest> inputs = keys_.input_digests(step, FileTable::Age::now);
   const std::string description = keys_.describe(step, inputs);
   const Digest key = Digest::of(description);
+  const std::shared_ptr<void> need = context_.limiter.need(key.low);
   const std::optional<KeyLock> lock = if_busy == IfBusy::wait
                                           ? KeyLock::acquire(store, key, context_.cancellation)
                                           : KeyLock::try_acquire(store, key);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "jit/failed_work.h"
+#include "jit/library.h"
 #include "jit/request.h"
 #include "pipeline/forwarding_recipe.h"
 #include "pipeline/pipeline.h"
@@ -61,7 +62,7 @@ Digest identity_of(const JitOrder& order, const Value& preset, const Environment
 
 /// Adds the words that link a library, which is a name or a file.
 void add_library(const std::string& library, Unit& unit) {
-  const bool is_shared = ends_with(library, ".so") || contains(name_of(library), ".so.");
+  const bool is_shared = is_shared_library(library);
   const bool names_a_file = is_shared || ends_with(library, ".a") || ends_with(library, ".o");
   const std::string file = unit.absolute(unit.locate(library));
   if (!contains(library, "/") && !(names_a_file && is_file(file))) {
@@ -70,7 +71,8 @@ void add_library(const std::string& library, Unit& unit) {
   }
   if (!is_file(file)) throw Error(ErrorKind::configuration, "there is no library " + file);
   unit.options.emplace_back(file);
-  // The loader would read a colon or a dollar sign as its own syntax.
+  // For those who load the module's file themselves. The loader would read a colon or a dollar sign as its
+  // own syntax.
   const std::string folder(parent_of(file));
   if (is_shared && folder.find_first_of(":$") == npos) append(unit.options, {"-Xlinker", "-rpath=" + folder});
 }
@@ -149,6 +151,13 @@ std::optional<Provenance> provenance_of(const RecipeSteps& recipe, RunContext& c
   return provenance;
 }
 
+bool may_have_relative_paths(const JitOrder& order) {
+  const auto is_relative = [](const std::string& path) { return !path.empty() && path.front() != '/'; };
+  const std::vector<std::string>& folders = order.request.include_dirs;
+  return is_relative(order.source) || std::any_of(folders.begin(), folders.end(), is_relative) ||
+         !order.request.options.empty();
+}
+
 JitBinary binary_of(BuiltBinary built, const JitOrder& order, RunContext& context) {
   const RecipeSteps& recipe = built.run->recipes.front();
   JitBinary binary{std::move(built.bytes)};
@@ -223,9 +232,14 @@ JitBinary build_module(const JitOrder& order, Targets& targets, const Target& ta
       if (error.kind() == ErrorKind::cancelled) throw;
       const bool lost_a_folder = !is_file(witness) || !is_folder(roots[Root::project]);
       if (lost_a_folder && !is_second_try) continue;
-      if (error.command().empty() || Failure::of(error).cause() == Failure::Cause::cannot_start_tool) throw;
-      const Error kept = keep_failed_work(error, work, context.store, order.identity);
-      throw Error(kept.kind(), kept.what() + (empty ? "\nnote: " + gone : ""), kept.output(), kept.command());
+      if (Failure::of(error).cause() == Failure::Cause::cannot_start_tool) throw;
+      const Error kept =
+          error.command().empty() ? error : keep_failed_work(error, work, context.store, order.identity);
+      std::vector<std::string> command = kept.command();
+      if (!command.empty() && !empty && may_have_relative_paths(order))
+        command.insert(command.begin(), {"env", "-C", options.folder});
+      throw Error(kept.kind(), kept.what() + (empty ? "\nnote: " + gone : ""), kept.output(),
+                  std::move(command));
     }
   }
 }

@@ -123,13 +123,20 @@ class Jit::State {
   PerProcess<Background> background;
 
  private:
-  FoundModule make(const Request& request, Goal goal, const Demand& demand,
-                   const SharedModule& earlier) const {
+  FoundModule make(const Request& request, Goal goal, const Demand& demand, const SharedModule& earlier) {
     const auto module = std::make_shared<Module::Data>();
-    module->binary = supplier.binary_for(request.request, request.linkage, demand);
+    // Until a refresh, what is loaded and what is only compiled are the same bytes.
+    const SharedModule other = find(request, goal == Goal::load ? Goal::compile : Goal::load);
+    module->binary = other ? other->binary : supplier.binary_for(request.request, request.linkage, demand);
+    module->binary.cached = module->binary.cached || other;
     module->exports = exported_symbols(module->binary.bytes);
     module->temporary_root = supplier.temporary_root();
     if (goal == Goal::load) {
+      std::vector<std::optional<SharedLibrary>> dependencies;
+      for (const std::string& library : request.linkage.libraries) {
+        const std::string file = supplier.locate(library);
+        if (is_shared_library(file) && is_file(file)) dependencies.push_back(load_dependency(file));
+      }
       // A kernel that did not change keeps its address and its statics.
       const bool is_unchanged = earlier && earlier->binary.bytes == module->binary.bytes;
       module->library = is_unchanged ? earlier->library : load_library(module->binary.bytes);
@@ -218,10 +225,8 @@ PendingModule Jit::submit(const PreparedRequest& request, Goal goal) const {
 void Jit::export_bundle(const std::string& file, const std::vector<PreparedRequest>& requests) const {
   Bundle bundle;
   for (const PreparedRequest& request : requests) {
-    // What the program has run is what it means to ship, even if the source has changed since.
-    SharedModule module = state_->find(*request.data_, Goal::load);
-    if (!module) module = compile(request).data_;
-    naming(request.request(), [&] { bundle.add(module->binary); });
+    const Module module = compile(request);
+    naming(request.request(), [&] { bundle.add(module.data_->binary); });
   }
   bundle.write(state_->supplier.locate(file));
 }

@@ -40,6 +40,26 @@ std::string unique_name(const Fd& file) {
 
 }  // namespace
 
+bool is_shared_library(std::string_view file) {
+  return ends_with(file, ".so") || contains(name_of(file), ".so.");
+}
+
+std::optional<SharedLibrary> load_dependency(const std::string& file) {
+  std::optional<SharedLibrary> library;
+  try {
+    library.emplace(file, SharedLibrary::Unload::when_unused);
+  } catch (const Error&) {
+    return std::nullopt;  // It may need the kernel's other libraries. If not, loading the kernel says why.
+  }
+  const std::string soname = library->soname();
+  const std::string used =
+      (soname.empty() ? *library : SharedLibrary(soname, SharedLibrary::Unload::when_unused)).mapped_file();
+  if (used == library->mapped_file() && !ends_with(used, " (deleted)")) return library;
+  throw Error(ErrorKind::link, "this process has already loaded " + used +
+                                   ", which the loader would use in place of " + file +
+                                   "; give the library another name and SONAME, or link it statically");
+}
+
 std::shared_ptr<SharedLibrary> load_library(std::string_view bytes) {
   const Fd file = sealed_copy(bytes);
   const std::string name = unique_name(file);

@@ -24,14 +24,6 @@ SharedModule counted_apart(const SharedModule& module) {
   return {std::make_shared<Holder>(Holder{module}), module.get()};
 }
 
-/// Holds a mutex that a forked child must find free.
-struct ForkSafeLock {
-  explicit ForkSafeLock(std::mutex& mutex) : lock(mutex) {}
-
-  ForkGuard guard;
-  std::lock_guard<std::mutex> lock;
-};
-
 }  // namespace
 
 ModuleTable::Activity::Activity() : views(view_count()) {}

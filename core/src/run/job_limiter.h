@@ -23,6 +23,9 @@ class JobLimiter {
   virtual ~JobLimiter() = default;
   /// Waits for room. `memory` is the process's peak when it last ran, or 0.
   virtual std::unique_ptr<Slot> acquire(std::uint64_t memory, const Cancellation& cancellation) = 0;
+  /// Says that the caller makes or waits for the result `key`, for as long as it keeps what is returned. One
+  /// that is awaited lends its place in the queue to the others.
+  virtual std::shared_ptr<void> need(std::uint64_t /*key*/) { return nullptr; }
   /// The most processes that may run at once.
   virtual unsigned width() = 0;
 };

@@ -51,6 +51,17 @@ Slots::ForRequest::~ForRequest() {
   if (slots_.reservations_.erase(&priority_) != 0) slots_.changed_.notify_all();
 }
 
+std::shared_ptr<void> Slots::ForRequest::need(std::uint64_t key) {
+  std::unique_lock lock(slots_.mutex_);
+  const auto need = slots_.needs_.emplace(key, &priority_);
+  slots_.lend_priorities();
+  lock.unlock();
+  return {nullptr, [&slots = slots_, need](void*) {
+            const std::lock_guard erasing(slots.mutex_);
+            slots.needs_.erase(need);
+          }};
+}
+
 Slots::Slots(unsigned jobs, std::uint64_t memory_budget, const std::string& makeflags)
     : jobs_(jobs), jobs_given_(jobs != 0), budget_(memory_budget), jobserver_(Jobserver::connect(makeflags)) {
   if (jobs_ == 0 && jobserver_) jobs_ = jobserver_->size();
@@ -83,6 +94,13 @@ void Slots::return_spare_tokens() {
   }
 }
 
+void Slots::lend_priorities() {
+  for (const auto& [key, lender] : needs_) {
+    if (!lender->is_awaited) continue;
+    for (auto [need, last] = needs_.equal_range(key); need != last; ++need) need->second->is_awaited = true;
+  }
+}
+
 bool Slots::is_next(const HeldSlot& slot) const {
   const auto goes_before = [](const HeldSlot* a, const HeldSlot* b) { return a->rank() < b->rank(); };
   if (*std::min_element(queue_.begin(), queue_.end(), goes_before) != &slot) return false;
@@ -105,6 +123,7 @@ std::unique_ptr<JobLimiter::Slot> Slots::acquire_for(const Priority* priority, s
   queue_.push_back(slot.get());
   for (;;) {
     throw_if_cancelled(cancellation);
+    lend_priorities();
     if (!is_next(*slot) || !policy_.has_room(memory, jobs_, budget_, std::time(nullptr))) {
       return_spare_tokens();
       changed_.wait_for(lock, kPollInterval);

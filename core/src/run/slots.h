@@ -23,17 +23,18 @@ class Slots final : public JobLimiter {
   /// The same slots for one request, which has a priority. Both arguments outlive it.
   class ForRequest final : public JobLimiter {
    public:
-    ForRequest(Slots& slots, const Priority& priority) : slots_(slots), priority_(priority) {}
+    ForRequest(Slots& slots, Priority& priority) : slots_(slots), priority_(priority) {}
     ~ForRequest() override;
 
     std::unique_ptr<Slot> acquire(std::uint64_t memory, const Cancellation& cancellation) override {
       return slots_.acquire_for(&priority_, memory, cancellation);
     }
+    std::shared_ptr<void> need(std::uint64_t key) override;
     unsigned width() override { return slots_.width(); }
 
    private:
     Slots& slots_;
-    const Priority& priority_;
+    Priority& priority_;
   };
 
   /// A limit of 0 is taken from the machine, once it is first needed.
@@ -50,6 +51,7 @@ class Slots final : public JobLimiter {
 
   std::unique_ptr<Slot> acquire_for(const Priority* priority, std::uint64_t memory,
                                     const Cancellation& cancellation);
+  void lend_priorities();
   bool is_next(const HeldSlot& slot) const;
   void measure_machine();
   void return_spare_tokens();
@@ -64,6 +66,7 @@ class Slots final : public JobLimiter {
   std::list<const HeldSlot*> queue_;
   /// Until when a slot is kept for each awaited request that is between two of its processes.
   std::map<const Priority*, std::chrono::steady_clock::time_point> reservations_;
+  std::multimap<std::uint64_t, Priority*> needs_;
   SlotPolicy policy_;
 };
 

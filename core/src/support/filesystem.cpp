@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "kiln/error.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -58,11 +59,15 @@ std::uint64_t size_of_file(const std::string& path) {
 }
 
 std::string working_folder() {
-  return fs::current_path().string();
+  boost::system::error_code error;
+  const fs::path folder = fs::current_path(error);
+  if (error)
+    throw Error(ErrorKind::io, "the working folder, where relative paths start, is gone: " + error.message());
+  return folder.string();
 }
 
 std::string absolute_path(const std::string& path) {
-  return starts_with(path, "/") ? path : (fs::current_path() / path).string();
+  return starts_with(path, "/") ? path : (fs::path(working_folder()) / path).string();
 }
 
 /// Boost 1.74's own takes "a/./.." for "a/..", and bundles are stored under these paths.

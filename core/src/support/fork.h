@@ -4,6 +4,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <mutex>
 
 // A program that embeds kiln may fork at any moment. Its child has none of the other threads, so what they
 // were changing must be either complete (ForkGuard) or left alone (PerProcess).
@@ -23,6 +24,14 @@ class ForkGuard {
 
  private:
   const unsigned depth_ = fork_depth;
+};
+
+/// Holds a mutex that a forked child must find free.
+struct ForkSafeLock {
+  explicit ForkSafeLock(std::mutex& mutex) : lock(mutex) {}
+
+  ForkGuard guard;
+  std::lock_guard<std::mutex> lock;
 };
 
 /// Runs an action in the child of each fork that happens while this lives.

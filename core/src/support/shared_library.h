@@ -15,6 +15,10 @@ class SharedLibrary {
 
   /// Null if the library does not define `name`.
   void* find(const std::string& name) const;
+  /// The name by which the loader knows it beside its file's; empty if it has none.
+  std::string soname() const;
+  /// The file that its code comes from, as /proc names it: with " (deleted)" once that has been replaced.
+  std::string mapped_file() const;
 
  private:
   std::shared_ptr<void> library_;

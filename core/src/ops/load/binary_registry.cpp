@@ -59,7 +59,7 @@ class Image {
 
   ~Image() {
     const std::string failure = close();
-    const EventSink sink = device->platform.engine->sink_for({});
+    const EventSink sink = device->platform.current_engine().sink_for({});
     if (!failure.empty() && sink) sink({Event::Kind::warning, "", failure});
   }
 

@@ -56,34 +56,35 @@ struct OperatorCompiler::State {
         values(merged(
             load_yaml(search_path({}, "", "share/kiln").back() + "/operators/defaults.yaml").at("values"),
             platform.profile.values())),
-        engine(*platform.engine),
-        chip(engine.targets().resolve(soc).part),
+        chip(engine().targets().resolve(soc).part),
         packages(open_operator_packages(platform)),
         tiling_plugin(platform.find_plugin<TilingPlugin>("packages")),
-        scratch(engine.environment()),
+        scratch(engine().environment()),
         setup(std::make_shared<const Setup>(Setup{CompileOptions(platform)})) {}
+
+  Engine& engine() const { return platform.current_engine(); }
 
   template <typename Edit>
   void change(Edit edit) {
-    const std::lock_guard lock(mutex);
+    const ForkSafeLock lock(mutex);
     Setup changed = *setup;
     edit(changed);
     setup = std::make_shared<const Setup>(std::move(changed));
-    memo = std::make_shared<Memo>();
+    memo.emplace();
   }
 
   std::pair<std::shared_ptr<const Setup>, std::shared_ptr<Memo>> current() {
-    const std::lock_guard lock(mutex);
-    return {setup, memo};
+    const ForkSafeLock lock(mutex);
+    return {setup, memo->get()};
   }
 
   std::vector<std::shared_ptr<const Declared>> kernels_of(const Project& project) const {
     std::vector<std::shared_ptr<const Declared>> kernels;
     for (const Value& kernel : project.document()["kernels"].items()) {
-      Declared declared{project.folder(), kernel_keys_on(platform.soc, project, kernel, engine.targets())};
+      Declared declared{project.folder(), kernel_keys_on(platform.soc, project, kernel, engine().targets())};
       const Value::Range socs = declared.keys["socs"].items();
       const auto is_ours = [&](const Value& soc) {
-        return engine.targets().resolve(soc).soc.name == platform.soc.name;
+        return engine().targets().resolve(soc).soc.name == platform.soc.name;
       };
       if (socs.empty() || std::any_of(socs.begin(), socs.end(), is_ours))
         kernels.push_back(std::make_shared<const Declared>(std::move(declared)));
@@ -130,9 +131,9 @@ struct OperatorCompiler::State {
         Roots roots;
         roots.bind(Root::project, call.kernel->folder);
         request.library =
-            roots.absolute(locate_path(declared, platform.soc.name, roots, engine.environment()));
+            roots.absolute(locate_path(declared, platform.soc.name, roots, engine().environment()));
       }
-      return tiling_plugin->open(request, platform.profile, engine.environment());
+      return tiling_plugin->open(request, platform.profile, engine().environment());
     };
     return memo.tiling_libraries.get(call.signature() + call.prebuilt, open).get();
   }
@@ -231,16 +232,16 @@ struct OperatorCompiler::State {
   }
 
   void warn(const std::string& message) const {
-    if (const EventSink sink = engine.sink_for({})) sink({Event::Kind::warning, "", message});
+    if (const EventSink sink = engine().sink_for({})) sink({Event::Kind::warning, "", message});
   }
 
   Services services_for(const CompileOptions& options) {
-    Services services = platform.local_services();
+    Services services = engine().local_services();
     if (options.is_set(Role::cache_folder)) {
-      Options place{engine.environment()};
+      Options place{engine().environment()};
       place.cache_dir = options.get(Role::cache_folder);
       const auto warn = [this](const std::string& message) { this->warn(message); };
-      services.store = stores.get(place.cache_dir, [&] { return open_store(place, warn); }).get();
+      services.store = stores->get(place.cache_dir, [&] { return open_store(place, warn); }).get();
     }
     if (options.is_set(Role::cache_mode)) services.rebuild = options.get(Role::cache_mode) == "force";
     if (!options.is_on(Role::cache_mode) || options.is_on(Role::keep_files)) services.store = nullptr;
@@ -265,8 +266,8 @@ struct OperatorCompiler::State {
       request.output_dir = join_path(options.get(Role::keep_folder),
                                      call.op.type + "_" + Digest::of(call.identity()).hex().substr(0, 16));
     }
-    const EventSink sink = engine.sink_for({});
-    Selection selection = engine.select(project_for(call, folder.path()), request, {});
+    const EventSink sink = engine().sink_for({});
+    Selection selection = engine().select(project_for(call, folder.path()), request, {});
     RunContext context(services_for(options), call.op.cancellation, "");
     return read(build_one(selection, context, sink).file, call);
   }
@@ -274,7 +275,7 @@ struct OperatorCompiler::State {
   const BinaryRegistry& loader() {
     return registry.get(true, [&] {
       return BinaryRegistry(session, platform.soc.name, [this](const std::string& name) {
-        const std::lock_guard lock(mutex);
+        const ForkSafeLock lock(mutex);
         const auto found = binaries.find(name);
         return found == binaries.end() ? std::nullopt : std::optional(found->second);
       });
@@ -289,7 +290,7 @@ struct OperatorCompiler::State {
     }
     Compiled compiled = compile(call);
     const std::string name = call.op.type + "-" + Digest::of(compiled.result.binary).hex();
-    const std::lock_guard lock(mutex);
+    const ForkSafeLock lock(mutex);
     binaries.emplace(name, std::move(compiled.result.binary));
     return {{name, "", "", compiled.convention.kind}, compiled.convention};
   }
@@ -301,7 +302,7 @@ struct OperatorCompiler::State {
     const KernelFunction function = loader().load(source).function(convention.entry);
     const auto open_runtime = [&] {
       const auto* plugin = platform.find_plugin<OperatorRuntimePlugin>("runtime");
-      return plugin != nullptr ? plugin->open(platform.profile.values(), engine.environment()) : nullptr;
+      return plugin != nullptr ? plugin->open(platform.profile.values(), engine().environment()) : nullptr;
     };
     launch_operator({call.op, call.tiling, call.is_from_function, convention, values,
                      runtime.get(true, open_runtime).get(), stream,
@@ -313,18 +314,17 @@ struct OperatorCompiler::State {
   const Session session;
   const Platform platform;
   const Value values;
-  Engine& engine;
   const std::string chip;  ///< Its full name, if the caller gave that.
   const std::unique_ptr<const OperatorPackages> packages;
   const TilingPlugin* const tiling_plugin;
   Scratch scratch;
-  OnceMap<std::string, std::unique_ptr<Store>> stores;
+  PerProcess<OnceMap<std::string, std::unique_ptr<Store>>> stores;
   OnceMap<bool, BinaryRegistry> registry;  ///< Made on first use, so that compiling needs no device.
   OnceMap<bool, std::unique_ptr<const OperatorRuntime>> runtime;
   std::mutex mutex;
   std::map<std::string, std::string> binaries;  ///< What each context loads when it first needs it.
   std::shared_ptr<const Setup> setup;
-  std::shared_ptr<Memo> memo = std::make_shared<Memo>();
+  std::optional<PerProcess<Memo>> memo{std::in_place};
 };
 
 OperatorCompiler::OperatorCompiler(const Session& session, const std::string& soc)

@@ -79,13 +79,14 @@ std::string identity_of(const SpecializeRequest& request) {
 struct Specializer::State {
   State(const Session& session, const std::string& soc)
       : platform(session, soc),
-        engine(*platform.engine),
-        packages(platform.plugin<PackagePlugin>("packages").open(platform.profile, engine.environment())),
-        scratch(engine.environment()) {}
+        packages(platform.plugin<PackagePlugin>("packages").open(platform.profile, engine().environment())),
+        scratch(engine().environment()) {}
+
+  Engine& engine() const { return platform.current_engine(); }
 
   std::vector<std::string> add(const std::vector<std::pair<std::string, Resource>>& more) {
     std::vector<std::string> ids;
-    const std::lock_guard lock(mutex);
+    const ForkSafeLock lock(mutex);
     for (const auto& [id, resource] : more) {
       added[id] = resource;
       ids.push_back(id);
@@ -109,10 +110,10 @@ struct Specializer::State {
 
   Resource find(const std::string& id, const EventSink& sink) {
     {
-      const std::lock_guard lock(mutex);
+      const ForkSafeLock lock(mutex);
       if (const auto found = added.find(id); found != added.end()) return found->second;
     }
-    const auto& resources = installed.get(true, [&] { return read_installed(sink); });
+    const auto& resources = installed->get(true, [&] { return read_installed(sink); });
     if (const auto found = resources.find(id); found != resources.end()) return found->second;
     refuse(SpecializeError::failure, "no resource has the id '" + id + "'; add its project or its manifest");
   }
@@ -121,7 +122,7 @@ struct Specializer::State {
     request.tiling_key = key_of(request.entry, resource.binary);
     BuildRequest build = resource.build;
     build.output_dir = folder;
-    Selection selection = engine.select(*resource.project, build, {});
+    Selection selection = engine().select(*resource.project, build, {});
     std::deque<BinaryToBuild> all = std::exchange(selection.binaries, {});
     for (BinaryToBuild& binary : all) {
       if (binary.scope.binary == resource.binary) selection.binaries.push_back(std::move(binary));
@@ -139,9 +140,9 @@ struct Specializer::State {
 
   Selection select_manifest(const KernelManifest& manifest, Specialization& request,
                             const std::string& folder) {
-    if (engine.targets().resolve(manifest.soc()).soc.name != platform.soc.name)
+    if (engine().targets().resolve(manifest.soc()).soc.name != platform.soc.name)
       manifest.soc().fail("it is for " + manifest.soc().text() + ", not for " + platform.soc.name);
-    const Target& target = engine.targets().open(platform.soc, {});
+    const Target& target = engine().targets().open(platform.soc, {});
     Selection selection{folder};
     Unit& unit = selection.units.emplace_back(Unit{"manifest"});
     Scope scope = make_scope(request.entry, target, unit, roots_for(target, manifest.folder()),
@@ -153,20 +154,20 @@ struct Specializer::State {
           return type_paths(std::move(words), [&](std::string_view name) { return roots.locate(name); });
         }};
     selection.binaries.push_back({&target, &unit, nullptr, std::move(scope), folder});
-    selection.binaries.back().yaml = YamlSteps::of(engine.targets(), target, unit, {});
+    selection.binaries.back().yaml = YamlSteps::of(engine().targets(), target, unit, {});
     set_recipe(selection.binaries.back(), request, [&] { return manifest.recipe(request, place); });
     return selection;
   }
 
   void specialize(const SpecializeRequest& request, const std::string& output) {
-    const EventSink sink = engine.sink_for(request.on_event);
-    const Value& switches = engine.targets().catalog().naming().at("super_kernel_switch");
+    const EventSink sink = engine().sink_for(request.on_event);
+    const Value& switches = engine().targets().catalog().naming().at("super_kernel_switch");
     Specialization checked = validate(request, output, switches.texts().front(), sink);
     const Resource resource = find(request.resource_id, sink);
     const Scratch::Folder folder(scratch, identity_of(request), request.cancellation);
     Selection selection = resource.manifest ? select_manifest(*resource.manifest, checked, folder.path())
                                             : select_binary(resource, checked, folder.path());
-    RunContext context(platform.local_services(), request.cancellation);
+    RunContext context(engine().local_services(), request.cancellation);
     try {
       write_file(output, build_one(selection, context, sink).bytes);
     } catch (const BuildError& error) {
@@ -175,12 +176,11 @@ struct Specializer::State {
   }
 
   const Platform platform;
-  Engine& engine;
   const std::unique_ptr<const Packages> packages;
   Scratch scratch;
   std::mutex mutex;
   std::map<std::string, Resource> added;
-  OnceMap<bool, std::map<std::string, Resource>> installed;
+  PerProcess<OnceMap<bool, std::map<std::string, Resource>>> installed;
 };
 
 Specializer::Specializer(const Session& session, const std::string& soc)
@@ -191,7 +191,7 @@ std::vector<std::string> Specializer::add_project(const Project& project, const 
       nullptr,
       std::make_shared<const Project>(project),
       {{state_->platform.soc.name}, build.kernels, build.toolchain, build.output_dir, build.layout}};
-  const Selection selection = state_->engine.select(project, resource.build, {});
+  const Selection selection = state_->engine().select(project, resource.build, {});
   const auto sidecars = sidecars_in(selection.binaries.at(0).output_folder);
   std::vector<std::pair<std::string, Resource>> resources;
   for (const BinaryToBuild& binary : selection.binaries) {
