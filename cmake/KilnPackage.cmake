@@ -45,7 +45,15 @@ install(FILES ${package_build_dir}/kiln-config.cmake ${package_build_dir}/kiln-c
 install(TARGETS ${shipped_plugins} LIBRARY DESTINATION lib/kiln)
 install(DIRECTORY core/include/ DESTINATION include)
 install(DIRECTORY configs/ schemas DESTINATION share/kiln)
-install(DIRECTORY docs/ DESTINATION share/doc/kiln)
+# The manual has the shape of the repository, so that its links hold.
+install(FILES README.md LICENSE DESTINATION share/doc/kiln)
+install(DIRECTORY docs examples DESTINATION share/doc/kiln
+  PATTERN kiln-out EXCLUDE PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(CODE [[
+  set(manual "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/doc/kiln")
+  file(CREATE_LINK ../../kiln "${manual}/configs" SYMBOLIC)
+  file(CREATE_LINK ../../kiln/schemas "${manual}/schemas" SYMBOLIC)
+]])
 install(FILES LICENSE DESTINATION share/doc/kiln RENAME copyright)
 
 function(kiln_install_pkg_config pc_name pc_library pc_description)
@@ -57,14 +65,18 @@ kiln_install_pkg_config(kiln-sdk kiln_sdk "What a plugin of kiln is built with")
 
 # kiln writes these from its own table of commands.
 if(NOT CMAKE_CROSSCOMPILING)
-  add_custom_command(OUTPUT kiln.1 kiln.bash
+  add_custom_command(OUTPUT kiln.1 kiln.bash kiln.zsh kiln.fish
     COMMAND kiln_cli manual > kiln.1
-    COMMAND kiln_cli completion > kiln.bash
+    COMMAND kiln_cli completion bash > kiln.bash
+    COMMAND kiln_cli completion zsh > kiln.zsh
+    COMMAND kiln_cli completion fish > kiln.fish
     DEPENDS kiln_cli
     VERBATIM)
-  add_custom_target(kiln_manual ALL DEPENDS kiln.1 kiln.bash)
+  add_custom_target(kiln_manual ALL DEPENDS kiln.1 kiln.bash kiln.zsh kiln.fish)
   install(FILES ${PROJECT_BINARY_DIR}/kiln.1 DESTINATION share/man/man1)
   install(FILES ${PROJECT_BINARY_DIR}/kiln.bash DESTINATION share/bash-completion/completions RENAME kiln)
+  install(FILES ${PROJECT_BINARY_DIR}/kiln.zsh DESTINATION share/zsh/vendor-completions RENAME _kiln)
+  install(FILES ${PROJECT_BINARY_DIR}/kiln.fish DESTINATION share/fish/vendor_completions.d)
 endif()
 
 if(kiln_is_top_level)

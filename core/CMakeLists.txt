@@ -56,6 +56,7 @@ add_library(kiln_core STATIC
   src/exec/job_run.cpp
   src/exec/path_placer.cpp
   src/exec/result_lookup.cpp
+  src/exec/screen.cpp
   src/exec/shared_results.cpp
   src/exec/step.cpp
   src/exec/step_key.cpp
@@ -115,6 +116,7 @@ add_library(kiln_core STATIC
   src/pch/preparation.cpp
   src/pch/shared_prefix.cpp
   src/pipeline/build.cpp
+  src/pipeline/export/editor_line.cpp
   src/pipeline/export/export.cpp
   src/pipeline/export/split_recipe.cpp
   src/pipeline/input_list.cpp
@@ -142,6 +144,7 @@ add_library(kiln_core STATIC
   src/profile/soc_names.cpp
   src/profile/step_template.cpp
   src/profile/toolchain_profile.cpp
+  src/project/command_line_macros.cpp
   src/project/kernel_keys.cpp
   src/project/project.cpp
   src/project/typing_mistakes.cpp
@@ -195,17 +198,23 @@ add_executable(kiln_cli
   cli/build_files.cpp
   cli/cache.cpp
   cli/cc.cpp
+  cli/command.cpp
   cli/completion.cpp
+  cli/completion_scripts.cpp
   cli/console.cpp
   cli/doctor.cpp
   cli/explain.cpp
+  cli/failures.cpp
   cli/init.cpp
   cli/main.cpp
   cli/manual.cpp
+  cli/misspellings.cpp
+  cli/new.cpp
   cli/opc.cpp
   cli/parser.cpp
   cli/plan.cpp
   cli/plugins.cpp
+  cli/project_argument.cpp
   cli/request_options.cpp
   cli/socs.cpp
   cli/watch_list.cpp

@@ -18,6 +18,25 @@ flags:
     - drop: [-sanitizer]
     - {drop: [-O*], when: {debug: ccec_O0}}
   stubs: [-m aicorelinux, -r, -Ttext=0]
+  # An ordinary Clang reads a kernel as CPU debug mode does, with the macros by which the compiler names the core.
+  editor:
+    - drop: [-x *, "-D${entry}=*", "-Dauto_gen_${entry}_kernel=*"]
+      add: [-x c++, -DASCENDC_CPU_DEBUG=1, -D__CCE_KT_TEST__=1, "-D__NPU_ARCH__=${npu_arch}", -Wno-c++11-narrowing,
+            "-isystem ${toolkit}/tools/tikicpulib/lib/include", "-idirafter ${profile_dir}/editor",
+            -include stub_def.h]
+    - replace:
+        --cce-aicore-arch=dav-c100: -D__CCE_AICORE__=100 -D__DAV_C100__
+        --cce-aicore-arch=dav-m200: -D__CCE_AICORE__=200 -D__DAV_M200__
+        --cce-aicore-arch=dav-m200-vec: -D__CCE_AICORE__=200 -D__DAV_M200_VEC__
+        --cce-aicore-arch=dav-c220-cube: -D__CCE_AICORE__=220 -D__DAV_C220_CUBE__ -D__DAV_CUBE__
+        --cce-aicore-arch=dav-c220-vec: -D__CCE_AICORE__=220 -D__DAV_C220_VEC__ -D__DAV_VEC__
+        --cce-aicore-arch=dav-m300: -D__CCE_AICORE__=300 -D__DAV_M300__
+        --cce-aicore-arch=dav-l300: -D__CCE_AICORE__=300 -D__DAV_L300__
+        --cce-aicore-arch=dav-m310: -D__CCE_AICORE__=310 -D__DAV_M310__
+        --cce-aicore-arch=dav-l311: -D__CCE_AICORE__=310 -D__DAV_L311__
+        --cce-aicore-arch=dav-c310-cube: -D__CCE_AICORE__=310 -D__DAV_C310_CUBE__ -D__DAV_CUBE__
+        --cce-aicore-arch=dav-c310-vec: -D__CCE_AICORE__=310 -D__DAV_C310_VEC__ -D__DAV_VEC__
+        --cce-aicore-arch=dav-510r2: -D__CCE_AICORE__=310 -D__DAV_510R2__
 notable: [unsupported API]
 ladders:
   default:

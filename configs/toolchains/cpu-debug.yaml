@@ -47,6 +47,9 @@ flags:
     - &sanitize {add: [-fsanitize=address], when: {sanitizer: true}}
   options:
     - drop: [-sanitizer, --cce-*, -mllvm *]
+  editor:
+    - drop: ["-D${entry}=*", "-Dauto_gen_${entry}_kernel=*"]
+      add: [-x c++, -Wno-c++11-narrowing, -include stub_def.h]
   # An inline function may test the tiling key, so each key keeps its own copy. Data stay shared.
   isolate: [--localize-hidden, --remove-section=.group]
   merge: [-r, -nostdlib, "-Wl,-z,muldefs"]

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cli/failures.h"
 #include "cli/request_options.h"
 #include "cli/watch_list.h"
 #include "engine/engine.h"
@@ -10,22 +11,6 @@
 
 namespace kiln::cli {
 namespace {
-
-/// Ends with the first failure in full, so that it is what stays on the screen.
-void show_failures(const std::vector<Report::Failure>& failures, Console& console) {
-  constexpr std::size_t kMostListed = 8;
-  for (std::size_t i = 1; i < std::min(failures.size(), kMostListed); ++i) {
-    const std::string_view message = failures[i].error.what();
-    console.error("kiln: also failed: " + label_of(failures[i].step) + ": " +
-                  std::string(message.substr(0, message.find('\n'))));
-  }
-  if (failures.size() > kMostListed)
-    console.error("kiln: and " + std::to_string(failures.size() - kMostListed) + " more failed");
-  const Report::Failure& first = failures.front();
-  const std::string label = label_of(first.step);
-  console.error("kiln: error: " + (label.empty() ? "the build" : label) + " failed\n" + first.error.what());
-  if (!first.reproduce.empty()) console.error("to reproduce:\n  " + first.reproduce);
-}
 
 void show_summary(const Report& report, std::chrono::duration<double> time, Console& console) {
   std::vector<const Report::Job*> ran;
@@ -70,7 +55,6 @@ int conclude(const Report& report, std::chrono::duration<double> time, Console& 
   } else {
     show_summary(report, time, console);
   }
-  if (report.succeeded()) list_files(report);
   const auto is_usage = [](const Report::Failure& failure) {
     return failure.error.kind() == ErrorKind::configuration;
   };
@@ -98,24 +82,27 @@ struct BuildOptions : RequestOptions {
   }
 };
 
-/// A build whose jobs another build system has run.
-BuildResult build_all(const Session& session, const Project& project, const BuildRequest& request) {
-  return Engine::of(session)->build(project, request);
+BuildResult build_all(const Session& session, const Project& project, const BuildRequest& request,
+                      Screen& screen) {
+  return Engine::of(session)->build(project, request, &screen);
 }
 
-BuildResult finish_exported(const Session& session, const Project& project, const BuildRequest& request) {
+/// A build whose jobs another build system has run.
+BuildResult finish_exported(const Session& session, const Project& project, const BuildRequest& request,
+                            Screen& screen) {
   Engine& engine = *Engine::of(session);
   Selection selection = engine.select(project, request, {});
   use_exported_outputs(selection);
   RunContext context(engine.services(), request.cancellation);
+  context.screen = &screen;
   return kiln::build(selection, context, request, engine.sink_for({}));
 }
 
 int retry_exported(const BuildOptions& options) {
-  Console console(Environment::current(), options.verbose);
+  Console console(Environment::current(), options.verbosity());
   const Session session = options.open_session(console);
   Engine& engine = *Engine::of(session);
-  const Project project = Project::load(options.file);
+  const Project project = options.project();
   Selection selection = engine.select(project, options.request, {});
   RunContext context(engine.services(), options.request.cancellation);
   const std::string notice = retry_exported_job(selection, context, options.retry);
@@ -130,18 +117,18 @@ void save_reports(const Report& report, const BuildOptions& options) {
   if (!options.trace.empty()) save(options.trace, to_trace(report));
 }
 
-using Builder = std::function<BuildResult(const Session&, const Project&, const BuildRequest&)>;
+using Builder = std::function<BuildResult(const Session&, const Project&, const BuildRequest&, Screen&)>;
 
 int build(BuildOptions& options, const Builder& builder) {
   const auto start = std::chrono::steady_clock::now();
   const RerunSignal rerun(options.depfile, options.stamp, Environment::current());
   const bool is_watched = !options.depfile.empty() || !options.stamp.empty();
   options.request.list_inputs = is_watched || is_file(options.report) || is_file(options.trace);
-  Console console(Environment::current(), options.verbose);
+  Console console(Environment::current(), options.verbosity());
   BuildResult result;
   Report& report = result.report;
   try {
-    result = builder(options.open_session(console), Project::load(options.file), options.request);
+    result = builder(options.open_session(console), options.project(), options.request, console.screen());
   } catch (const Error& error) {
     // Or the last build's report would pass for this one's.
     report.cancelled = error.kind() == ErrorKind::cancelled;
@@ -151,6 +138,7 @@ int build(BuildOptions& options, const Builder& builder) {
     throw;
   }
   const int status = conclude(report, std::chrono::steady_clock::now() - start, console);
+  if (report.succeeded() && !options.quiet) list_files(report);
   save_reports(report, options);
   if (report.succeeded() && is_watched) rerun.write(result, options.request.output_dir);
   return status;
@@ -160,7 +148,9 @@ int build(BuildOptions& options, const Builder& builder) {
 
 Command build_command() {
   const auto options = std::make_shared<BuildOptions>();
-  Command command{"build", "Build a project's kernels", options->declare_all()};
+  Command command{"build", "Build a project's kernels",
+                  "kiln build\nkiln build --soc Ascend910B,Ascend310P --kernel Scale -D FACTOR=3",
+                  options->declare_all()};
   command.options.push_back({"--verify", "",
                              "Compile everything with and without the shared prefix, and compare",
                              &options->request.verify});
@@ -174,6 +164,7 @@ Command build_command() {
 Command resume_command() {
   const auto options = std::make_shared<BuildOptions>();
   Command command{"resume", "Do kiln's part of a Ninja file or Makefile that 'plan' wrote",
+                  "kiln plan --ninja out/build.ninja && ninja -C out    # which calls 'kiln resume'",
                   options->declare_all()};
   command.options.push_back({"--retry", "FILE",
                              "Only run the job that failed to make this file, with its retries",

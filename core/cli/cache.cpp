@@ -101,26 +101,30 @@ Command cache_command() {
   const auto json = std::make_shared<bool>(false);
   const auto size = std::make_shared<std::string>();
   const auto file = std::make_shared<std::string>();
-  Command command{"cache", "Manage the cache"};
+  Command command{"cache", "Manage the cache", "kiln cache stats\nkiln cache trim --max-size 500M"};
   command.subcommands = {
       {"stats",
        "Show its size and how often it helped",
+       "kiln cache stats",
        {{"--json", "", "Print JSON", json.get()}},
        [json](const Cancellation&) { return show_stats(*json); }},
       {"trim",
        "Remove the least recently used results",
+       "kiln cache trim --max-size 500M",
        {{"--max-size", "SIZE", "How much to keep (default: KILN_CACHE_MAX_SIZE)", size.get()}},
        [size](const Cancellation&) { return trim_cache(*size); }},
       {"export",
        "Write the JIT's kernels to a bundle, for machines with no compiler",
+       "kiln cache export kernels.kiln",
        {{"FILE", "FILE", "The bundle to write", file.get()}},
        [file](const Cancellation&) { return export_bundle(bundle_name(*file)); }},
       {"import",
        "Add the kernels of a bundle",
+       "kiln cache import kernels.kiln",
        {{"FILE", "FILE", "The bundle to read", file.get()}},
        [file](const Cancellation&) { return import_bundle(bundle_name(*file)); }},
-      {"clear", "Remove every result", {}, clear_cache},
-      {"verify", "Check every file, and remove the damaged ones", {}, verify_cache}};
+      {"clear", "Remove every result", "kiln cache clear", {}, clear_cache},
+      {"verify", "Check every file, and remove the damaged ones", "kiln cache verify", {}, verify_cache}};
   return command;
 }
 

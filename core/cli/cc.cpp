@@ -3,6 +3,7 @@
 #include "cache/statistics.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/misspellings.h"
 #include "engine/settings.h"
 #include "launcher/compiler_link.h"
 #include "launcher/launcher.h"
@@ -46,18 +47,21 @@ int answer(const std::string& option, const Cancellation& cancellation) {
   } else if (option == "-V" || option == "--version") {
     print("kiln " KILN_VERSION "\n");
   } else if (option == "-h" || option == "--help") {
-    print(kUsage);
+    print(cc_command().own_help());
   } else {
-    throw Error(ErrorKind::configuration, "expected a compiler, found '" + option +
-                                              "'; the launcher takes its settings from KILN_ variables, and "
-                                              "'kiln cc --help' lists its options");
+    const std::string near = suggest_option(
+        option, {"--show-stats", "--cleanup", "--clear", "--zero-stats", "--version", "--help"});
+    throw Error(ErrorKind::configuration,
+                "expected a compiler, found '" + option + "'" + near +
+                    "\nnote: the launcher takes its settings from KILN_ variables, and "
+                    "'kiln cc --help' lists its options");
   }
   return kDone;
 }
 
 int run_launcher(const std::vector<std::string>& words, const Cancellation& cancellation) {
   if (words.empty()) {
-    std::fputs(kUsage, stderr);
+    std::fputs(cc_command().own_help().c_str(), stderr);
     return kBadUsage;
   }
   if (!starts_with(words[0], "-")) return launch(words, Environment::current(), cancellation);
@@ -70,10 +74,13 @@ int run_launcher(const std::vector<std::string>& words, const Cancellation& canc
 }  // namespace
 
 Command cc_command() {
-  return {
-      "cc", "Run a compiler of another build through the cache", {}, [](const Cancellation& cancellation) {
-        return run_launcher({}, cancellation);
-      }};
+  return {"cc",
+          "Run a compiler of another build through the cache",
+          "make CXX=\"kiln cc g++\"\ncmake -B build -DCMAKE_CXX_COMPILER_LAUNCHER=kiln-ccache",
+          {},
+          [](const Cancellation& cancellation) { return run_launcher({}, cancellation); },
+          {},
+          kUsage};
 }
 
 std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation) {

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "cli/command.h"
@@ -23,8 +25,14 @@ void show(const std::vector<Check>& checks) {
   const auto show_lines = [](const std::string& text) {
     for (const std::string_view line : split(text, "\n")) print(column("", kMargin).append(line) + "\n");
   };
+  const bool has_colours = shows_colours(STDOUT_FILENO, Environment::current());
   for (const Check& check : checks) {
-    print(column(to_string(check.finding.level), kMargin) + check.topic + ": " + check.finding.text + "\n");
+    const Finding::Level level = check.finding.level;
+    const Colour colour = level == Finding::Level::ok      ? Colour::green
+                          : level == Finding::Level::error ? Colour::red
+                                                           : Colour::magenta;
+    const std::string label = column(to_string(level), kMargin);
+    print((has_colours ? painted(label, colour) : label) + check.topic + ": " + check.finding.text + "\n");
     if (!check.socs.empty()) show_lines("for: " + join(check.socs, ", "));
     if (check.topic == "trial") show_lines(check.output);
     if (!check.finding.cure.empty()) show_lines("cure: " + check.finding.cure);
@@ -40,9 +48,19 @@ Command doctor_command() {
   const auto options = std::make_shared<DoctorOptions>();
   return {"doctor",
           "Check the set-up, and make a trial build for each SoC",
-          {{"--soc", "SOC", "Check only this SoC; 'auto' asks the device", &options->request.socs},
-           {"--toolchain", "NAME", "Check this toolchain in place of each SoC's own",
-            &options->request.toolchain},
+          "kiln doctor --soc host\nkiln doctor --json > report.json",
+          {{"--soc",
+            "SOC",
+            "Check only this SoC; 'auto' asks the device",
+            &options->request.socs,
+            {},
+            Option::Names::socs},
+           {"--toolchain",
+            "NAME",
+            "Check this toolchain in place of each SoC's own",
+            &options->request.toolchain,
+            {},
+            Option::Names::toolchains},
            {"--json", "", "Print a report to attach to a bug", &options->json}},
           [options](const Cancellation& cancellation) {
             options->request.cancellation = cancellation;

@@ -1,13 +1,14 @@
 #include "cache/build_log.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/project_argument.h"
 #include "engine/settings.h"
 
 namespace kiln::cli {
 namespace {
 
 int explain(const std::string& file) {
-  const Project project = Project::load(file);
+  const Project project = load_project(file);
   const std::unique_ptr<Store> store = open_store(Options(), {});
   const BuildLog build_log(store.get(), project.file());
   if (!build_log.existed())
@@ -28,6 +29,7 @@ Command explain_command() {
   const auto file = std::make_shared<std::string>("kiln.yaml");
   return {"explain",
           "Say why each step of a project's last build had to run",
+          "kiln build && kiln explain",
           {{"FILE", "", "The project file, or its folder (default: kiln.yaml)", file.get()}},
           [file](const Cancellation&) { return explain(*file); }};
 }

@@ -96,6 +96,7 @@ Command init_command() {
   const auto options = std::make_shared<InitOptions>();
   return {"init",
           "Draft a kiln.yaml for the kernels below a folder",
+          "kiln init my_operators && kiln build my_operators",
           {{"DIR", "", "The folder to search (default: the current one)", &options->folder},
            {"-o,--output", "FILE", "The file to write (default: DIR/kiln.yaml)", &options->output},
            {"--force", "", "Replace the file if it exists", &options->force}},

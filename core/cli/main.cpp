@@ -34,6 +34,7 @@ int run(int argc, char** argv) {
     if (const std::optional<int> status = run_as_launcher(argc, argv, cancellation)) return *status;
     if (const std::optional<int> status = run_as_wrap(argc, argv, cancellation)) return *status;
     if (const std::optional<int> status = run_as_opc(argc, argv, cancellation)) return *status;
+    if (const std::optional<int> status = run_as_completer(argc, argv)) return *status;
     return dispatch(argc, argv, cancellation);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::cancelled) print_error(error);
@@ -45,12 +46,6 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
-
-std::vector<Command> commands() {
-  return {build_command(),   plan_command(),  resume_command(),     wrap_command(),   cc_command(),
-          opc_command(),     init_command(),  socs_command(),       doctor_command(), plugins_command(),
-          explain_command(), cache_command(), completion_command(), manual_command()};
-}
 
 }  // namespace kiln::cli
 

@@ -14,14 +14,16 @@ std::string roff(std::string_view text) {
 std::string entry_for(const Option& option) {
   std::string text = ".TP\n\\fB" + roff(join(split(option.names, ","), ", ")) + "\\fR";
   if (!option.value.empty()) text += " \\fI" + roff(option.value) + "\\fR";
-  const std::string choices = option.choices.empty() ? "" : ": " + join(option.choices, ", ");
-  return text + "\n" + roff(option.help + choices) + ".\n";
+  return text + "\n" + roff(option.explanation()) + ".\n";
 }
 
 std::string section_for(const Command& command, const std::string& parent) {
   const std::string path = parent + " " + command.name;
   std::string text = ".SS " + roff(path) + "\n" + roff(command.summary) + ".\n";
   for (const Option& option : command.options) text += entry_for(option);
+  text += ".PP\nExample:\n.RS\n.nf\n";
+  for (const std::string_view line : split(command.example, "\n")) text += roff(line) + "\n";
+  text += ".fi\n.RE\n";
   for (const Command& subcommand : command.subcommands) text += section_for(subcommand, path);
   return text;
 }
@@ -32,18 +34,19 @@ int print_manual(const Cancellation& /*cancellation*/) {
         ".SH NAME\nkiln \\- a compiler driver for accelerator kernels\n"
         ".SH SYNOPSIS\n\\fBkiln\\fR \\fICOMMAND\\fR [\\fIOPTION\\fR]...\n"
         ".SH COMMANDS\n");
-  for (const Command& command : commands()) print(section_for(command, "kiln"));
+  const Command root = root_command();
+  for (const Command& command : root.subcommands) print(section_for(command, "kiln"));
   print(
       ".SH EXIT STATUS\n0 if done, 1 if a build or a check failed, 2 for bad usage or configuration.\n"
-      ".SH SEE ALSO\nThe manual in share/doc/kiln of kiln's install. Its cli.md lists the KILN_ "
-      "variables.\n");
+      ".SH SEE ALSO\nThe manual in share/doc/kiln/docs of kiln's install. Start with tutorial.md; "
+      "cli.md lists the KILN_ variables.\n");
   return kDone;
 }
 
 }  // namespace
 
 Command manual_command() {
-  return {"manual", "Print the man page", {}, print_manual};
+  return {"manual", "Print the man page", "kiln manual | man -l -", {}, print_manual};
 }
 
 }  // namespace kiln::cli

@@ -25,14 +25,21 @@ int run_opc(std::vector<std::string> names, const std::vector<std::string>& word
 }
 
 int show_opc_usage(const Cancellation& /*cancellation*/) {
-  std::fputs(kOpcUsage, stderr);
+  std::fputs(opc_command().own_help().c_str(), stderr);
   return kBadUsage;
 }
 
 }  // namespace
 
 Command opc_command() {
-  return {"opc", "Stand in for the operator compiler of CANN", {}, show_opc_usage};
+  return {"opc",
+          "Stand in for the operator compiler of CANN",
+          "kiln opc add_custom.py --main_func=add_custom --input_param=add.json --soc_version=Ascend910B1 "
+          "--output=out",
+          {},
+          show_opc_usage,
+          {},
+          kOpcUsage};
 }
 
 std::optional<int> run_as_opc(int argc, char** argv, const Cancellation& cancellation) {
@@ -42,7 +49,7 @@ std::optional<int> run_as_opc(int argc, char** argv, const Cancellation& cancell
   const std::vector<std::string> words(argv + 2, argv + argc);
   if (words.empty()) return show_opc_usage(cancellation);
   if (words[0] != "-h" && words[0] != "--help") return run_opc({"asc_opc", "opc"}, words, cancellation);
-  print(kOpcUsage);
+  print(opc_command().own_help());
   return kDone;
 }
 

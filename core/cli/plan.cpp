@@ -58,6 +58,7 @@ std::vector<std::string> repeat(const PlanOptions& options, const Project& proje
   std::vector<std::string> words = {project.file(), "--output=" + selection.output_dir};
   for (const std::string& soc : request.socs) words.push_back("--soc=" + soc);
   for (const std::string& kernel : request.kernels) words.push_back("--kernel=" + kernel);
+  for (const std::string& macro : options.macros) words.push_back("--define=" + macro);
   if (!request.toolchain.empty()) words.push_back("--toolchain=" + request.toolchain);
   if (!request.layout.empty()) words.push_back("--layout=" + request.layout);
   if (!options.cache_mode.empty()) words.push_back("--cache=" + options.cache_mode);
@@ -65,14 +66,16 @@ std::vector<std::string> repeat(const PlanOptions& options, const Project& proje
 }
 
 void export_build(const PlanOptions& options) {
-  Console console(Environment::current(), options.verbose);
+  Console console(Environment::current(), options.verbosity());
   const Session session = options.open_session(console);
-  const Project project = Project::load(options.file);
+  const Project project = options.project();
   Engine& engine = *Engine::of(session);
   const EventSink sink = engine.sink_for({});
   Selection selection = engine.select(project, options.request, sink);
   RunContext context(engine.services(), options.request.cancellation);
+  context.screen = &console.screen();
   ExportedBuild exported = export_jobs(selection, context, sink);
+  console.end_status();
   exported.inputs.files.insert(project.file());
 
   Report::Inputs read = exported.inputs;
@@ -99,8 +102,8 @@ void export_build(const PlanOptions& options) {
 
 void print_plan(const PlanOptions& options) {
   const Plan plan = [&] {
-    Console console(Environment::current(), options.verbose);
-    return options.open_session(console).plan(Project::load(options.file), options.request);
+    Console console(Environment::current(), options.verbosity());
+    return options.open_session(console).plan(options.project(), options.request);
   }();
   options.json ? print(to_json(plan)) : show(plan);
 }
@@ -110,6 +113,7 @@ void print_plan(const PlanOptions& options) {
 Command plan_command() {
   const auto options = std::make_shared<PlanOptions>();
   Command command{"plan", "Show a build's jobs and where each flag came from, or export them",
+                  "kiln plan --soc host\nkiln plan --compile-commands compile_commands.json",
                   options->declare()};
   command.options.insert(
       command.options.end(),

@@ -23,6 +23,7 @@ Command plugins_command() {
   const auto json = std::make_shared<bool>(false);
   return {"plugins",
           "List the plugins and YAML toolchains, and check that each can be used",
+          "kiln plugins\nKILN_PLUGIN_PATH=build kiln plugins --json",
           {{"--json", "", "Print JSON", json.get()}},
           [json](const Cancellation&) {
             const std::vector<PluginInfo> plugins = list_plugins_and_toolchains(Environment::current());

@@ -16,9 +16,14 @@ struct RequestOptions {
   unsigned jobs = 0;
   std::string cache_mode;
   std::string runner;
+  std::vector<std::string> macros;
   bool verbose = false;
+  bool quiet = false;
 
   std::vector<Option> declare();
+  Console::Verbosity verbosity() const;
+  /// With the macros.
+  Project project() const;
   /// `console` outlives the session.
   Session open_session(Console& console) const;
 };

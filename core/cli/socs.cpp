@@ -29,7 +29,8 @@ Command socs_command() {
   const auto name = std::make_shared<std::string>();
   return {"socs",
           "List the chips, or say what one spelling means",
-          {{"NAME", "", "A spelling, or 'auto'", name.get()}},
+          "kiln socs\nkiln socs 910b3",
+          {{"NAME", "", "A spelling, or 'auto'", name.get(), {}, Option::Names::socs}},
           [name](const Cancellation&) {
             const Session session;
             name->empty() ? list(session.socs()) : describe(session.soc(*name));

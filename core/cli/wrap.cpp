@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/misspellings.h"
 #include "support/failure.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -19,9 +20,6 @@ constexpr const char* kWrapUsage = R"(Usage: kiln wrap [--] COMMAND ARGS...
 
 Runs a project's own build with kiln in place of CANN's operator compiler, and as CMake's compiler
 launcher. It changes no file of the project or the toolkit, and ends with a summary of what kiln did.
-
-  kiln wrap pip install -e .
-  kiln wrap bash build.sh
 )";
 
 // As a shell has them.
@@ -29,7 +27,7 @@ constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
 int show_wrap_usage(const Cancellation& /*cancellation*/) {
-  std::fputs(kWrapUsage, stderr);
+  std::fputs(wrap_command().own_help().c_str(), stderr);
   return kBadUsage;
 }
 
@@ -78,18 +76,29 @@ void die_by(int signal) {
 }  // namespace
 
 Command wrap_command() {
-  return {"wrap", "Run another build with kiln in place of its compilers", {}, show_wrap_usage};
+  return {"wrap",
+          "Run another build with kiln in place of its compilers",
+          "kiln wrap pip install -e .\nkiln wrap bash build.sh",
+          {},
+          show_wrap_usage,
+          {},
+          kWrapUsage};
 }
 
 std::optional<int> run_as_wrap(int argc, char** argv, const Cancellation& cancellation) {
   if (argc < 2 || std::string_view(argv[1]) != "wrap") return std::nullopt;
   const std::string first = argc > 2 ? argv[2] : "";
   if (first == "-h" || first == "--help") {
-    print(kWrapUsage);
+    print(wrap_command().own_help());
     return kDone;
   }
   const std::vector<std::string> words(argv + (first == "--" ? 3 : 2), argv + argc);
-  if (words.empty() || (first != "--" && starts_with(first, "-"))) return show_wrap_usage(cancellation);
+  if (words.empty()) return show_wrap_usage(cancellation);
+  if (first != "--" && starts_with(first, "-")) {
+    print_error(Error(ErrorKind::configuration,
+                      "'kiln wrap' has no option '" + first + "'" + suggest_option(first, {"--help"})));
+    return show_wrap_usage(cancellation);
+  }
   const ProcessResult result = run_wrapped(words);
   if (result.signal != 0) die_by(result.signal);
   return result.exit_status;

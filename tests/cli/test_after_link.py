@@ -91,7 +91,7 @@ def test_a_step_that_edits_its_input_fails_and_spoils_no_later_build(ws):
     ([{**STRIP, "when": {"core": "vec"}}], "unknown key 'core'"),
     ([{"run": ["strip", "${input}"]}], 'add "${output}"'),
     ([{"run": ["no-such-tool", "${output}"]}], "cannot find the tool"),
-    ([{"plugin": "hots"}], "did you mean 'host'?"),
+    ([{"plugin": "hots"}], "no plugin 'hots'"),
     ([{"plugin": "host"}], "it has no StagePlugin"),
 ])
 def test_a_mistake_names_its_place(ws, steps, cause):

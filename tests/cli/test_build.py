@@ -220,8 +220,8 @@ def test_a_terminal_gets_one_status_line(ws):
     ours, theirs = pty.openpty()
     subprocess.run([KILN, "build"], cwd=ws.dir, env={**ws.env, "TERM": "xterm"}, stderr=theirs, check=True)
     shown = os.read(ours, 65536).decode()
-    assert "\r[4/4] K (host): link\033[K" in shown and "link\r\n" not in shown
-    assert "[4/4] K (host): link\n" in ws.kiln("build", "--cache", "disable").stderr
+    assert "\r[3/3] K (host): link\033[K" in shown and "link\r\n" not in shown
+    assert "[3/3] K (host): link\n" in ws.kiln("build", "--cache", "disable").stderr
     assert ws.kiln("build", KILN_LOG="error").stderr == ""
 
 

@@ -86,6 +86,23 @@ def test_job_slots_are_shared(ws, generator):
     assert len(counts) == 6 and max(counts) <= 3
 
 
+@both_generators
+def test_the_projects_compiler_builds_the_kernels_unless_another_is_named(ws, generator):
+    ws.write("k.cpp", 'extern "C" int k() {\n#ifdef __clang__\n  return 1;\n#endif\n  return 0;\n}\n')
+    ws.project({"name": "Own", "source": "k.cpp"}, {"name": "Named", "source": "k.cpp"}, socs=["host"])
+    ws.write("app/main.cpp", 'extern "C" int Own_0(), Named_0();\nint main() { return 10 * Own_0() + Named_0(); }\n')
+    ws.write("app/CMakeLists.txt", "add_executable(app main.cpp)\ntarget_link_libraries(app own::host named::host)\n")
+    ws.write("CMakeLists.txt", """cmake_minimum_required(VERSION 3.20)
+        project(p CXX)
+        find_package(kiln REQUIRED)
+        kiln_add_kernels(own KERNELS Own EXCLUDE_FROM_ALL)
+        kiln_add_kernels(named KERNELS Named ENVIRONMENT CXX=g++)
+        add_subdirectory(app)""")
+    ws.run("cmake", "-G", generator, "-Bbuild", f"-DCMAKE_PREFIX_PATH={BUILD}", "-DCMAKE_CXX_COMPILER=clang++")
+    ws.run("cmake", "--build", "build", "--target", "app", CXX="g++")
+    ws.run(ws.dir / "build/app/app", cwd="/", status=10)
+
+
 def test_a_misspelt_argument_is_refused(ws):
     kernels_only(ws, "kiln_add_kernels(kernels SOC host)")
     assert "unknown arguments: SOC" in ws.run("cmake", "-Bbuild", f"-DCMAKE_PREFIX_PATH={BUILD}", status=1).stderr

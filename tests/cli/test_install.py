@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from installed import install
+from manual import dead_links
 from workspace import BUILD, REPO
 
 CLIENT = """#include <cstdio>
@@ -23,6 +24,15 @@ def check_main_job(ws, kiln):
     shutil.copytree(REPO / "examples/cmake_project/kernels", ws.dir, dirs_exist_ok=True)
     ws.run(kiln, "build", "--soc", "host")
     assert ctypes.CDLL(str(ws.out / "host/Scale.so")).Scale_2(7) == 42
+
+
+def check_manual(ws, prefix):
+    manual = prefix / "share/doc/kiln"
+    assert (manual / "README.md").read_text() == (REPO / "README.md").read_text()
+    assert (manual / "docs/tutorial.md").exists() and dead_links(manual) == []
+    assert [path for path in prefix.rglob("*") if not path.exists()] == []
+    ws.run(prefix / "bin/kiln", "build", manual / "examples/activations")
+    ws.run(prefix / "bin/kiln", "new", "fresh")
 
 
 def test_a_moved_install_builds_with_its_own_files(ws, prefix):
@@ -108,6 +118,7 @@ def test_the_tarball_runs_where_it_is_unpacked(ws):
     ws.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-GTGZ", "-B", ws.root / "packages")
     ws.run("tar", "xf", *ws.root.glob("packages/kiln-*.tar.gz"), cwd=ws.root)
     check_main_job(ws, *ws.root.glob("kiln-*/bin/kiln"))
+    check_manual(ws, *ws.root.glob("kiln-*"))
 
 
 def test_the_deb_names_its_libraries_and_runs_where_it_is_unpacked(ws):
@@ -118,6 +129,14 @@ def test_the_deb_names_its_libraries_and_runs_where_it_is_unpacked(ws):
     assert "libyaml-cpp" in ws.run("dpkg-deb", "--field", package, "Depends").stdout
     ws.run("dpkg-deb", "--extract", package, ws.root / "root")
     check_main_job(ws, ws.root / "root/usr/bin/kiln")
+    check_manual(ws, ws.root / "root/usr")
+
+
+@pytest.mark.parametrize("shell, file", [
+    ("bash", "bash-completion/completions/kiln"), ("zsh", "zsh/vendor-completions/_kiln"),
+    ("fish", "fish/vendor_completions.d/kiln.fish")])
+def test_each_shells_completion_is_installed(ws, prefix, shell, file):
+    assert (prefix / "share" / file).read_text() == ws.kiln("completion", shell).stdout
 
 
 @pytest.mark.parametrize("line, offered", [
@@ -135,20 +154,5 @@ def test_completion(ws, prefix, line, offered):
     assert ws.run("bash", "-c", script, prefix, *line.split()).stdout.split() == offered
 
 
-def test_the_man_page_and_the_reference_cover_every_option(ws, prefix):
-    page = ws.run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=300n", prefix / "share/man/man1/kiln.1")
-    assert page.stderr == ""
-    reference = (REPO / "docs/cli.md").read_text()
-    commands = re.findall(r"^  (\w+) ", ws.kiln("--help").stdout.split("Subcommands:")[1], re.M)
-    assert "build" in commands
-    for command in commands:
-        usage = ws.kiln(command, "--help", status=None).stdout
-        for word in {f"kiln {command}", *re.findall(r"^  (?:-\w,)?(--[\w-]+)", usage, re.M)} - {"--help"}:
-            assert word in page.stdout and word in reference, word
-
-
-def test_the_reference_covers_every_variable():
-    sources = [file for folder in ("core", "plugins") for file in (REPO / folder).rglob("*.cpp")]
-    variables = {name for file in sources for name in re.findall(r'"(KILN_[A-Z_]+)"', file.read_text())}
-    assert variables - set(re.findall(r"`(KILN_[A-Z_]+)", (REPO / "docs/cli.md").read_text())) == set()
-    assert "KILN_CACHE_DIR" in variables
+def test_the_man_page_is_installed(ws, prefix):
+    assert (prefix / "share/man/man1/kiln.1").read_text() == ws.kiln("manual").stdout

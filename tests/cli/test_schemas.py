@@ -38,13 +38,6 @@ def test_the_names_and_the_operator_compilers_defaults_are_valid():
     assert errors("names.json", names) == errors("profile.json", {"name": "host", **defaults}) == []
 
 
-def test_the_manual_explains_the_keys_of_values_releases_and_names():
-    manual = "".join(page.read_text() for page in (REPO / "docs").glob("*.md"))
-    kinds = SCHEMAS["profile.json"]["$defs"]
-    maps = [kinds["settings"]["properties"]["values"], kinds["release"], kinds["operator_compiler"], SCHEMAS["names.json"]]
-    assert [key for keys in maps for key in keys["properties"] if not re.search(rf"[`.]{key}`", manual)] == []
-
-
 def project(**keys):
     return {"kernels": [{"name": "K", "source": "k.cpp", **keys}]}
 

@@ -38,6 +38,7 @@ class KILN_API Project {
   const Value& document() const { return document_; }
 
  private:
+  friend class CommandLineMacros;
   std::string folder_;
   std::string file_;
   Value document_;

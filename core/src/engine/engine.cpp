@@ -73,11 +73,12 @@ Selection Engine::select(const Project& project, const BuildRequest& request, co
   return selection;
 }
 
-BuildResult Engine::build(const Project& project, const BuildRequest& request) {
+BuildResult Engine::build(const Project& project, const BuildRequest& request, Screen* screen) {
   const EventSink sink = sink_for(request.on_event);
   Selection selection =
       select(project, request, sink, request.keep_going ? OnMistake::go_on : OnMistake::stop);
   RunContext context(services(), request.cancellation, project.file());
+  context.screen = screen;
   context.verify = request.verify;
   context.rebuild = context.rebuild || request.verify;
   if (context.remote != nullptr) RemoteLink::forget_failures(*context.remote, *context.store);

@@ -34,7 +34,7 @@ class Engine {
   Selection select(const Project& project, const BuildRequest& request, const EventSink& sink,
                    OnMistake on_mistake = OnMistake::stop);
   /// As Session::build.
-  BuildResult build(const Project& project, const BuildRequest& request);
+  BuildResult build(const Project& project, const BuildRequest& request, Screen* screen = nullptr);
 
  private:
   void warn(const std::string& message);

@@ -118,10 +118,7 @@ std::string to_trace(const Report& report) {
 
 std::string to_compile_commands(const ExportedBuild& exported) {
   Json entries = Json::array();
-  std::vector<ExportedBuild::Command> commands = exported.commands;
-  commands.insert(commands.end(), exported.kept_compiles.begin(), exported.kept_compiles.end());
-  for (const ExportedBuild::Command& command : commands) {
-    if (command.source.empty()) continue;
+  for (const ExportedBuild::Command& command : exported.for_editors) {
     entries.push_back({{"directory", exported.folder},
                        {"file", command.source},
                        {"arguments", command.argv},

@@ -51,7 +51,8 @@ std::unique_ptr<RemoteServer> open_remote_cache(const Options& options, Plugins&
   }
   const Value read_only = variable(options.environment, "KILN_REMOTE_CACHE_READ_ONLY");
   const std::string plugin = storage_plugin_for(address);
-  plugins.file_of(plugin, where);  // A mistyped scheme is an error now, not a warning at some later miss.
+  // A mistyped scheme is an error now, not a warning at some later miss.
+  plugins.file_of(plugin, where, RemoteStorage::kName);
   return std::make_unique<RemoteServer>(RemoteServer::Settings{
       std::move(address), read_only && read_only.boolean(),
       [&plugins, plugin]() -> const RemoteStorage& { return plugins.get<RemoteStorage>(plugin); },

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "exec/screen.h"
+
 namespace kiln {
 namespace {
 
@@ -30,6 +32,10 @@ void Executor::release(Chain& chain, const std::vector<Node*>& nodes) {
     // Whatever can add steps goes first, so that the pool knows of the long ones early.
     const bool is_job = !node->callback && node->step.job() != nullptr && node->step.stage != Stage::discover;
     node->priority = is_job ? context_.build_log.find(node->step.id).milliseconds : kAtOnce;
+    if (context_.screen != nullptr && !node->callback && node->step.job() != nullptr) {
+      context_.screen->expect(node->step, context_.build_log.find(node->step.id).milliseconds,
+                              context_.limiter.width());
+    }
   }
   const std::lock_guard lock(mutex_);
   if (chain.last_ != nullptr) chain.waiting_last_ = std::exchange(chain.last_, nullptr);

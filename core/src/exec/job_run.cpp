@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "exec/failure_advice.h"
+#include "exec/screen.h"
 #include "exec/written_files.h"
 #include "gnu/compiler_line.h"
 #include "run/runner.h"
@@ -98,6 +99,28 @@ WatchedJob watched_job(const Step& step, const JobRun& run, const Environment& e
   return job;
 }
 
+/// What another kind of tool makes of a terminal is unknown.
+bool is_shown_in_colour(const Job& job, const RunContext& context) {
+  return context.screen != nullptr && context.screen->has_colours() &&
+         (is_compile(job) || job.dependencies == Dependencies::linker);
+}
+
+/// Clang looks its terminal up. That bears only on the colours, which are no part of a result.
+void forget_terminal_database(ToolRecord& record, const Environment& environment) {
+  const std::string path =
+      "/etc/terminfo:/lib/terminfo:/usr/lib/terminfo:/usr/share/terminfo:" + environment["HOME"] +
+      "/.terminfo:" + environment["TERMINFO"] + ":" + environment["TERMINFO_DIRS"];
+  const std::vector<std::string_view> folders = split(path, ":");
+  const auto is_in_database = [&](const ToolRecord::Observation& seen) {
+    return std::any_of(folders.begin(), folders.end(), [&](std::string_view folder) {
+      return seen.path == folder ||
+             (is_within(seen.path, folder) && name_of(seen.path) == environment["TERM"]);
+    });
+  };
+  std::vector<ToolRecord::Observation>& all = record.observations;
+  all.erase(std::remove_if(all.begin(), all.end(), is_in_database), all.end());
+}
+
 void take_result(ProcessResult process, StepResult& result) {
   result.out = std::move(process.out);
   result.err = std::move(process.err);
@@ -155,7 +178,9 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
 
   Command command = step.scope->command(command_of(job.program, args, roots));
   command.keeps_all_output = step.is_verbatim;
-  command.errors_to_terminal = !step.scope->terminal.empty();
+  const bool in_colour = is_shown_in_colour(job, context_);
+  command.errors_to_terminal = in_colour || !step.scope->terminal.empty();
+  if (in_colour) command.variables["COLUMNS"] = "";  // GCC would shorten the lines that it quotes.
   std::optional<ToolWatch> watch;
   if (context_.store != nullptr && context_.watch)
     watch.emplace(watched_job(step, run, context_.environment), command, context_.environment);
@@ -183,6 +208,10 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   }
   use_final_names(process.out, run.outputs);
   use_final_names(process.err, run.outputs);
+  if (in_colour) {
+    process.err = context_.screen->take_colours(process.err);
+    forget_terminal_database(run.record, context_.environment);
+  }
   return process;
 }
 

@@ -13,6 +13,7 @@ namespace kiln {
 
 class CompileStrategy;
 class RemoteServer;
+class Screen;
 class StepRunner;
 
 /// What outlives a run: one set serves all the requests of a Session.
@@ -46,6 +47,7 @@ struct RunContext : Services {
   const Cancellation cancellation;
   FileTable files;
   BuildLog build_log;
+  Screen* screen = nullptr;  ///< Null unless the run is one of the command line.
 };
 
 }  // namespace kiln

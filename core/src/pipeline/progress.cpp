@@ -1,6 +1,7 @@
 #include "pipeline/progress.h"
 
 #include "exec/failure_advice.h"
+#include "exec/screen.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -45,7 +46,7 @@ void Progress::warn(const Scope& scope, const std::string& message) {
     sink_({Event::Kind::warning, scope.label(), message});
 }
 
-/// The variants of a kernel repeat each other's warnings, under lead-ins that differ.
+/// The variants of a kernel repeat each other's warnings and errors, under lead-ins that differ.
 std::string Progress::unseen_part(std::string_view output) {
   if (!seen_.insert(Digest::of(output)).second) return {};
   std::string unseen;
@@ -56,7 +57,8 @@ std::string Progress::unseen_part(std::string_view output) {
       lead_in.append(line).append("\n");
       continue;
     }
-    if (contains(line, "warning:")) showing = seen_.insert(Digest::of(line)).second;
+    if (contains(line, "warning:") || contains(line, "error:"))
+      showing = seen_.insert(Digest::of(line)).second;
     if (showing && !matches("* warning* generated*", line)) unseen.append(lead_in).append(line).append("\n");
     lead_in.clear();
   }
@@ -74,7 +76,13 @@ void Progress::finished(const Step& step, std::size_t done, std::size_t known) {
   if (!sink_) return;
   const StepResult& result = *step.result;
   const std::lock_guard lock(mutex_);
-  sink_({result.cached ? Event::Kind::cached : Event::Kind::finished, step.label, "", done, known});
+  const Event::Kind kind = result.cached ? Event::Kind::cached : Event::Kind::finished;
+  if (screen_ == nullptr) {
+    sink_({kind, step.label, "", done, known});
+  } else if (step.job() != nullptr) {
+    const Screen::Tally tally = screen_->finish(step);
+    sink_({kind, step.label, "", tally.done, tally.known});
+  }
   if (!result.warning.empty()) sink_({Event::Kind::warning, step.scope->label(), result.warning});
   if (result.out.empty() && result.err.empty()) return;
   std::string unseen = unseen_part(result.out + result.err);
@@ -88,9 +96,14 @@ void Progress::failed(const Scope& scope, const Step* step, const Error& error) 
   const std::lock_guard lock(mutex_);
   const Failure failure = Failure::of(error);
   failures_.push_back({{name_of(scope, step), error, reproduce, rejected_flags(step, failure)}, failure});
-  if (sink_ && !error.output().empty() && seen_.insert(Digest::of(error.output())).second) {
-    sink_({Event::Kind::output, step != nullptr ? step->label : scope.label(), error.output()});
-  }
+  if (!sink_) return;
+  // What follows a warning in any other output, such as a crash's trace, may be no part of it.
+  const bool is_diagnostics = error.kind() == ErrorKind::source || error.kind() == ErrorKind::missing_header;
+  std::string unseen = is_diagnostics                                    ? unseen_part(error.output())
+                       : seen_.insert(Digest::of(error.output())).second ? error.output()
+                                                                         : "";
+  if (!unseen.empty())
+    sink_({Event::Kind::output, step != nullptr ? step->label : scope.label(), std::move(unseen)});
 }
 
 }  // namespace kiln

@@ -23,7 +23,8 @@ struct StepFailure {
 /// Turns what the executor does into events, and gathers the failures.
 class Progress final : public Executor::Listener {
  public:
-  explicit Progress(EventSink sink) : sink_(std::move(sink)) {}
+  /// With a screen, only jobs are counted and said to finish.
+  Progress(EventSink sink, Screen* screen) : sink_(std::move(sink)), screen_(screen) {}
 
   void emit(const Event& event);
   /// Shown once, however many binaries it applies to.
@@ -39,6 +40,7 @@ class Progress final : public Executor::Listener {
   std::string unseen_part(std::string_view output);
 
   EventSink sink_;
+  Screen* screen_;
   std::mutex mutex_;
   std::unordered_set<Digest> seen_;
   std::vector<StepFailure> failures_;

@@ -11,7 +11,7 @@ namespace kiln {
 /// What became of some recipes. It owns their steps.
 struct RecipeRun {
   RecipeRun(RunContext& context, const EventSink& sink, bool keep_going)
-      : context(context), progress(sink), executor(context, progress, keep_going) {}
+      : context(context), progress(sink, context.screen), executor(context, progress, keep_going) {}
 
   /// Throws the cancellation or the first failure, if there was one.
   void throw_if_failed() const;

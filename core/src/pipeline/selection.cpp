@@ -5,6 +5,7 @@
 
 #include "pipeline/project_check.h"
 #include "pipeline/yaml/yaml_steps.h"
+#include "project/command_line_macros.h"
 #include "project/kernel_keys.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -221,6 +222,7 @@ class Selector {
     const Roots roots = roots_for(target, project_.folder());
     Unit& unit = selection_.units.emplace_back(
         make_unit(keys, soc.soc.name, roots, environment_, selection_.warnings));
+    CommandLineMacros::drop_rivals(project_, roots, unit.options);
     unit.layout = request_.layout;
     for (const ToolchainPlugin::Setting& setting : target.settings) {
       if (unit.settings[setting.name] && setting.check) setting.check(unit.settings[setting.name]);
@@ -297,7 +299,7 @@ Value kernel_keys_on(const Soc& soc, const Project& project, const Value& kernel
       if (names_this_soc(overrides) && overrides) keys = overlay_kernel(keys, overrides);
     }
   }
-  return keys;
+  return CommandLineMacros::apply(project, std::move(keys));
 }
 
 Selection select(const Project& project, const BuildRequest& request, Targets& targets,

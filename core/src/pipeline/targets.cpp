@@ -76,11 +76,32 @@ const Target& Targets::open(const Soc& soc, const Value& toolchain) {
 void Targets::fail_unknown(const Value& toolchain) {
   const std::string name = lower(toolchain.text());
   const std::string start = "no plugin '" + name + "': " + plugins_.absence_of(name) + ", and ";
-  if (const std::string file = catalog_.toolchain_file(name); !file.empty())
-    toolchain.fail(start + file + " has no 'steps'; add them, or set KILN_PLUGIN_PATH");
-  const std::vector<std::string> known = names();
-  toolchain.fail(start + "no folder of KILN_PROFILE_PATH has toolchains/" + name + ".yaml" +
-                 suggest(name, {known.begin(), known.end()}));
+  const std::vector<std::string> known = toolchains();
+  const std::string advice = suggest(name, {known.begin(), known.end()});
+  if (const std::string file = catalog_.toolchain_file(name); !file.empty()) {
+    const bool is_a_base = catalog_.is_shipped(*catalog_.toolchain_layers(name).back());
+    toolchain.fail(start + file + " has no 'steps'" +
+                   (is_a_base ? advice : "; add them, or set KILN_PLUGIN_PATH"));
+  }
+  toolchain.fail(start + "no folder of KILN_PROFILE_PATH has toolchains/" + name + ".yaml" + advice);
+}
+
+bool Targets::is_toolchain(const std::string& name) {
+  try {
+    return last_setting(catalog_.toolchain_layers(name), "steps") ||
+           (!plugins_.find_file(name).empty() && plugins_.find<ToolchainPlugin>(name) != nullptr);
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+std::vector<std::string> Targets::toolchains() {
+  const std::vector<std::string> plugins = plugins_.names_with(ToolchainPlugin::kName);
+  std::set<std::string> all(plugins.begin(), plugins.end());
+  for (std::string& name : catalog_.toolchain_names()) {
+    if (is_toolchain(name)) all.insert(std::move(name));
+  }
+  return {all.begin(), all.end()};
 }
 
 std::vector<std::string> Targets::names() {
@@ -107,7 +128,9 @@ std::set<std::string> Targets::check_profiles(const Soc& soc, const Target& targ
     if (!catalog_.is_shipped(*layer)) others.push_back(layer);
   }
   warnings.merge(find_unread_values(catalog_, soc, *target.profile, project));
-  warnings.merge(find_stray_names(catalog_, others, [this] { return names(); }));
+  warnings.merge(find_stray_names(catalog_, others,
+                                  {[this](const std::string& name) { return is_toolchain(lower(name)); },
+                                   [this] { return toolchains(); }}));
   return warnings;
 }
 

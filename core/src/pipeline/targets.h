@@ -46,12 +46,16 @@ class Targets {
   std::vector<ToolchainPlugin::Setting> settings_of(const std::string& toolchain);
   /// Of plugins, which may be no toolchains, and of toolchains' configurations.
   std::vector<std::string> names();
+  /// What `open` can be given, sorted. It loads every plugin.
+  std::vector<std::string> toolchains();
 
   /// `toolchain`, or else the SoC's own.
   static const Value& toolchain_for(const Soc& soc, const Value& toolchain);
 
  private:
   SocMatch detect(const Cancellation& cancellation);
+  /// True for one that is broken too, so that it gets its own error.
+  bool is_toolchain(const std::string& name);
   [[noreturn]] void fail_unknown(const Value& toolchain);
 
   const Environment& environment_;

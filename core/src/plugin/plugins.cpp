@@ -35,6 +35,24 @@ std::vector<std::string> Plugins::names() const {
   return {names.begin(), names.end()};
 }
 
+std::vector<std::string> Plugins::names_with(const std::string& interface) const {
+  std::vector<std::string> found;
+  for (std::string& name : names()) {
+    try {
+      if (SharedLibrary(find_file(name), SharedLibrary::Unload::never).find("kiln_" + interface) != nullptr)
+        found.push_back(std::move(name));
+    } catch (const Error&) {
+      // One that cannot be loaded offers nothing, and `kiln plugins` says why.
+    }
+  }
+  return found;
+}
+
+std::string Plugins::suggest_plugin(const std::string& name, const std::string& interface) const {
+  const std::vector<std::string> known = interface.empty() ? names() : names_with(interface);
+  return suggest(name, {known.begin(), known.end()});
+}
+
 std::string Plugins::find_file(const std::string& name) const {
   for (const std::string& folder : folders_) {
     std::string file = join_path(folder, file_name(name));
@@ -47,11 +65,11 @@ std::string Plugins::absence_of(const std::string& name) const {
   return file_name(name) + " is not in " + join(folders_, " or ");
 }
 
-std::string Plugins::file_of(const std::string& name, const Location& where) const {
+std::string Plugins::file_of(const std::string& name, const Location& where,
+                             const std::string& interface) const {
   if (std::string file = find_file(name); !file.empty()) return file;
-  const std::vector<std::string> known = names();
   throw Error(ErrorKind::configuration, where,
-              "no plugin '" + name + "': " + absence_of(name) + suggest(name, {known.begin(), known.end()}));
+              "no plugin '" + name + "': " + absence_of(name) + suggest_plugin(name, interface));
 }
 
 void Plugins::fail(const Location& where, const std::string& file, const std::string& cause) {
@@ -64,7 +82,7 @@ void* Plugins::instance(const std::string& name, const std::string& interface, i
   if (const auto known = instances_.find({name, interface}); known != instances_.end())
     return known->second.get();
 
-  const std::string file = file_of(name, where);
+  const std::string file = file_of(name, where, interface);
   const PluginEntry* entry = nullptr;
   try {
     // An exception that a plugin threw may outlive us, and its destructor is the plugin's code.

@@ -22,7 +22,10 @@ class Plugins {
   template <typename Interface>
   const Interface& get(const std::string& name, const Location& where = {}) {
     const Interface* found = find<Interface>(name, where);
-    if (found == nullptr) fail(where, file_of(name, where), std::string("it has no ") + Interface::kName);
+    if (found == nullptr) {
+      fail(where, find_file(name),
+           std::string("it has no ") + Interface::kName + suggest_plugin(name, Interface::kName));
+    }
     return *found;
   }
 
@@ -35,13 +38,18 @@ class Plugins {
   }
 
   std::vector<std::string> names() const;
+  /// Those that offer the interface of this name. It loads them all.
+  std::vector<std::string> names_with(const std::string& interface) const;
   /// Empty if there is none.
   std::string find_file(const std::string& name) const;
   /// Says where the plugin `name` was sought.
   std::string absence_of(const std::string& name) const;
-  std::string file_of(const std::string& name, const Location& where = {}) const;
+  /// Throws a configuration Error if there is none, which suggests one that has `interface`, or else any.
+  std::string file_of(const std::string& name, const Location& where = {},
+                      const std::string& interface = {}) const;
 
  private:
+  std::string suggest_plugin(const std::string& name, const std::string& interface) const;
   [[noreturn]] static void fail(const Location& where, const std::string& file, const std::string& cause);
   void* instance(const std::string& name, const std::string& interface, int version, void (*destroy)(void*),
                  const Location& where);

@@ -8,7 +8,6 @@ namespace kiln {
 namespace {
 
 using Names = std::vector<std::string_view>;
-using ToolchainNames = std::function<std::vector<std::string>()>;
 
 bool lists_name(const Names& names, std::string_view name) {
   return std::any_of(names.begin(), names.end(), [&](std::string_view one) { return same_key(one, name); });
@@ -151,7 +150,8 @@ void check_overlay(const Value& profile, SocCatalog& catalog, std::set<std::stri
 
 void check_toolchain_name(const std::string& name, const Location& where, const ToolchainNames& names,
                           std::set<std::string>& warnings) {
-  const std::vector<std::string> known = names();
+  if (names.has(name)) return;
+  const std::vector<std::string> known = names.all();
   const Names toolchains(known.begin(), known.end());
   if (lists_name(toolchains, name)) return;
   warnings.insert(where.str() + ": there is no toolchain '" + name + "', so this has no effect" +

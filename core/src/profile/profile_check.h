@@ -11,10 +11,15 @@
 
 namespace kiln {
 
+struct ToolchainNames {
+  std::function<bool(const std::string&)> has;
+  std::function<std::vector<std::string>()> all;  ///< It is slow, and only for a suggestion.
+};
+
 /// Warnings about names that match no SoC or toolchain, in any of the user's profiles and in the conditions
-/// of `others`. `toolchain_names` is called only if a toolchain is named.
+/// of `others`.
 std::set<std::string> find_stray_names(SocCatalog& catalog, const std::vector<const Value*>& others,
-                                       const std::function<std::vector<std::string>()>& toolchain_names);
+                                       const ToolchainNames& toolchains);
 
 /// Warnings about the values that nothing reads. Throws a configuration Error for one that is a slip of the
 /// pen for another. `project` may use values too.

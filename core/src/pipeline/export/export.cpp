@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/export/editor_line.h"
 #include "pipeline/export/split_recipe.h"
 #include "pipeline/input_list.h"
 #include "support/text.h"
@@ -62,7 +63,12 @@ void add_binary(const BinaryToBuild& binary, const SplitRecipe& recipe, Exported
   const Scope& scope = binary.scope;
   const std::vector<Path> prepared = recipe.prepared_files();
   const RetryPolicy policy = scope.retry_policy();
+  const auto add_for_editors = [&](const Job& job) {
+    if (const std::optional<Job> shown = job_for_editors(binary, job))
+      exported.for_editors.push_back(command_for(scope, Stage::compile, *shown));
+  };
   for (const SplitRecipe::ExportedJob& listed : recipe.exported_jobs()) {
+    add_for_editors(listed.job);
     ExportedBuild::Command& command =
         exported.commands.emplace_back(command_for(scope, listed.stage, listed.job));
     if (listed.job.dependencies == Dependencies::compiler) {
@@ -72,8 +78,10 @@ void add_binary(const BinaryToBuild& binary, const SplitRecipe& recipe, Exported
     command.inputs.push_back(scope.roots.absolute(prepared.front()));
     command.may_retry = has_fallbacks(policy, listed.stage);
   }
-  for (const Job& job : recipe.kept_compiles())
+  for (const Job& job : recipe.kept_compiles()) {
+    add_for_editors(job);
     exported.kept_compiles.push_back(command_for(scope, Stage::compile, job));
+  }
   for (const Path& file : prepared) exported.inputs.files.insert(scope.roots.absolute(file));
   for (const std::string& name : recipe.published_names())
     exported.published.push_back(join_path(binary.output_folder, name));

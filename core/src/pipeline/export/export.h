@@ -26,6 +26,7 @@ struct ExportedBuild {
   std::string folder;  ///< Where the commands run.
   std::vector<Command> commands;
   std::vector<Command> kept_compiles;  ///< kiln runs these itself, when it finishes the build.
+  std::vector<Command> for_editors;    ///< Every compile, as a compilation database gives it.
   std::vector<std::string> published;  ///< What finishing the build writes, as far as that is known.
   Report::Inputs inputs;               ///< What the export itself depends on.
 };

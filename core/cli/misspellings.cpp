@@ -1,0 +1,92 @@
+#include "cli/misspellings.h"
+
+#include <algorithm>
+
+#include "kiln/value.h"
+#include "support/text.h"
+
+namespace kiln::cli {
+namespace {
+
+/// As `suggest`, but a name that `word` is the start of wins.
+std::string suggest_whole(std::string_view word, const std::vector<std::string_view>& names) {
+  const auto whole = std::find_if(names.begin(), names.end(), [&](std::string_view name) {
+    return word.size() > 1 && starts_with(name, word);
+  });
+  return suggest(whole == names.end() ? word : *whole, names);
+}
+
+/// The spelling, in quotes, of each command from the end of `path` down that `has` accepts.
+template <typename Predicate>
+std::vector<std::string> commands_where(const CommandPath& path, Predicate has) {
+  std::vector<std::string> found;
+  if (has(*path.back())) found.push_back("'" + spelling_of(path) + "'");
+  for (const Command& subcommand : path.back()->subcommands) {
+    CommandPath below = path;
+    below.push_back(&subcommand);
+    for (std::string& spelling : commands_where(below, has)) found.push_back(std::move(spelling));
+  }
+  return found;
+}
+
+bool takes(const Command& command, std::string_view flag) {
+  const std::vector<std::string_view> flags = command.flags();
+  return std::find(flags.begin(), flags.end(), flag) != flags.end();
+}
+
+}  // namespace
+
+std::string spelling_of(const CommandPath& path) {
+  std::vector<std::string_view> names;
+  for (const Command* command : path) names.emplace_back(command->name);
+  return join(names, " ");
+}
+
+std::string see_help(const CommandPath& path) {
+  return "; see 'kiln help" + spelling_of(path).substr(path[0]->name.size()) + "'";
+}
+
+std::string suggest_option(std::string_view word, const std::vector<std::string_view>& flags) {
+  // The dashes would make any two options look alike.
+  std::vector<std::string_view> names;
+  for (const std::string_view flag : flags) {
+    if (starts_with(flag, "--")) names.push_back(flag.substr(2));
+  }
+  word.remove_prefix(std::min(word.size(), word.find_first_not_of('-')));
+  std::string advice = suggest_whole(word.substr(0, word.find('=')), names);
+  return starts_with(advice, "; did") ? advice.insert(advice.find('\'') + 1, "--") : "";
+}
+
+Error unknown_command(const CommandPath& path, const std::string& word) {
+  std::vector<std::string_view> names;
+  for (const Command& command : path.back()->subcommands) names.emplace_back(command.name);
+  std::vector<std::string> meant =
+      commands_where({path[0]}, [&](const Command& command) { return command.name == word; });
+  if (meant.empty() && takes(*path.back(), "--" + word))
+    meant = {"'" + spelling_of(path) + " --" + word + "'"};
+  const std::string kind = path.size() == 1 ? "" : path.back()->name + " ";
+  return {ErrorKind::configuration,
+          "unknown " + kind + "command '" + word + "'" +
+              (meant.empty() ? suggest_whole(word, names) : "; did you mean " + meant[0] + "?")};
+}
+
+Error unknown_option(const CommandPath& path, const std::string& word) {
+  const std::string flag = starts_with(word, "--") ? word.substr(0, word.find('=')) : word;
+  const std::vector<std::string> owners =
+      commands_where({path[0]}, [&](const Command& command) { return takes(command, flag); });
+  std::string advice =
+      owners.empty() ? suggest_option(flag, path.back()->flags()) : "; it goes after " + join(owners, " or ");
+  if (advice.empty()) advice = see_help(path);
+  return {ErrorKind::configuration, "'" + spelling_of(path) + "' has no option '" + flag + "'" + advice};
+}
+
+Error unexpected_word(const CommandPath& path, const std::string& word) {
+  const std::vector<Option>& options = path.back()->options;
+  const bool takes_lists = std::any_of(options.begin(), options.end(), std::mem_fn(&Option::takes_a_list));
+  return {ErrorKind::configuration,
+          "'" + spelling_of(path) + "' has no use for '" + word + "'" +
+              (takes_lists ? " (to give an option several names, put commas between them)" : "") +
+              see_help(path)};
+}
+
+}  // namespace kiln::cli

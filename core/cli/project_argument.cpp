@@ -1,0 +1,86 @@
+#include "cli/project_argument.h"
+
+#include <algorithm>
+
+#include "kiln/session.h"
+#include "support/file.h"
+#include "support/install.h"
+#include "support/text.h"
+
+namespace kiln::cli {
+namespace {
+
+constexpr const char* kProjectFile = "kiln.yaml";
+
+bool is_source_name(const std::string& path) {
+  const std::string extension = " " + lower(extension_of(path)) + " ";
+  return gnu::is_source_file(path) || contains(" .cce .asc .aicpu .cu .h .hpp ", extension);
+}
+
+std::string advice_for_a_source(const std::string& path) {
+  const std::string stem(stem_of(path));
+  return path +
+         " is a source file, and kiln builds projects; list it in a kiln.yaml, and run 'kiln build':\n" +
+         "  socs: [host]    # 'kiln socs' lists the chips\n  kernels:\n    - name: " +
+         (is_identifier(stem) ? stem : "MyKernel") + "\n      source: " + path +
+         "\nnote: 'kiln new DIR' writes a whole example, and 'kiln cc' runs one compile through the cache";
+}
+
+/// "; did you mean" a project file or a project's folder beside `path`; empty if none is near.
+std::string suggest_neighbour(const std::string& path) {
+  const std::string folder(parent_of(path));
+  std::vector<std::string> names;
+  for (const std::string& entry : files_in(folder.empty() ? "." : folder, "*")) {
+    if (matches("*.y*ml", lower(name_of(entry))) || is_file(join_path(entry, kProjectFile)))
+      names.emplace_back(name_of(entry));
+  }
+  // All YAML files end alike, so only their stems are compared.
+  for (const std::string& name : names) {
+    if (starts_with(suggest(stem_of(path), {stem_of(name)}), "; did"))
+      return "; did you mean '" + join_path(folder, name) + "'?";
+  }
+  return "";
+}
+
+std::string advice_for_a_folder(const std::string& file) {
+  const std::string folder = real_path(std::string(parent_of(absolute_path(file))));
+  std::vector<std::string> nearby = files_in(folder, "*");
+  for (std::string_view above = folder; above.size() > 1;) nearby.emplace_back(above = parent_of(above));
+  const auto project = std::find_if(nearby.begin(), nearby.end(), [](const std::string& place) {
+    return is_file(join_path(place, kProjectFile));
+  });
+  return "there is no kiln.yaml in " + folder + suggest_neighbour(file) +
+         (project == nearby.end() ? "" : "\nnote: there is one in " + *project + "; give kiln that folder") +
+         "\nnote: 'kiln new DIR' starts a project, and 'kiln init' drafts a kiln.yaml for existing kernels";
+}
+
+/// For a word that is the value of an option, given without the option.
+std::string suggest_missing_option(const std::string& word) {
+  try {
+    if (is_file(kProjectFile)) {
+      const Project project = Project::load(kProjectFile);
+      for (const Value& kernel : project.document()["kernels"].items()) {
+        if (kernel.at("name").text() == word) return "; did you mean '--kernel " + word + "'?";
+      }
+    }
+    if (!same_key(word, "auto")) Session().soc(word);
+    return "; did you mean '--soc " + word + "'?";
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+}  // namespace
+
+Project load_project(const std::string& path) {
+  const std::string file = is_folder(path) ? join_path(path, kProjectFile) : path;
+  if (is_source_name(file)) throw Error(ErrorKind::configuration, advice_for_a_source(file));
+  if (exists(file) || is_link(file)) return Project::load(path);
+  if (name_of(file) == kProjectFile && is_folder(std::string(parent_of(absolute_path(file)))))
+    throw Error(ErrorKind::configuration, advice_for_a_folder(file));
+  const std::string option = suggest_missing_option(path);
+  throw Error(ErrorKind::configuration, "there is no project file or folder '" + path + "'" +
+                                            (option.empty() ? suggest_neighbour(path) : option));
+}
+
+}  // namespace kiln::cli
