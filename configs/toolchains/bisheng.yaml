@@ -73,6 +73,13 @@ flags:
     - add: [-x asc, -std=c++17, -O3, -DNDEBUG, -fPIC, "--npu-arch=dav-${npu_arch}"]
     - {add: [-g, --cce-enable-sanitizer], when: {sanitizer: true}}
     - &unoptimised {drop: [-O*, -DNDEBUG], add: [-O0], when: {debug: ccec_O0}}
+  # An editor does not.
+  editor:
+    - requires: [--npu-arch=*]
+      add: ["-I${toolkit}/include", "-I${toolkit}/${machine}-linux/asc", "-I${toolkit}/${machine}-linux/asc/include",
+            "-I${toolkit}/${machine}-linux/asc/include/basic_api", "-I${toolkit}/${machine}-linux/asc/include/adv_api",
+            "-I${toolkit}/${machine}-linux/asc/impl/basic_api", "-I${toolkit}/${machine}-linux/asc/impl/adv_api",
+            "-I${toolkit}/${machine}-linux/tikcpp/tikcfw"]
   aicpu:
     - add: [-x aicpu, -std=c++17, -O2, -fvisibility=default, -fvisibility-inlines-hidden,
             -D_GLIBCXX_USE_CXX11_ABI=0, -D_FORTIFY_SOURCE=2, -D_GNU_SOURCE, "-I${host}/asc/include/aicpu_api",

@@ -33,7 +33,7 @@ flags:
         --cce-aicore-arch=dav-m300: -D__CCE_AICORE__=300 -D__DAV_M300__
         --cce-aicore-arch=dav-l300: -D__CCE_AICORE__=300 -D__DAV_L300__
         --cce-aicore-arch=dav-m310: -D__CCE_AICORE__=310 -D__DAV_M310__
-        --cce-aicore-arch=dav-l311: -D__CCE_AICORE__=310 -D__DAV_L311__
+        --cce-aicore-arch=dav-l311: -D__CCE_AICORE__=311 -D__DAV_L311__
         --cce-aicore-arch=dav-c310-cube: -D__CCE_AICORE__=310 -D__DAV_C310_CUBE__ -D__DAV_CUBE__
         --cce-aicore-arch=dav-c310-vec: -D__CCE_AICORE__=310 -D__DAV_C310_VEC__ -D__DAV_VEC__
         --cce-aicore-arch=dav-510r2: -D__CCE_AICORE__=310 -D__DAV_510R2__

@@ -53,7 +53,7 @@ std::string steps_in(const FailureGroup& group, std::string_view separator) {
       return ::strverscmp(a.c_str(), b.c_str()) < 0;
     });
     lines.push_back((label.empty() ? "the build" : label) + (names.empty() ? "" : " ") +
-                    join_at_most(std::move(names), kMostVariants, "; "));
+                    join_at_most(names, kMostVariants, "; "));
   }
   return join_at_most(std::move(lines), kMostBinaries, separator);
 }

@@ -29,7 +29,7 @@ def clangd_errors(ws, file="add_custom.cpp"):
 def write_kernel(ws, body=BODY, **keys):
     ws.write("include/own.h", "#pragma once\n#define OWN_HEADER 1\n__aicore__ inline void helper() {}\n")
     add_custom(ws, "3", body, defines={"TILE": 64}, include_dirs=["include"], inputs=[{"name": "x", "dtype": "float16"}],
-               options=["-include", "include/own.h", "-Werror", "-Wno-cce-compat", "--cce-auto-sync=off", "-mllvm", "-cce-x"],
+               options=["-include", "include/own.h", "-Werror", "-fno-unroll-loops", "--cce-auto-sync=off", "-mllvm", "-cce-x"],
                **keys)
 
 

@@ -1,5 +1,7 @@
 #include "pipeline/export/editor_line.h"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <set>
 
@@ -38,7 +40,9 @@ std::optional<Job> job_for_editors(const BinaryToBuild& binary, const Job& job) 
   std::set<std::string> given;
   for (const Flag& flag : flags_of(job.args, roots)) given.insert(flag.text);
   Args edited = job.args;
-  profile.edit("editor", *binary.unit, profile.facts_of(*binary.unit), edited);
+  Facts facts = profile.facts_of(*binary.unit);
+  if (utsname system{}; ::uname(&system) == 0) facts.variables.emplace("machine", system.machine);
+  profile.edit("editor", *binary.unit, facts, edited);
 
   Job result{job.variant, job.program};
   Args rest;
