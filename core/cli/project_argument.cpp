@@ -54,15 +54,23 @@ std::string advice_for_a_folder(const std::string& file) {
          "\nnote: 'kiln new DIR' starts a project, and 'kiln init' drafts a kiln.yaml for existing kernels";
 }
 
-/// For a word that is the value of an option, given without the option.
-std::string suggest_missing_option(const std::string& word) {
+/// For a word that is the name or the source of a kernel of this folder's project.
+std::string suggest_kernel_option(const std::string& word) {
   try {
-    if (is_file(kProjectFile)) {
-      const Project project = Project::load(kProjectFile);
-      for (const Value& kernel : project.document()["kernels"].items()) {
-        if (kernel.at("name").text() == word) return "; did you mean '--kernel " + word + "'?";
-      }
+    const Project project = Project::load(kProjectFile);
+    for (const Value& kernel : project.document()["kernels"].items()) {
+      const std::string& name = kernel.at("name").text();
+      if (name == word || (kernel["source"] && is_same_file(kernel["source"].text(), word)))
+        return "; did you mean '--kernel " + name + "'?";
     }
+  } catch (const Error&) {
+    // With no project here, or a broken one, there is no kernel to suggest.
+  }
+  return "";
+}
+
+std::string suggest_soc_option(const std::string& word) {
+  try {
     if (!same_key(word, "auto")) Session().soc(word);
     return "; did you mean '--soc " + word + "'?";
   } catch (const Error&) {
@@ -74,13 +82,15 @@ std::string suggest_missing_option(const std::string& word) {
 
 Project load_project(const std::string& path) {
   const std::string file = is_folder(path) ? join_path(path, kProjectFile) : path;
-  if (is_source_name(file)) throw Error(ErrorKind::configuration, advice_for_a_source(file));
-  if (exists(file) || is_link(file)) return Project::load(path);
+  if (!is_source_name(file) && (exists(file) || is_link(file))) return Project::load(path);
   if (name_of(file) == kProjectFile && is_folder(std::string(parent_of(absolute_path(file)))))
     throw Error(ErrorKind::configuration, advice_for_a_folder(file));
-  const std::string option = suggest_missing_option(path);
-  throw Error(ErrorKind::configuration, "there is no project file or folder '" + path + "'" +
-                                            (option.empty() ? suggest_neighbour(path) : option));
+  std::string advice = suggest_kernel_option(path);
+  if (advice.empty() && is_source_name(file))
+    throw Error(ErrorKind::configuration, advice_for_a_source(file));
+  if (advice.empty()) advice = suggest_soc_option(path);
+  if (advice.empty()) advice = suggest_neighbour(path);
+  throw Error(ErrorKind::configuration, "'" + path + "' is no project file, nor a folder" + advice);
 }
 
 }  // namespace kiln::cli

@@ -103,7 +103,9 @@ def test_each_command_has_help_with_an_example_that_uses_real_options(ws):
     ("build kiln.yml", "did you mean 'kiln.yaml'?"),
     ("build K", "did you mean '--kernel K'?"),
     ("plan host", "did you mean '--soc host'?"),
-    ("explain k.cpp", "list it in a kiln.yaml"),
+    ("build ./k.cpp", "did you mean '--kernel K'?"),
+    ("explain other.asc", "list it in a kiln.yaml"),
+    ("build --layout opp", "leave --layout out"),
 ])
 def test_a_slip_gets_advice(ws, line, advice):
     one_kernel(ws)

@@ -197,9 +197,10 @@ class Selector {
     const std::vector<std::string> layouts = target.toolchain->layouts();
     if (!request_.layout.empty() &&
         std::find(layouts.begin(), layouts.end(), request_.layout) == layouts.end()) {
-      throw Error(ErrorKind::configuration, "the toolchain " + target.toolchain_name + " has no layout '" +
-                                                request_.layout + "'" +
-                                                suggest(request_.layout, {layouts.begin(), layouts.end()}));
+      throw Error(ErrorKind::configuration,
+                  "the toolchain " + target.toolchain_name + " has no layout '" + request_.layout + "'" +
+                      (layouts.empty() ? "; it has only the plain one, so leave --layout out"
+                                       : suggest(request_.layout, {layouts.begin(), layouts.end()})));
     }
     selection_.warnings.merge(targets_.check_profiles(soc.soc, target, project_.document()));
     selection_.targets.push_back(&target);
