@@ -43,7 +43,7 @@ def test_a_build_on_a_terminal_stores_what_a_piped_one_does(ws, compiler):
 
     def piped(**env):
         said = ws.kiln("build", "-j1", "--depfile", ws.root / "read.d", **env).stderr
-        messages = [line for line in said.splitlines() if not re.match(r"\[|kiln: ", line)]
+        messages = [line for line in said.splitlines() if not re.match(r"\[|kiln: |.* printed:$", line)]
         return messages, (ws.root / "read.d").read_text(), published(ws.out)
 
     expected = piped(KILN_CACHE_DIR=ws.root / "other")
