@@ -13,12 +13,23 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import Contender, compare, shown, warm_up
+from chart import draw
+from timing import Contender, Ratio, compare, shown, warm_up
 from workload import Workload
 
 BIN = Path(__file__).resolve().parents[1] / "build/bin"
 SHORT_ROUNDS = 101
 NOTHING_RAN = "0 jobs ran"
+# The bars of the chart, by case and contender.
+CHART = {
+    ("Cold, 32 keys, clang++", "kiln"): "A cold build, against Ninja",
+    ("Cold, 32 keys, clang++", "kiln with no prefix"): "The same with no shared prefix",
+    ("Cold, 32 keys, clang++", "kiln after an edit"): "After an edit of the code, against Ninja",
+    ("A comment that moves lines, 32 keys", "kiln"): "After a new comment line, against Ninja with ccache",
+    ("Outputs deleted, 32 keys", "kiln"): "With the outputs deleted, against Ninja with ccache",
+    ("One launcher hit", "kiln-ccache"): "One hit as a launcher, against ccache",
+    ("Nothing to do, 32 keys", "kiln"): "With nothing to do, against Ninja",
+}
 
 
 def remove(*folders: Path) -> None:
@@ -54,6 +65,7 @@ class Bench:
         self.scratch = scratch
         self.rounds = rounds
         self.jobs = f"-j{jobs}"
+        self.ratios: list[Ratio] = []
 
     def workload(self, compiler: str = "clang++", kernels: int = 1, keys: int = 32, headers: int = 300, empty: bool = False,
                  dtypes: tuple[str, ...] = ()) -> Workload:
@@ -88,20 +100,20 @@ class Bench:
         source = load.folder / "op0.cpp"
         edited.prepare = lambda: source.write_text(source.read_text().replace("uint32_t n) {", "uint32_t n) { ++*y;"))
         warm_up(edited)
-        compare(f"Cold, 32 keys, {compiler}", self.rounds, self.ninja_from_nothing(load), self.from_nothing(load, "kiln.yaml", "kiln"), edited)
+        self.ratios += compare(f"Cold, 32 keys, {compiler}", self.rounds, self.ninja_from_nothing(load), self.from_nothing(load, "kiln.yaml", "kiln"), edited)
 
     def cold_gcc(self) -> None:
         self.cold("g++")
 
     def no_prefix(self) -> None:
         load = self.workload()
-        compare("Cold, 32 keys, clang++", self.rounds, self.ninja_from_nothing(load), self.from_nothing(load, "plain.yaml", "kiln with no prefix"))
+        self.ratios += compare("Cold, 32 keys, clang++", self.rounds, self.ninja_from_nothing(load), self.from_nothing(load, "plain.yaml", "kiln with no prefix"))
 
     def twins(self) -> None:
         load = self.workload(keys=8, dtypes=("int8", "int16", "int32", "float32"))
         kiln = self.from_nothing(load, "plain.yaml", "kiln with no prefix")
         kiln.expect = "13 jobs ran"  # Eight compiles, the trial and four links.
-        compare("Cold, 8 keys by 4 twin dtypes", self.rounds, self.ninja_from_nothing(load), kiln)
+        self.ratios += compare("Cold, 8 keys by 4 twin dtypes", self.rounds, self.ninja_from_nothing(load), kiln)
 
     def watching(self) -> None:
         """Short rounds, since the difference is smaller than the machine's drift over a long one."""
@@ -112,7 +124,7 @@ class Bench:
         watched.env["KILN_REUSE"] = "off"
         watched.prepare = lambda: remove(load.folder / "kiln-out", *all_but_file_digests(Path(watched.env["KILN_CACHE_DIR"])))
         warm_up(watched)
-        compare("Cold, 2 keys", 7 * self.rounds, unwatched, watched)
+        self.ratios += compare("Cold, 2 keys", 7 * self.rounds, unwatched, watched)
 
     def comments(self) -> None:
         load = self.workload()
@@ -127,13 +139,13 @@ class Bench:
 
         kiln.prepare = ninja.prepare = lambda: edit(1)
         warm_up(kiln, kiln, ninja)
-        compare("A comment changed in place, 32 keys", 2 * self.rounds, ninja, kiln)
+        self.ratios += compare("A comment changed in place, 32 keys", 2 * self.rounds, ninja, kiln)
         kiln.prepare = ninja.prepare = lambda: edit(next(edits))
-        compare("A comment that moves lines, 32 keys", self.rounds, ninja, kiln)
+        self.ratios += compare("A comment that moves lines, 32 keys", self.rounds, ninja, kiln)
 
     def one_key(self) -> None:
         load = self.workload(keys=1)
-        compare("Cold, 1 key", 3 * self.rounds, self.from_nothing(load, "plain.yaml", "kiln with no prefix"),
+        self.ratios += compare("Cold, 1 key", 3 * self.rounds, self.from_nothing(load, "plain.yaml", "kiln with no prefix"),
                 self.from_nothing(load, "kiln.yaml", "kiln"))
 
     def warm(self) -> None:
@@ -145,11 +157,11 @@ class Bench:
             warm_up(kiln, ninja)
             self.from_redis(load, url)
         del kiln.env["KILN_REMOTE_CACHE"], ninja.env["CCACHE_REMOTE_STORAGE"]
-        compare("Nothing to do, 32 keys", SHORT_ROUNDS, ninja, kiln)
+        self.ratios += compare("Nothing to do, 32 keys", SHORT_ROUNDS, ninja, kiln)
         ninja.expect = "[33/33]"
         ninja.prepare = lambda: remove(load.folder / "obj")
         kiln.prepare = lambda: remove(load.folder / "kiln-out")
-        compare("Outputs deleted, 32 keys", SHORT_ROUNDS // 5, ninja, kiln)
+        self.ratios += compare("Outputs deleted, 32 keys", SHORT_ROUNDS // 5, ninja, kiln)
 
     def from_redis(self, first: Workload, url: str) -> None:
         load = Workload(shutil.copytree(first.folder, self.scratch / "second", ignore=shutil.ignore_patterns("obj", "kiln-out")))
@@ -161,7 +173,7 @@ class Bench:
         kiln.prepare = lambda: remove(load.folder / "kiln-out", *all_but_file_digests(cache))
         ninja.prepare = lambda: remove(load.folder / "obj")
         warm_up(kiln, ninja)
-        compare("Second checkout from Redis, 32 keys", SHORT_ROUNDS // 5, ninja, kiln)
+        self.ratios += compare("Second checkout from Redis, 32 keys", SHORT_ROUNDS // 5, ninja, kiln)
 
     def launcher(self) -> None:
         load = self.workload()
@@ -171,7 +183,7 @@ class Bench:
         launchers = [Contender(Path(program).name, [program, *line], load.folder, env) for program in ("ccache", str(BIN / "kiln-ccache"), "sccache")]
         try:
             warm_up(*launchers, *launchers)
-            compare("One launcher hit", SHORT_ROUNDS, *launchers)
+            self.ratios += compare("One launcher hit", SHORT_ROUNDS, *launchers)
         finally:
             subprocess.run(["sccache", "--stop-server"], env={**os.environ, **env}, stdout=subprocess.DEVNULL, check=False)
 
@@ -192,7 +204,7 @@ class Bench:
             if kernels == 100:
                 ninja = self.ninja(load, expect="no work to do")
                 warm_up(ninja)
-                compare("Nothing to do, 3200 jobs", SHORT_ROUNDS // 5, ninja, kiln)
+                self.ratios += compare("Nothing to do, 3200 jobs", SHORT_ROUNDS // 5, ninja, kiln)
 
 
 def main() -> None:
@@ -201,12 +213,20 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=cases, help=f"any of {', '.join(cases)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3, help="of the cold builds")
     parser.add_argument("-j", "--jobs", type=int, default=2)
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the headline ratios as SVG")
     arguments = parser.parse_args()
     if unknown := set(arguments.cases) - set(cases):
         parser.error(f"unknown case {unknown.pop()}")
+    measured = {}
     for case in arguments.cases:
         with tempfile.TemporaryDirectory() as scratch:
-            getattr(Bench(Path(scratch), arguments.rounds, arguments.jobs), case)()
+            bench = Bench(Path(scratch), arguments.rounds, arguments.jobs)
+            getattr(bench, case)()
+            measured.update({(ratio.case, ratio.contender): ratio for ratio in bench.ratios})
+    if arguments.chart:
+        if not CHART.keys() <= measured.keys():
+            parser.error("the chart needs the cases warm, launcher, cold, no_prefix and comments")
+        draw({label: measured[key] for key, label in CHART.items()}, arguments.chart)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,13 @@ class Contender:
         return int(result.stderr.splitlines()[-1]) / 1024
 
 
+@dataclass
+class Ratio:
+    case: str
+    contender: str
+    median: float
+
+
 def warm_up(*contenders: Contender) -> None:
     for contender in contenders:
         contender.run(check=False)
@@ -45,15 +52,18 @@ def shown(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
 
 
-def compare(case: str, rounds: int, peer: Contender, *others: Contender) -> None:
-    """Prints the median, over the rounds, of each contender's time divided by the peer's."""
+def compare(case: str, rounds: int, peer: Contender, *others: Contender) -> list[Ratio]:
+    """Prints and returns the median, over the rounds, of each contender's time divided by the peer's."""
     everyone = [peer, *others]
     times: dict[str, list[float]] = {contender.name: [] for contender in everyone}
     for number in range(rounds):
         for contender in everyone if number % 2 == 0 else everyone[::-1]:
             times[contender.name].append(contender.run())
+    results = []
     for contender in others:
         ratios = [own / theirs for own, theirs in zip(times[contender.name], times[peer.name])]
         print(f"{case}: {contender.name} {shown(statistics.median(times[contender.name]))}, "
               f"{peer.name} {shown(statistics.median(times[peer.name]))}: {statistics.median(ratios):.3f} "
               f"({min(ratios):.2f} to {max(ratios):.2f}, {rounds} rounds)", flush=True)
+        results.append(Ratio(case, contender.name, statistics.median(ratios)))
+    return results

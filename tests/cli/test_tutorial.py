@@ -43,3 +43,7 @@ def test_the_first_part_needs_no_toolkit(ws):
 def test_the_whole_page_with_the_stand_in_toolkit(ws, toolkit):
     assert any("--layout opp" in command for command in follow(ws, "".join(parts())))
     assert toolkit.compiles()
+
+
+def test_the_readme_shows_a_real_build(ws):
+    assert "kiln build" in follow(ws, (REPO / "README.md").read_text())
