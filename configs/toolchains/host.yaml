@@ -17,3 +17,10 @@ flags:
     - add: ["-Wl,-Bsymbolic"]
     # The linker then names an undefined symbol and its user. A sanitizer's come from the program.
     - {add: ["-Wl,-z,defs"], unless: {option: -fsanitize=*}}
+retry:
+  - name: defined-twice
+    kind: link
+    match: [multiple definition, duplicate symbol]
+    hint: >-
+      the source is compiled once for each tiling key, and only its entry is renamed; check 'entry', whose default is
+      the source's name, and make other functions and variables static or inline

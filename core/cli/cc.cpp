@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 
 #include "cache/statistics.h"
@@ -36,25 +37,33 @@ int run_cache_command(std::string_view name, const Cancellation& cancellation) {
 }
 
 /// Build scripts ask these of a program named ccache.
-int answer(const std::string& option, const Cancellation& cancellation) {
-  if (option == "-s" || option == "-sv" || option == "--show-stats")
-    return run_cache_command("stats", cancellation);
-  if (option == "-c" || option == "--cleanup") return run_cache_command("trim", cancellation);
-  if (option == "-C" || option == "--clear") return run_cache_command("clear", cancellation);
-  if (option == "-z" || option == "--zero-stats") {
+constexpr std::pair<std::string_view, std::string_view> kOwnOptions[] = {
+    {"-s", "--show-stats"}, {"-sv", "--show-stats"}, {"-c", "--cleanup"}, {"-C", "--clear"},
+    {"-z", "--zero-stats"}, {"-V", "--version"},     {"-h", "--help"}};
+
+std::string_view long_form_of(const std::string& word) {
+  std::vector<std::string_view> known;
+  for (const auto& [short_form, long_form] : kOwnOptions) {
+    if (word == short_form || word == long_form) return long_form;
+    known.push_back(long_form);
+  }
+  const std::string near = starts_with(word, "--") ? suggest_option(word, known) : "";
+  throw Error(ErrorKind::configuration,
+              "expected a compiler, found '" + word + "'" +
+                  (near.empty() ? "; name the compiler first, as in 'kiln cc g++ -c a.cpp'" : near) +
+                  "\nnote: the launcher takes its settings from KILN_ variables, and 'kiln cc --help' lists "
+                  "its options");
+}
+
+int answer(std::string_view option, const Cancellation& cancellation) {
+  if (option == "--show-stats") return run_cache_command("stats", cancellation);
+  if (option == "--cleanup") return run_cache_command("trim", cancellation);
+  if (option == "--clear") return run_cache_command("clear", cancellation);
+  if (option == "--zero-stats") {
     if (const std::unique_ptr<Store> store = open_store(Options(), {}))
       update_statistics(*store, [](Statistics& statistics) { statistics = {statistics.size}; });
-  } else if (option == "-V" || option == "--version") {
-    print("kiln " KILN_VERSION "\n");
-  } else if (option == "-h" || option == "--help") {
-    print(cc_command().own_help());
   } else {
-    const std::string near = suggest_option(
-        option, {"--show-stats", "--cleanup", "--clear", "--zero-stats", "--version", "--help"});
-    throw Error(ErrorKind::configuration,
-                "expected a compiler, found '" + option + "'" + near +
-                    "\nnote: the launcher takes its settings from KILN_ variables, and "
-                    "'kiln cc --help' lists its options");
+    print(option == "--version" ? "kiln " KILN_VERSION "\n" : cc_command().own_help());
   }
   return kDone;
 }
@@ -65,7 +74,10 @@ int run_launcher(const std::vector<std::string>& words, const Cancellation& canc
     return kBadUsage;
   }
   if (!starts_with(words[0], "-")) return launch(words, Environment::current(), cancellation);
-  for (const std::string& option : words) {
+  // All are checked first: with the compiler left out, its -C would clear the cache.
+  std::vector<std::string_view> options(words.size());
+  std::transform(words.begin(), words.end(), options.begin(), long_form_of);
+  for (const std::string_view option : options) {
     if (const int status = answer(option, cancellation); status != kDone) return status;
   }
   return kDone;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kiln/cancellation.h"
+#include "kiln/environment.h"
 
 namespace kiln::cli {
 
@@ -86,5 +87,7 @@ std::optional<int> run_as_wrap(int argc, char** argv, const Cancellation& cancel
 std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation);
 /// The same for `kiln opc`, or kiln under the name of that tool.
 std::optional<int> run_as_opc(int argc, char** argv, const Cancellation& cancellation);
+/// Throws a configuration Error if KILN_OPC holds no mode.
+void check_opc_mode(const Environment& environment);
 
 }  // namespace kiln::cli

@@ -58,6 +58,11 @@ std::string suggest_option(std::string_view word, const std::vector<std::string_
 }
 
 Error unknown_command(const CommandPath& path, const std::string& word) {
+  if (path.size() == 1 && word == "clean") {
+    return {ErrorKind::configuration,
+            "unknown command 'clean'; remove the output folder, kiln-out, or empty the cache with 'kiln "
+            "cache clear'"};
+  }
   std::vector<std::string_view> names;
   for (const Command& command : path.back()->subcommands) names.emplace_back(command.name);
   std::vector<std::string> meant =
@@ -76,6 +81,9 @@ Error unknown_option(const CommandPath& path, const std::string& word) {
       commands_where({path[0]}, [&](const Command& command) { return takes(command, flag); });
   std::string advice =
       owners.empty() ? suggest_option(flag, path.back()->flags()) : "; it goes after " + join(owners, " or ");
+  const bool is_for_a_compiler =
+      flag.size() > 1 && contains("OgWIf", flag.substr(1, 1)) && takes(*path.back(), "-D");
+  if (owners.empty() && is_for_a_compiler) advice = "; a compiler's flags go under 'options' in kiln.yaml";
   if (advice.empty()) advice = see_help(path);
   return {ErrorKind::configuration, "'" + spelling_of(path) + "' has no option '" + flag + "'" + advice};
 }

@@ -33,6 +33,7 @@ int show_wrap_usage(const Cancellation& /*cancellation*/) {
 
 ProcessResult run_wrapped(const std::vector<std::string>& argv) {
   const Environment outer = Environment::current();
+  check_opc_mode(outer);
   Environment environment = outer;
   const Takeover takeover = Takeover::load(environment);
   const TemporaryFolder scratch(temporary_root(environment), "kiln-wrap-");
@@ -44,7 +45,8 @@ ProcessResult run_wrapped(const std::vector<std::string>& argv) {
     const bool is_there = contains(argv[0], "/") && exists(argv[0]);
     const std::string advice = contains(argv[0], "=")   ? "; set variables before 'kiln wrap'"
                                : contains(argv[0], " ") ? "; give each word of the command as an argument"
-                                                        : "";
+                               : is_file(argv[0]) ? "; for the one in this folder, write './" + argv[0] + "'"
+                                                  : "";
     print_error(Error(ErrorKind::configuration, is_there ? "'" + argv[0] + "' is not executable"
                                                          : "cannot find '" + argv[0] + "'" + advice));
     return {is_there ? kCannotRun : kNotFound};

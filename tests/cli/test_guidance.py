@@ -105,12 +105,30 @@ def test_each_command_has_help_with_an_example_that_uses_real_options(ws):
     ("plan host", "did you mean '--soc host'?"),
     ("build ./k.cpp", "did you mean '--kernel K'?"),
     ("explain other.asc", "list it in a kiln.yaml"),
+    ("build -O3", "go under 'options'"),
+    ("clean", "'kiln cache clear'"),
+    ("cc -c k.cpp", "name the compiler first"),
     ("build --layout opp", "leave --layout out"),
 ])
 def test_a_slip_gets_advice(ws, line, advice):
     one_kernel(ws)
     result = ws.kiln(*line.split(), status=2)
     assert advice in result.stderr and result.stdout == ""
+
+
+def test_a_launcher_line_without_its_compiler_leaves_the_cache_alone(ws):
+    one_kernel(ws)
+    ws.kiln("build")
+    ws.kiln("cc", "-C", "k.cpp", status=2)
+    assert "0 jobs ran" in ws.kiln("build").stderr
+
+
+def test_a_wrong_variable_or_entry_is_named(ws):
+    assert "did you mean 'compare'" in ws.kiln("wrap", "touch", "ran", status=2, KILN_OPC="comapre").stderr
+    assert not (ws.dir / "ran").exists()
+    one_kernel(ws, tiling_keys=[1, 2], entry="other")
+    assert "chip, which does not exist" in ws.kiln("build", "--soc", "tiny", status=2, KILN_PROFILE_PATH="chip").stderr
+    assert "check 'entry'" in ws.kiln("build", status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["nonesuch", "storage-fil", "storage-file", "gnu", "npu-smi"])

@@ -199,6 +199,10 @@ class StandIn {
 
 }  // namespace
 
+void check_mode(const std::string& variable, const Environment& environment) {
+  mode_from(environment, variable);
+}
+
 int stand_in_for(const ReplacedTool& tool, const std::vector<std::string>& arguments, Environment environment,
                  const Cancellation& cancellation) {
   const Options options = options_for(std::move(environment));

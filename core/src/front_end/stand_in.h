@@ -15,6 +15,9 @@ struct ReplacedTool {
   std::string mode_variable;       ///< Holds "kiln", "compare" or "vendor".
 };
 
+/// Throws a configuration Error if `variable` holds no mode.
+void check_mode(const std::string& variable, const Environment& environment);
+
 /// Answers one call of `tool`, or hands it to the vendor's own. Returns the exit status, or throws Error.
 int stand_in_for(const ReplacedTool& tool, const std::vector<std::string>& arguments, Environment environment,
                  const Cancellation& cancellation);

@@ -102,7 +102,9 @@ Unit unit_of(const JitOrder& order, const Roots& roots) {
   for (const std::string& library : libraries) add_library(library, unit);
 
   if (!order.source.empty() && !is_file(roots.absolute(unit.source)))
-    throw Error(ErrorKind::configuration, "there is no file " + roots.absolute(unit.source));
+    throw Error(ErrorKind::configuration, order.source.find_first_of("{;\n") != npos
+                                              ? "'source' names a file; give code as 'source_text'"
+                                              : "there is no file " + roots.absolute(unit.source));
   return unit;
 }
 

@@ -51,6 +51,8 @@ class SocCatalog {
   bool is_shipped(const Value& document) const;
 
   ParsedDocuments& parsed() { return parsed_; }
+  /// Where profiles are looked for.
+  const std::vector<std::string>& folders() const { return folders_; }
 
  private:
   const Value& profile_at(const std::string& file);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/filesystem.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -53,7 +54,8 @@ std::vector<SocMatch> find_all(const std::vector<Soc>& socs, std::initializer_li
   return found;
 }
 
-[[noreturn]] void fail_unknown(const Value& value, const Spelling& spelling, const std::vector<Soc>& socs) {
+[[noreturn]] void fail_unknown(const Value& value, const Spelling& spelling, const std::vector<Soc>& socs,
+                               const std::vector<std::string>& folders) {
   // The names that share the longest start with it are its likely siblings.
   constexpr std::size_t kLeastShared = 3;
   constexpr std::size_t kMostShown = 8;
@@ -76,7 +78,11 @@ std::vector<SocMatch> find_all(const std::vector<Soc>& socs, std::initializer_li
   }
   const std::string hint = near.empty() ? suggest(value.text(), {families.begin(), families.end()})
                                         : "; did you mean " + join(near, ", ") + "?";
-  value.fail("unknown SoC '" + value.text() + "'" + hint +
+  std::string missing;
+  for (const std::string& folder : folders) {
+    if (!exists(folder)) missing += "\nnote: KILN_PROFILE_PATH names " + folder + ", which does not exist";
+  }
+  value.fail("unknown SoC '" + value.text() + "'" + hint + missing +
              "\nnote: 'kiln socs' lists them all; a short profile on KILN_PROFILE_PATH adds a new one");
 }
 
@@ -102,7 +108,7 @@ SocMatch resolve_soc(SocCatalog& catalog, const Value& value, NameSource source)
                "; choose from " + join(refusal["candidates"].texts(), ", "));
   }
   if (found.empty()) found = find_all(socs, {"parts", "aliases"}, fits);
-  if (found.empty()) fail_unknown(value, spelling, socs);
+  if (found.empty()) fail_unknown(value, spelling, socs, catalog.folders());
   if (found.size() == 1) return std::move(found[0]);
 
   std::vector<std::string> candidates(found.size());

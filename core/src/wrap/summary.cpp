@@ -87,7 +87,7 @@ std::vector<std::string> summarise(Calls calls, const std::vector<std::string>& 
             (build_failed
                  ? ""
                  : ". Either nothing had to be compiled, or the build was configured without 'kiln wrap' or "
-                   "names a launcher of its own")};
+                   "names a launcher of its own. A build without CMake needs CXX=\"kiln cc g++\"")};
   }
   std::vector<std::string> lines = {totals(calls)};
   add_reasons(lines, calls);

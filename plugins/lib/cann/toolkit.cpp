@@ -83,8 +83,8 @@ Toolkit Toolkit::find(const Environment& environment) {
   }
   throw Error(
       ErrorKind::toolchain,
-      "no CANN toolkit was found through ASCEND_HOME_PATH, on PATH or below /usr/local/Ascend; source "
-      "the toolkit's set_env.sh, or build for the SoC 'host', which needs none");
+      "no CANN toolkit was found through ASCEND_HOME_PATH, on PATH or below /usr/local/Ascend; install "
+      "Huawei's toolkit and source its set_env.sh. The SoC 'host' needs none, but builds only plain C++");
 }
 
 std::optional<Toolkit> Toolkit::around(const std::string& path) {
