@@ -85,7 +85,8 @@ def python():
     processes = []
 
     def start(script):
-        preamble = ("import ctypes, kiln, os, signal, sys, time\njit = kiln.Jit()\n"
+        # The alarm ends a script that hangs, so that the test which reads from it fails.
+        preamble = ("import ctypes, kiln, os, signal, sys, time\nsignal.alarm(600)\njit = kiln.Jit()\n"
                     "held = dict(source_text='extern \"C\" int f() { return 7; }', soc='host', defines={'HOLD': 1})\n")
         pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         processes.append(subprocess.Popen([sys.executable, "-uc", preamble + script], text=True, **pipes))

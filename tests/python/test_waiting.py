@@ -66,7 +66,14 @@ def test_an_awaited_request_goes_first_in_every_step(compiler, awaited, load):
 def test_ctrl_c_interrupts_a_wait_and_ends_its_compiler(python, compiler, wait):
     Path("k.cpp").write_text('extern "C" void K() {}')
     Path("kiln.yaml").write_text("socs: [host]\nkernels: [{name: K, source: k.cpp, defines: [HOLD]}]")
-    process = python(f"try:\n  {wait}\nexcept KeyboardInterrupt:\n  print('interrupted')\n  input()")
+    process = python(f"""
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
+try:
+    {wait}
+except KeyboardInterrupt:
+    print('interrupted')
+    input()
+""")
     compiler.wait_until_held()
     process.send_signal(signal.SIGINT)
     assert process.stdout.readline() == "interrupted\n"
