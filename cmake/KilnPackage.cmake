@@ -45,12 +45,18 @@ install(FILES ${package_build_dir}/kiln-config.cmake ${package_build_dir}/kiln-c
 install(TARGETS ${shipped_plugins} LIBRARY DESTINATION lib/kiln)
 install(DIRECTORY core/include/ DESTINATION include)
 install(DIRECTORY configs/ schemas DESTINATION share/kiln)
-# The manual has the shape of the repository, so that its links hold.
+# Scripts rely on the pages being directly in share/doc/kiln, so the links into and out of docs/ are shortened.
 install(FILES README.md LICENSE DESTINATION share/doc/kiln)
-install(DIRECTORY docs examples DESTINATION share/doc/kiln
+install(DIRECTORY docs/ examples DESTINATION share/doc/kiln
   PATTERN kiln-out EXCLUDE PATTERN build EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(CODE [[
   set(manual "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/share/doc/kiln")
+  file(GLOB pages "${manual}/*.md")
+  foreach(page IN LISTS pages)
+    file(READ "${page}" text)
+    string(REGEX REPLACE "]\\((docs|\\.\\.)/" "](" text "${text}")
+    file(WRITE "${page}" "${text}")
+  endforeach()
   file(CREATE_LINK ../../kiln "${manual}/configs" SYMBOLIC)
   file(CREATE_LINK ../../kiln/schemas "${manual}/schemas" SYMBOLIC)
 ]])

@@ -38,7 +38,7 @@ int print_manual(const Cancellation& /*cancellation*/) {
   for (const Command& command : root.subcommands) print(section_for(command, "kiln"));
   print(
       ".SH EXIT STATUS\n0 if done, 1 if a build or a check failed, 2 for bad usage or configuration.\n"
-      ".SH SEE ALSO\nThe manual in share/doc/kiln/docs of kiln's install. Start with tutorial.md; "
+      ".SH SEE ALSO\nThe manual in share/doc/kiln of kiln's install. Start with tutorial.md; "
       "cli.md lists the KILN_ variables.\n");
   return kDone;
 }

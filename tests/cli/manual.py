@@ -7,7 +7,7 @@ FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 
 
 def pages(top):
-    return [top / "README.md", *sorted(top.glob("docs/**/*.md")), *sorted(top.glob("examples/**/*.md"))]
+    return [page for pattern in ("*.md", "docs/**/*.md", "examples/**/*.md") for page in sorted(top.glob(pattern))]
 
 
 def anchors(page):

@@ -28,8 +28,9 @@ def check_main_job(ws, kiln):
 
 def check_manual(ws, prefix):
     manual = prefix / "share/doc/kiln"
-    assert (manual / "README.md").read_text() == (REPO / "README.md").read_text()
-    assert (manual / "docs/tutorial.md").exists() and dead_links(manual) == []
+    assert (manual / "README.md").read_text() == (REPO / "README.md").read_text().replace("](docs/", "](")
+    assert (manual / "profiles.md").read_text() == (REPO / "docs/profiles.md").read_text()
+    assert dead_links(manual) == []
     assert [path for path in prefix.rglob("*") if not path.exists()] == []
     ws.run(prefix / "bin/kiln", "build", manual / "examples/activations")
     ws.run(prefix / "bin/kiln", "new", "fresh")
