@@ -40,6 +40,17 @@ def test_a_header_appears_for_a_test_that_a_macro_makes(ws, compiler):
 
 
 @COMPILERS
+@pytest.mark.parametrize("link", ["first", "first/a.h"])
+def test_a_dangling_link_becomes_a_loop(ws, compiler, link):
+    ws.write("last/a.h", "int a;\n")
+    ws.write("x.c", "#include <a.h>\n")
+    for target in ("nowhere", os.path.basename(link), "nowhere"):
+        relink(ws.dir / link, target)
+        assert equals_plain(ws, compiler, "-Ifirst", "-Ilast", "-c", "x.c")
+    assert counts(ws)["hits"] == 1
+
+
+@COMPILERS
 @pytest.mark.parametrize("flag", ["-I", "-isystem"])
 def test_an_sdks_latest_link_moves(ws, compiler, flag):
     for version in (1, 2):

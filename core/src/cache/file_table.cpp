@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <cerrno>
 #include <ctime>
 #include <thread>
 
@@ -107,6 +108,8 @@ void FileTable::examine(int folder, const char* name, Known& known) {
                status.st_size};
     }
   }
+  if (state.kind == FileKind::absent && errno != ENOENT && errno != ENOTDIR)
+    state.kind = FileKind::unreachable;
   if (known.state) {
     // Renaming a folder swaps a file without touching its times.
     state.changed = std::max(

@@ -19,7 +19,9 @@ using FileTime = std::int64_t;
 /// of any change from now on. Waits, at most one clock tick, until there is one.
 FileTime file_time_after(std::chrono::system_clock::time_point instant);
 
-enum class FileKind : std::uint8_t { absent, file, program, folder, other };
+/// A path is unreachable behind a loop of links or a forbidden folder. A compiler may stop there, where it
+/// would search on past an absent one.
+enum class FileKind : std::uint8_t { absent, file, program, folder, other, unreachable };
 
 FileKind kind_of(mode_t mode);
 
@@ -36,6 +38,7 @@ struct FileState {
   std::int64_t size = 0;
 
   bool is_file() const { return kind == FileKind::file || kind == FileKind::program; }
+  bool exists() const { return kind != FileKind::absent && kind != FileKind::unreachable; }
 };
 
 /// Adds a name to the digest of a folder's names, or takes it out. The order of the names does not count.

@@ -36,7 +36,7 @@ Change look_at_each(const std::vector<Item>& items, const Disk& disk, Depth dept
 class Aliases {
  public:
   void add(const FileState& state) {
-    if (state.kind != FileKind::absent) files_.emplace_back(state.device, state.inode, files_.size());
+    if (state.exists()) files_.emplace_back(state.device, state.inode, files_.size());
   }
 
   Digest digest(const std::vector<Path>& twins, const Disk& disk) {
@@ -121,7 +121,7 @@ Digest Disk::listing(const Path& folder, const std::vector<std::string>& own_nam
   Digest digest = look(folder).digest;
   for (const std::string& name : own_names) {
     const FileState own = look({folder.root, join_path(folder.name, name)}, Depth::status);
-    if (own.kind != FileKind::absent || own.is_link) remove_name(digest, name);
+    if (own.exists() || own.is_link) remove_name(digest, name);
   }
   return digest;
 }
@@ -200,6 +200,8 @@ std::optional<std::string> first_change(const Footprint& footprint, const Disk& 
       [&](const Footprint::Probe& probe, const FileState& now) -> Change {
         aliases.add(now);
         if (now.kind == probe.kind) return std::nullopt;
+        if (now.kind == FileKind::unreachable)
+          return disk.roots.spell(probe.path) + " can no longer be looked up";
         if (probe.kind == FileKind::absent)
           return what_appeared(probe.path, footprint, disk) + " appeared where the tool looks for it";
         return disk.roots.spell(probe.path) +

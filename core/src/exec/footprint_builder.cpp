@@ -138,6 +138,7 @@ void FootprintBuilder::add_probe(const Path& path, const WatchEvent& seen) {
 
 /// One missing folder stands for all that was looked for in it.
 void FootprintBuilder::add_absence(Path path) {
+  if (kind_now(path) == FileKind::unreachable) return note(probes_, path, FileKind::unreachable);
   if (kind_now(path) != FileKind::absent) throw_changed(path);
   for (Path folder = path;; path = folder) {
     folder.name = std::string(parent_of(folder.name));
