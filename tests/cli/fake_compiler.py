@@ -56,9 +56,11 @@ def is_compile(argv):
 
 
 def is_running(pid):
+    """False from the moment the kernel starts to take the process down, when it can do nothing more."""
+    exiting = 0x4  # PF_EXITING, which a zombie has too.
     try:
         with open(f"/proc/{pid}/stat") as stat:
-            return stat.read().rsplit(")", 1)[1].split()[0] != "Z"
+            return not int(stat.read().rsplit(")", 1)[1].split()[6]) & exiting
     except OSError:
         return False
 

@@ -145,11 +145,17 @@ bool pump(std::array<Capture, 2>& streams, std::chrono::milliseconds patience) {
   return true;
 }
 
-void end_group(pid_t pid) {
-  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(2);
+bool any_is_open(const std::array<Capture, 2>& streams) { return streams[0].fd() >= 0 || streams[1].fd() >= 0; }
+
+void end_group(pid_t pid, std::array<Capture, 2>& streams) {
+  Clock::time_point deadline = Clock::now() + std::chrono::seconds(2);
   ::kill(-pid, SIGTERM);
   while (!has_exited(pid) && Clock::now() < deadline) std::this_thread::sleep_for(kPollInterval);
   ::kill(-pid, SIGKILL);
+  // Until it dies, a child of the tool can still create a file that we are about to remove. Only the tool
+  // can be waited for, but the streams close with the last of its children, unless a daemon holds them.
+  deadline = Clock::now() + std::chrono::seconds(2);
+  while (any_is_open(streams) && Clock::now() < deadline) pump(streams, kPollInterval);
 }
 
 void reap(pid_t pid, ProcessResult& result) {
@@ -200,10 +206,10 @@ ProcessResult run_process(const Command& command, const Environment& environment
   while (!has_exited(pid)) {
     result.timed_out = Clock::now() - started > command.time_limit;
     if (result.timed_out || cancellation.requested()) {
-      end_group(pid);
+      end_group(pid, streams);
       break;
     }
-    if (streams[0].fd() >= 0 || streams[1].fd() >= 0) {
+    if (any_is_open(streams)) {
       pump(streams, kPollInterval);
     } else {
       std::this_thread::sleep_for(nap);
