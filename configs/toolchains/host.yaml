@@ -22,5 +22,5 @@ retry:
     kind: link
     match: [multiple definition, duplicate symbol]
     hint: >-
-      the source is compiled once for each tiling key, and only its entry is renamed; check 'entry', whose default is
-      the source's name, and make other functions and variables static or inline
+      a source with several tiling keys is compiled once for each, and only its entry is renamed; if that is the cause,
+      check 'entry', whose default is the source's name, and make other functions and variables static or inline

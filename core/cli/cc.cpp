@@ -36,36 +36,45 @@ int run_cache_command(std::string_view name, const Cancellation& cancellation) {
   return kBadUsage;
 }
 
-/// Build scripts ask these of a program named ccache.
-constexpr std::pair<std::string_view, std::string_view> kOwnOptions[] = {
-    {"-s", "--show-stats"}, {"-sv", "--show-stats"}, {"-c", "--cleanup"}, {"-C", "--clear"},
-    {"-z", "--zero-stats"}, {"-V", "--version"},     {"-h", "--help"}};
+int zero_statistics(const Cancellation& /*cancellation*/) {
+  if (const std::unique_ptr<Store> store = open_store(Options(), {}))
+    update_statistics(*store, [](Statistics& statistics) { statistics = {statistics.size}; });
+  return kDone;
+}
 
-std::string_view long_form_of(const std::string& word) {
+int answer_with(const std::string& text) {
+  print(text);
+  return kDone;
+}
+
+struct OwnOption {
+  std::string_view short_form;
+  std::string_view long_form;
+  int (*answer)(const Cancellation&);
+};
+
+/// Build scripts ask these of a program named ccache.
+constexpr OwnOption kOwnOptions[] = {
+    {"-s", "--show-stats", [](const Cancellation& stop) { return run_cache_command("stats", stop); }},
+    {"-c", "--cleanup", [](const Cancellation& stop) { return run_cache_command("trim", stop); }},
+    {"-C", "--clear", [](const Cancellation& stop) { return run_cache_command("clear", stop); }},
+    {"-z", "--zero-stats", zero_statistics},
+    {"-V", "--version", [](const Cancellation&) { return answer_with("kiln " KILN_VERSION "\n"); }},
+    {"-h", "--help", [](const Cancellation&) { return answer_with(cc_command().own_help()); }}};
+
+OwnOption own_option(std::string_view word) {
+  if (word == "-sv") word = "-s";  // kiln has no more to show.
   std::vector<std::string_view> known;
-  for (const auto& [short_form, long_form] : kOwnOptions) {
-    if (word == short_form || word == long_form) return long_form;
-    known.push_back(long_form);
+  for (const OwnOption& option : kOwnOptions) {
+    if (word == option.short_form || word == option.long_form) return option;
+    known.push_back(option.long_form);
   }
   const std::string near = starts_with(word, "--") ? suggest_option(word, known) : "";
   throw Error(ErrorKind::configuration,
-              "expected a compiler, found '" + word + "'" +
+              "expected a compiler, found '" + std::string(word) + "'" +
                   (near.empty() ? "; name the compiler first, as in 'kiln cc g++ -c a.cpp'" : near) +
                   "\nnote: the launcher takes its settings from KILN_ variables, and 'kiln cc --help' lists "
                   "its options");
-}
-
-int answer(std::string_view option, const Cancellation& cancellation) {
-  if (option == "--show-stats") return run_cache_command("stats", cancellation);
-  if (option == "--cleanup") return run_cache_command("trim", cancellation);
-  if (option == "--clear") return run_cache_command("clear", cancellation);
-  if (option == "--zero-stats") {
-    if (const std::unique_ptr<Store> store = open_store(Options(), {}))
-      update_statistics(*store, [](Statistics& statistics) { statistics = {statistics.size}; });
-  } else {
-    print(option == "--version" ? "kiln " KILN_VERSION "\n" : cc_command().own_help());
-  }
-  return kDone;
 }
 
 int run_launcher(const std::vector<std::string>& words, const Cancellation& cancellation) {
@@ -75,10 +84,10 @@ int run_launcher(const std::vector<std::string>& words, const Cancellation& canc
   }
   if (!starts_with(words[0], "-")) return launch(words, Environment::current(), cancellation);
   // All are checked first: with the compiler left out, its -C would clear the cache.
-  std::vector<std::string_view> options(words.size());
-  std::transform(words.begin(), words.end(), options.begin(), long_form_of);
-  for (const std::string_view option : options) {
-    if (const int status = answer(option, cancellation); status != kDone) return status;
+  std::vector<OwnOption> options(words.size());
+  std::transform(words.begin(), words.end(), options.begin(), own_option);
+  for (const OwnOption& option : options) {
+    if (const int status = option.answer(cancellation); status != kDone) return status;
   }
   return kDone;
 }

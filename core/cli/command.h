@@ -30,6 +30,10 @@ struct Option {
   bool is_named() const { return names[0] == '-'; }
   /// Whether commas separate several values. In any other, such as a macro, they are text.
   bool takes_a_list() const { return is_named() && (takes == Names::socs || takes == Names::kernels); }
+  /// Whether it takes one, and the command line has given it a value.
+  bool holds_a_list() const {
+    return takes_a_list() && !std::get<std::vector<std::string>*>(target)->empty();
+  }
   /// The help, and the choices.
   std::string explanation() const;
 };
@@ -87,7 +91,6 @@ std::optional<int> run_as_wrap(int argc, char** argv, const Cancellation& cancel
 std::optional<int> run_as_launcher(int argc, char** argv, const Cancellation& cancellation);
 /// The same for `kiln opc`, or kiln under the name of that tool.
 std::optional<int> run_as_opc(int argc, char** argv, const Cancellation& cancellation);
-/// Throws a configuration Error if KILN_OPC holds no mode.
-void check_opc_mode(const Environment& environment);
+inline constexpr const char* kOpcModeVariable = "KILN_OPC";
 
 }  // namespace kiln::cli

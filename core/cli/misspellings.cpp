@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kiln/value.h"
+#include "kiln/session.h"
 #include "support/text.h"
 
 namespace kiln::cli {
@@ -33,6 +33,33 @@ bool takes(const Command& command, std::string_view flag) {
   const std::vector<std::string_view> flags = command.flags();
   return std::find(flags.begin(), flags.end(), flag) != flags.end();
 }
+
+/// Whether it is a compiler's flag, and not one of those that kiln itself gives.
+bool suits_a_kernel(std::string_view flag) {
+  constexpr gnu::Traits kUnsuited = gnu::kUnknown | gnu::kMakesNoObject | gnu::kNamesOutput;
+  return flag != "-c" && (gnu::look_up(gnu::Tool::driver, flag).traits & kUnsuited) == 0;
+}
+
+/// Each that a user may set. A test compares them with the manual.
+constexpr std::string_view kVariables[] = {"KILN_CACHE_DIR",
+                                           "KILN_CACHE_MAX_SIZE",
+                                           "KILN_CACHE_MODE",
+                                           "KILN_CACHE_SHARED",
+                                           "KILN_CALL_LOG",
+                                           "KILN_JOBS",
+                                           "KILN_LOG",
+                                           "KILN_MEMORY_BUDGET",
+                                           "KILN_OPC",
+                                           "KILN_PLUGIN_PATH",
+                                           "KILN_PROFILE_PATH",
+                                           "KILN_REMOTE_CACHE",
+                                           "KILN_REMOTE_CACHE_CA_FILE",
+                                           "KILN_REMOTE_CACHE_READ_ONLY",
+                                           "KILN_REMOTE_CACHE_TIMEOUT",
+                                           "KILN_REUSE",
+                                           "KILN_RUNNER",
+                                           "KILN_SLOTS_FILE",
+                                           "KILN_WATCH"};
 
 }  // namespace
 
@@ -81,20 +108,43 @@ Error unknown_option(const CommandPath& path, const std::string& word) {
       commands_where({path[0]}, [&](const Command& command) { return takes(command, flag); });
   std::string advice =
       owners.empty() ? suggest_option(flag, path.back()->flags()) : "; it goes after " + join(owners, " or ");
-  const bool is_for_a_compiler =
-      flag.size() > 1 && contains("OgWIf", flag.substr(1, 1)) && takes(*path.back(), "-D");
-  if (owners.empty() && is_for_a_compiler) advice = "; a compiler's flags go under 'options' in kiln.yaml";
+  if (owners.empty() && takes(*path.back(), "-D") && !takes(*path.back(), "-" + flag) && suits_a_kernel(flag))
+    advice = "; a compiler's flags go under 'options' in kiln.yaml";
   if (advice.empty()) advice = see_help(path);
   return {ErrorKind::configuration, "'" + spelling_of(path) + "' has no option '" + flag + "'" + advice};
 }
 
 Error unexpected_word(const CommandPath& path, const std::string& word) {
   const std::vector<Option>& options = path.back()->options;
-  const bool takes_lists = std::any_of(options.begin(), options.end(), std::mem_fn(&Option::takes_a_list));
-  return {ErrorKind::configuration,
-          "'" + spelling_of(path) + "' has no use for '" + word + "'" +
-              (takes_lists ? " (to give an option several names, put commas between them)" : "") +
-              see_help(path)};
+  const bool has_a_list = std::any_of(options.begin(), options.end(), std::mem_fn(&Option::holds_a_list));
+  std::string advice = !has_a_list && takes(*path.back(), "--soc") ? suggest_soc_option(word) : "";
+  if (advice.empty()) advice = (has_a_list ? kCommaAdvice : "") + see_help(path);
+  return {ErrorKind::configuration, "'" + spelling_of(path) + "' has no use for '" + word + "'" + advice};
+}
+
+std::string suggest_soc_option(const std::string& word) {
+  try {
+    if (!same_key(word, "auto")) Session().soc(word);
+    return "; did you mean '--soc " + word + "'?";
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+std::vector<std::string> misspelt_variables(const Environment& environment) {
+  constexpr std::string_view kStart = "KILN_";
+  std::vector<std::string> warnings;
+  for (const auto& [name, value] : environment.variables) {
+    if (!same_key(name.substr(0, kStart.size()), kStart) ||
+        std::find(std::begin(kVariables), std::end(kVariables), name) != std::end(kVariables))
+      continue;
+    // A name that is further off may be a plugin's, or the project's own.
+    for (const std::string_view known : kVariables) {
+      if (same_key(name, known) || is_slip_for(name, known))
+        warnings.push_back(name + " has no effect; did you mean " + std::string(known) + "?");
+    }
+  }
+  return warnings;
 }
 
 }  // namespace kiln::cli

@@ -6,7 +6,7 @@
 #include "cli/command.h"
 #include "kiln/error.h"
 
-// What to say about a word that has no place on the command line.
+// What to say about a word that has no place on the command line or in the environment.
 
 namespace kiln::cli {
 
@@ -24,5 +24,11 @@ Error unexpected_word(const CommandPath& path, const std::string& word);
 
 /// "; did you mean '--name'?" for the long option among `flags` that `word` is near, or starts. Else empty.
 std::string suggest_option(std::string_view word, const std::vector<std::string_view>& flags);
+/// "; did you mean '--soc WORD'?" if `word` names a SoC. Else empty.
+std::string suggest_soc_option(const std::string& word);
+inline constexpr const char* kCommaAdvice = " (to give an option several names, put commas between them)";
+
+/// A warning for each variable whose name is a slip for one of kiln's.
+std::vector<std::string> misspelt_variables(const Environment& environment);
 
 }  // namespace kiln::cli

@@ -8,7 +8,6 @@
 namespace kiln::cli {
 namespace {
 
-constexpr const char* kModeVariable = "KILN_OPC";
 constexpr const char* kOpcUsage =
     R"(Usage: kiln opc SCRIPT.py --main_func=NAME --input_param=FILE --soc_version=CHIP [OPTIONS]
 
@@ -22,7 +21,8 @@ vendor's tool on PATH.
 
 int run_opc(std::vector<std::string> names, const std::vector<std::string>& words,
             const Cancellation& cancellation) {
-  return stand_in_for({"opc", std::move(names), kModeVariable}, words, Environment::current(), cancellation);
+  return stand_in_for({"opc", std::move(names), kOpcModeVariable}, words, Environment::current(),
+                      cancellation);
 }
 
 int show_opc_usage(const Cancellation& /*cancellation*/) {
@@ -31,10 +31,6 @@ int show_opc_usage(const Cancellation& /*cancellation*/) {
 }
 
 }  // namespace
-
-void check_opc_mode(const Environment& environment) {
-  check_mode(kModeVariable, environment);
-}
 
 Command opc_command() {
   return {"opc",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kiln/session.h"
+#include "cli/misspellings.h"
 #include "support/file.h"
 #include "support/install.h"
 #include "support/text.h"
@@ -49,6 +49,8 @@ std::string advice_for_a_folder(const std::string& file) {
   const auto project = std::find_if(nearby.begin(), nearby.end(), [](const std::string& place) {
     return is_file(join_path(place, kProjectFile));
   });
+  if (const std::string other = join_path(parent_of(file), "kiln.yml"); is_file(other))
+    return "there is no kiln.yaml in " + folder + "; rename " + other + ", or give it as an argument";
   return "there is no kiln.yaml in " + folder + suggest_neighbour(file) +
          (project == nearby.end() ? "" : "\nnote: there is one in " + *project + "; give kiln that folder") +
          "\nnote: 'kiln new DIR' starts a project, and 'kiln init' drafts a kiln.yaml for existing kernels";
@@ -69,18 +71,9 @@ std::string suggest_kernel_option(const std::string& word) {
   return "";
 }
 
-std::string suggest_soc_option(const std::string& word) {
-  try {
-    if (!same_key(word, "auto")) Session().soc(word);
-    return "; did you mean '--soc " + word + "'?";
-  } catch (const Error&) {
-    return "";
-  }
-}
-
 }  // namespace
 
-Project load_project(const std::string& path) {
+Project load_project(const std::string& path, bool may_follow_a_list) {
   const std::string file = is_folder(path) ? join_path(path, kProjectFile) : path;
   if (!is_source_name(file) && (exists(file) || is_link(file))) return Project::load(path);
   if (name_of(file) == kProjectFile && is_folder(std::string(parent_of(absolute_path(file)))))
@@ -90,6 +83,7 @@ Project load_project(const std::string& path) {
     throw Error(ErrorKind::configuration, advice_for_a_source(file));
   if (advice.empty()) advice = suggest_soc_option(path);
   if (advice.empty()) advice = suggest_neighbour(path);
+  if (advice.empty() && may_follow_a_list) advice = kCommaAdvice;
   throw Error(ErrorKind::configuration, "'" + path + "' is no project file, nor a folder" + advice);
 }
 

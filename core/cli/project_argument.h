@@ -7,6 +7,7 @@
 namespace kiln::cli {
 
 /// As Project::load, but if `path` is no project, the error says what the user may have wanted.
-Project load_project(const std::string& path);
+/// After an option that takes a list, it may have been meant as a second name.
+Project load_project(const std::string& path, bool may_follow_a_list = false);
 
 }  // namespace kiln::cli

@@ -1,5 +1,6 @@
 #include "cli/request_options.h"
 
+#include "cli/misspellings.h"
 #include "cli/project_argument.h"
 #include "project/command_line_macros.h"
 
@@ -45,13 +46,15 @@ Console::Verbosity RequestOptions::verbosity() const {
 }
 
 Project RequestOptions::project() const {
-  Project project = load_project(file);
+  Project project = load_project(file, !request.socs.empty() || !request.kernels.empty());
   CommandLineMacros::add(project, macros);
   return project;
 }
 
 Session RequestOptions::open_session(Console& console) const {
   Options options;
+  for (const std::string& slip : misspelt_variables(options.environment))
+    console.warning("kiln: warning: " + slip);
   options.jobs = jobs;
   options.runner = runner;
   if (!cache_mode.empty())

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/misspellings.h"
+#include "front_end/stand_in.h"
 #include "support/failure.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -33,7 +34,9 @@ int show_wrap_usage(const Cancellation& /*cancellation*/) {
 
 ProcessResult run_wrapped(const std::vector<std::string>& argv) {
   const Environment outer = Environment::current();
-  check_opc_mode(outer);
+  check_mode(kOpcModeVariable, outer);
+  for (const std::string& slip : misspelt_variables(outer))
+    std::fprintf(stderr, "kiln: warning: %s\n", slip.c_str());
   Environment environment = outer;
   const Takeover takeover = Takeover::load(environment);
   const TemporaryFolder scratch(temporary_root(environment), "kiln-wrap-");

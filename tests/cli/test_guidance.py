@@ -106,6 +106,11 @@ def test_each_command_has_help_with_an_example_that_uses_real_options(ws):
     ("build ./k.cpp", "did you mean '--kernel K'?"),
     ("explain other.asc", "list it in a kiln.yaml"),
     ("build -O3", "go under 'options'"),
+    ("build -std=c++20", "go under 'options'"),
+    ("build -march=native", "go under 'options'"),
+    ("build -layout opp", "did you mean '--layout'?"),
+    ("build --soc host tiny", "put commas between them"),
+    ("new other 910B", "did you mean '--soc 910B'?"),
     ("clean", "'kiln cache clear'"),
     ("cc -c k.cpp", "name the compiler first"),
     ("build --layout opp", "leave --layout out"),
@@ -121,6 +126,22 @@ def test_a_launcher_line_without_its_compiler_leaves_the_cache_alone(ws):
     ws.kiln("build")
     ws.kiln("cc", "-C", "k.cpp", status=2)
     assert "0 jobs ran" in ws.kiln("build").stderr
+
+
+def test_a_project_file_with_the_other_ending_is_pointed_out(ws):
+    one_kernel(ws)
+    (ws.dir / "kiln.yaml").rename(ws.dir / "kiln.yml")
+    assert "rename kiln.yml" in ws.kiln("build", status=2).stderr
+    ws.kiln("build", "kiln.yml")
+
+
+@pytest.mark.parametrize("command", [["build", "-q"], ["plan"], ["wrap", "true"]])
+def test_a_misspelt_variable_draws_a_warning_and_another_does_not(ws, command):
+    one_kernel(ws)
+    said = ws.kiln(*command, KILN_CACHE_MDOE="disable", kiln_jobs="1", KILN_VENDOR_HOME="/opt", KILN_LOG="info").stderr
+    assert [line for line in said.splitlines() if "warning" in line] == [
+        "kiln: warning: KILN_CACHE_MDOE has no effect; did you mean KILN_CACHE_MODE?",
+        "kiln: warning: kiln_jobs has no effect; did you mean KILN_JOBS?"]
 
 
 def test_a_wrong_variable_or_entry_is_named(ws):

@@ -47,6 +47,13 @@ def test_the_reference_covers_every_variable():
     assert "KILN_CACHE_DIR" in variables
 
 
+def test_each_variable_of_the_reference_is_suggested_for_a_slip(ws):
+    table = REFERENCE.partition("| Variable | Default | Meaning |")[2].partition("\n\n")[0]
+    names = re.findall(r"^\| `(KILN_\w+)`", table, re.M)
+    said = ws.kiln("wrap", "true", **{name + "S": "1" for name in names}).stderr
+    assert sorted(re.findall(r"did you mean (\w+)", said)) == sorted(names) and "KILN_JOBS" in names
+
+
 def keys_in(schema):
     if isinstance(schema, list):
         return {key for item in schema for key in keys_in(item)}

@@ -24,6 +24,9 @@ FileTime file_time_after(std::chrono::system_clock::time_point instant);
 enum class FileKind : std::uint8_t { absent, file, program, folder, other, unreachable };
 
 FileKind kind_of(mode_t mode);
+inline bool is_found(FileKind kind) {
+  return kind != FileKind::absent && kind != FileKind::unreachable;
+}
 
 /// Of what a path leads to.
 struct FileState {
@@ -38,7 +41,7 @@ struct FileState {
   std::int64_t size = 0;
 
   bool is_file() const { return kind == FileKind::file || kind == FileKind::program; }
-  bool exists() const { return kind != FileKind::absent && kind != FileKind::unreachable; }
+  bool exists() const { return is_found(kind); }
 };
 
 /// Adds a name to the digest of a folder's names, or takes it out. The order of the names does not count.

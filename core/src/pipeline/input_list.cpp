@@ -73,7 +73,7 @@ void InputLister::add_footprint(const Digest& blob, const Roots& roots) {
   if (!footprint) return;
   for (const Footprint::File& file : footprint->files) add_path(file.path, roots);
   for (const auto& [path, kind] : footprint->probes) {
-    if (kind == FileKind::absent || kind == FileKind::unreachable) add_absence(roots.absolute(path));
+    if (!is_found(kind)) add_absence(roots.absolute(path));
     // It may have been asked for only to see that it is there.
     if (kind == FileKind::file) add_path(path, roots);
   }

@@ -19,23 +19,6 @@ std::string nearest_of(std::string_view word, const Names& names) {
   return starts_with(text, "; did") ? text : "";
 }
 
-/// Whether they differ by one letter, or by two that are swapped.
-bool is_slip_for(std::string_view word, std::string_view name) {
-  constexpr std::size_t kShortest = 3;
-  if (std::max(word.size(), name.size()) < kShortest) return false;
-  while (!word.empty() && same_key(word.substr(0, 1), name.substr(0, 1))) {
-    word.remove_prefix(1);
-    name.remove_prefix(1);
-  }
-  while (!word.empty() && !name.empty() &&
-         same_key(word.substr(word.size() - 1), name.substr(name.size() - 1))) {
-    word.remove_suffix(1);
-    name.remove_suffix(1);
-  }
-  return std::max(word.size(), name.size()) == 1 ||
-         (word.size() == 2 && same_key(std::string(word.rbegin(), word.rend()), name));
-}
-
 template <typename Visit>
 void visit_all(const Value& value, const Visit& visit) {
   visit(value);

@@ -145,7 +145,9 @@ bool pump(std::array<Capture, 2>& streams, std::chrono::milliseconds patience) {
   return true;
 }
 
-bool any_is_open(const std::array<Capture, 2>& streams) { return streams[0].fd() >= 0 || streams[1].fd() >= 0; }
+bool any_is_open(const std::array<Capture, 2>& streams) {
+  return streams[0].fd() >= 0 || streams[1].fd() >= 0;
+}
 
 void end_group(pid_t pid, std::array<Capture, 2>& streams) {
   Clock::time_point deadline = Clock::now() + std::chrono::seconds(2);

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <sstream>
 
+#include "kiln/value.h"
+
 namespace kiln {
 namespace {
 
@@ -35,6 +37,22 @@ std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const std::size_t first = text.find_first_not_of(kSpace);
   return first == npos ? std::string_view() : text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+bool is_slip_for(std::string_view word, std::string_view name) {
+  constexpr std::size_t kShortest = 3;
+  if (std::max(word.size(), name.size()) < kShortest) return false;
+  while (!word.empty() && same_key(word.substr(0, 1), name.substr(0, 1))) {
+    word.remove_prefix(1);
+    name.remove_prefix(1);
+  }
+  while (!word.empty() && !name.empty() &&
+         same_key(word.substr(word.size() - 1), name.substr(name.size() - 1))) {
+    word.remove_suffix(1);
+    name.remove_suffix(1);
+  }
+  return std::max(word.size(), name.size()) == 1 ||
+         (word.size() == 2 && same_key(std::string(word.rbegin(), word.rend()), name));
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {

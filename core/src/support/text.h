@@ -34,6 +34,8 @@ inline bool is_identifier_char(char c) {
 bool is_identifier(std::string_view text);
 std::string lower(std::string_view text);
 std::string_view trim(std::string_view text);
+/// Whether they differ by one letter, or by two that are swapped.
+bool is_slip_for(std::string_view word, std::string_view name);
 
 /// The non-empty pieces between any of `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
