@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <cstdio>
 
@@ -29,6 +31,13 @@ void catch_signals() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
+/// Each variant's preprocessed text takes megabytes. Given back, they would be faulted in again for the next.
+void keep_freed_memory() {
+  constexpr int kMostKept = 32 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kMostKept);
+  ::mallopt(M_TRIM_THRESHOLD, kMostKept);
+}
+
 int run(int argc, char** argv) {
   try {
     if (const std::optional<int> status = run_as_launcher(argc, argv, cancellation)) return *status;
@@ -52,6 +61,7 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace kiln::cli;
   catch_signals();
+  keep_freed_memory();
   const int status = run(argc, argv);
   const bool written = std::fflush(stdout) == 0;
   if (received_signal != 0) {

@@ -30,12 +30,10 @@ void Executor::start(const Scope& scope, Callback first) {
 void Executor::release(Chain& chain, const std::vector<Node*>& nodes) {
   for (Node* node : nodes) {
     // Whatever can add steps goes first, so that the pool knows of the long ones early.
-    const bool is_job = !node->callback && node->step.job() != nullptr && node->step.stage != Stage::discover;
-    node->priority = is_job ? context_.build_log.find(node->step.id).milliseconds : kAtOnce;
-    if (context_.screen != nullptr && !node->callback && node->step.job() != nullptr) {
-      context_.screen->expect(node->step, context_.build_log.find(node->step.id).milliseconds,
-                              context_.limiter.width());
-    }
+    const bool is_job = !node->callback && node->step.job() != nullptr;
+    const std::uint64_t last_time = is_job ? context_.build_log.find(node->step.id).milliseconds : 0;
+    node->priority = is_job && node->step.stage != Stage::discover ? last_time : kAtOnce;
+    if (is_job && context_.screen != nullptr) context_.screen->expect(node->step, last_time);
   }
   const std::lock_guard lock(mutex_);
   if (chain.last_ != nullptr) chain.waiting_last_ = std::exchange(chain.last_, nullptr);
@@ -96,6 +94,8 @@ bool Executor::process(Node& node) {
     std::unique_lock lock(mutex_);
     if (!ready_.empty() || busy_ > 1) add_worker();
     lock.unlock();
+    // Finding the width reads many of the kernel's files, which a build with nothing to do is spared.
+    if (context_.screen != nullptr) context_.screen->set_width(context_.limiter.width());
     if (!node.was_deferred) step.on_start = [this, &step] { listener_.started(step); };
     if (!runner_.execute(step, node.was_deferred ? StepRunner::IfBusy::wait : StepRunner::IfBusy::give_up))
       return false;

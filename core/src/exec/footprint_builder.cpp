@@ -1,7 +1,7 @@
 #include "exec/footprint_builder.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <tuple>
 
 #include "gnu/compiler_line.h"
 #include "support/text.h"
@@ -19,13 +19,28 @@ bool is_text_that_holds(const std::string& file, std::string_view part) {
   return text.find('\0') >= kSample && contains(text, part);
 }
 
-}  // namespace
-
-bool FootprintBuilder::ByFolder::operator()(const Path& a, const Path& b) const {
-  if (a.root != b.root) return a.root < b.root;
-  const int order = parent_of(a.name).compare(parent_of(b.name));
-  return order != 0 ? order < 0 : a.name < b.name;
+/// The items that `make` gives for each path and its value, with the paths of a folder together.
+template <typename Item, typename Map, typename Make>
+std::vector<Item> sorted_by_folder(const Map& values, Make make) {
+  std::vector<std::tuple<Root, std::string_view, std::string_view, const typename Map::value_type*>> order;
+  order.reserve(values.size());
+  for (const auto& value : values)
+    order.emplace_back(value.first.root, parent_of(value.first.name), value.first.name, &value);
+  std::sort(order.begin(), order.end());
+  std::vector<Item> items;
+  items.reserve(order.size());
+  for (const auto& [root, folder, name, value] : order) items.push_back(make(value->first, value->second));
+  return items;
 }
+
+template <typename Item, typename Map>
+std::vector<Item> sorted_by_folder(const Map& values) {
+  return sorted_by_folder<Item>(values, [](const Path& path, const auto& value) {
+    return Item{path, value};
+  });
+}
+
+}  // namespace
 
 FootprintBuilder::FootprintBuilder(RunContext& context, const Step& step, const JobRun& run,
                                    PathMentions& mentions)
@@ -33,7 +48,9 @@ FootprintBuilder::FootprintBuilder(RunContext& context, const Step& step, const 
       run_(run),
       disk_(context.files, step.scope->roots, context.environment, FileTable::Age::now),
       mentions_(mentions),
-      placer_(step, disk_) {
+      placer_(step, disk_),
+      program_(disk_.roots.absolute(step.job()->program)),
+      above_program_(join_path(parent_of(program_), "..")) {
   for (const std::string& folder : path_folders(context.environment))
     path_folders_.insert(normal_path(folder.empty() ? "." : folder));
   for (const Observation& seen : run.record.observations) observe(seen);
@@ -68,12 +85,10 @@ void FootprintBuilder::observe_work_file(const Observation& seen, const Path& pa
 
 void FootprintBuilder::observe(const Observation& seen) {
   const WatchEvent& event = seen.event;
-  const std::string program = disk_.roots.absolute(step_.job()->program);
-  resolved_program_ = resolved_program_ || (seen.path == program && event.kind == kWatchResolved);
-  looked_above_program_ =
-      looked_above_program_ || starts_with(seen.path, join_path(parent_of(program), ".."));
+  resolved_program_ = resolved_program_ || (seen.path == program_ && event.kind == kWatchResolved);
+  looked_above_program_ = looked_above_program_ || starts_with(seen.path, above_program_);
   // The program itself is in the key.
-  if (seen.path == program) return;
+  if (seen.path == program_) return;
   if (event.kind != kWatchListed && placer_.holds_a_root(seen.path)) return;
   const bool may_search = event.kind != kWatchRead && event.kind <= kWatchMissed;
   const std::string_view folder = parent_of(seen.path);
@@ -213,27 +228,27 @@ bool FootprintBuilder::is_written_out(const std::string& folder) {
   });
 }
 
-std::vector<Path> FootprintBuilder::twins() const {
+std::vector<Path> FootprintBuilder::twins_among(const std::vector<Footprint::File>& files) const {
   std::unordered_map<Digest, int> counts;
-  for (const auto& [path, digest] : files_) ++counts[digest];
+  for (const Footprint::File& file : files) ++counts[file.digest];
   std::vector<Path> twins;
-  for (const auto& file : files_) {
-    const auto has_pragma = [&] { return is_text_that_holds(disk_.roots.absolute(file.first), "once"); };
-    if (counts[file.second] > 1 && mentions_.get(encode(file.second), has_pragma))
-      twins.push_back(file.first);
+  for (const Footprint::File& file : files) {
+    const auto has_pragma = [&] { return is_text_that_holds(disk_.roots.absolute(file.path), "once"); };
+    if (counts[file.digest] > 1 && mentions_.get(encode(file.digest), has_pragma)) twins.push_back(file.path);
   }
   return twins;
 }
 
 Footprint FootprintBuilder::finish() {
   Footprint footprint;
-  for (const auto& [path, digest] : files_) footprint.files.push_back({path, digest});
-  for (const auto& [path, kind] : probes_) footprint.probes.push_back({path, kind});
-  for (const auto& [path, text] : links_) footprint.links.push_back({path, text});
-  for (const auto& [path, resolution] : real_paths_) footprint.real_paths.push_back({path, resolution});
-  for (const auto& [path, listing] : listings_) footprint.listings.push_back(listing);
+  footprint.files = sorted_by_folder<Footprint::File>(files_);
+  footprint.probes = sorted_by_folder<Footprint::Probe>(probes_);
+  footprint.links = sorted_by_folder<Footprint::Link>(links_);
+  footprint.real_paths = sorted_by_folder<Footprint::Link>(real_paths_);
+  footprint.listings = sorted_by_folder<Footprint::Listing>(
+      listings_, [](const Path& /*path*/, const Footprint::Listing& listing) { return listing; });
   for (const std::string& name : programs_) footprint.programs.push_back({name, disk_.matches_on_path(name)});
-  footprint.twins = twins();
+  footprint.twins = twins_among(footprint.files);
   // Each path has been looked at since the job ended, or since its prefix was checked.
   footprint.aliases = Disk(disk_.files, disk_.roots, disk_.environment).aliases(footprint);
 
@@ -251,9 +266,8 @@ Footprint FootprintBuilder::finish() {
     if (real[root] != disk_.roots[root]) footprint.seen_places.push_back({root, real[root]});
   }
   // GCC finds its files from its own real path. Another program may go by the folder of the link to it.
-  const std::string program = disk_.roots.absolute(step_.job()->program);
-  if (!resolved_program_ || looked_above_program_ || magic_of(program) != "\177ELF")
-    footprint.program_home = disk_.home_of(program);
+  if (!resolved_program_ || looked_above_program_ || magic_of(program_) != "\177ELF")
+    footprint.program_home = disk_.home_of(program_);
   return footprint;
 }
 

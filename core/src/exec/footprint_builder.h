@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 
 #include "exec/job_run.h"
 #include "exec/path_placer.h"
@@ -25,12 +25,11 @@ class FootprintBuilder {
 
  private:
   using Observation = ToolRecord::Observation;
-  /// Keeps the paths of a folder together.
-  struct ByFolder {
-    bool operator()(const Path& a, const Path& b) const;
+  struct PathHash {
+    std::size_t operator()(const Path& path) const { return std::hash<std::string>()(path.name); }
   };
   template <typename T>
-  using ByPath = std::map<Path, T, ByFolder>;
+  using ByPath = std::unordered_map<Path, T, PathHash>;
 
   void observe(const Observation& seen);
   void observe_work_file(const Observation& seen, const Path& path) const;
@@ -44,13 +43,15 @@ class FootprintBuilder {
   [[noreturn]] void throw_changed(const Path& path) const;
   FileKind kind_now(const Path& path);
   bool is_written_out(const std::string& folder);
-  std::vector<Path> twins() const;
+  std::vector<Path> twins_among(const std::vector<Footprint::File>& files) const;
 
   const Step& step_;
   const JobRun& run_;
   const Disk disk_;
   PathMentions& mentions_;
   PathPlacer placer_;
+  const std::string program_;
+  const std::string above_program_;
   std::set<std::string> path_folders_;
   ByPath<FileState> looked_at_;
   ByPath<FileKind> kinds_now_;

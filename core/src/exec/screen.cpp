@@ -7,9 +7,14 @@
 
 namespace kiln {
 
-void Screen::expect(const Step& job, std::uint64_t last_time, std::size_t width) {
+void Screen::set_width(std::size_t width) {
   const std::lock_guard lock(mutex_);
   width_ = std::max<std::size_t>(1, width);
+  estimate();
+}
+
+void Screen::expect(const Step& job, std::uint64_t last_time) {
+  const std::lock_guard lock(mutex_);
   ++tally_.known;
   last_times_.emplace(&job, last_time);
   time_to_come_ += last_time;

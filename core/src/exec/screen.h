@@ -24,8 +24,10 @@ class Screen {
 
   explicit Screen(bool has_colours) : has_colours_(has_colours) {}
 
-  /// `last_time` is in milliseconds, and 0 for a job that has not run before. `width` jobs run at once.
-  void expect(const Step& job, std::uint64_t last_time, std::size_t width);
+  /// `last_time` is in milliseconds, and 0 for a job that has not run before.
+  void expect(const Step& job, std::uint64_t last_time);
+  /// So many jobs run at once.
+  void set_width(std::size_t width);
   Tally finish(const Step& job);
   Tally tally() const;
 

@@ -25,9 +25,14 @@ std::string paths_found(const Footprint& footprint) {
   return paths;
 }
 
-Digest digest_without(std::string text, const std::string& name) {
-  replace_all(text, name, "\1");
-  return Digest::of(text);
+/// Of the pieces between the uses of `name`.
+Digest digest_without(std::string_view text, const std::string& name) {
+  std::vector<Digest> pieces;
+  for (std::size_t start = 0, end = 0; end != npos; start = end + name.size()) {
+    end = name.empty() ? npos : search(text, name, start);
+    pieces.push_back(Digest::of(text.substr(start, end - start)));
+  }
+  return Digest::of(encode(pieces));
 }
 
 /// Equal tokens may come from other lines, as from another branch of an #if, and a warning would show that.
@@ -141,7 +146,7 @@ std::optional<TokenKey> TokenKeys::describe(const Step& step, std::vector<Digest
   if (step.scope->siblings.count == 1 || step.outputs.size() > 1 || tokens->has_positions) return key;
   if (std::optional<TwinName> found = TwinName::find(text, name)) {
     key.for_twins = {describe_for_twins(step, inputs, entered) + "otwins 2 " + key.places.all().hex() +
-                         digest_without(std::move(tokens->description), name).hex() + '\0',
+                         digest_without(tokens->description, name).hex() + '\0',
                      std::move(*found)};
   }
   return key;

@@ -105,7 +105,8 @@ Blanked blank_comments(std::string_view text) {
 
 /// GCC heeds a comment such as "fall through".
 bool may_mark_fall_through(std::string_view written, std::string_view code) {
-  return code != written && contains(lower(written), "fall") && contains(lower(written), "thr");
+  const std::string lowered = code != written ? lower(written) : "";
+  return contains(lowered, "fall") && contains(lowered, "thr");
 }
 
 Digest digest_of_positions(std::string_view text, std::string_view blanked) {

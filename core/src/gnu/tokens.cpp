@@ -67,10 +67,10 @@ Reach reach_of(std::string_view preprocessed, const Args& args, std::string_view
   return has_positions ? Reach::positions : Reach::layout;
 }
 
-/// What follows "#pragma", or nothing for any other line.
+/// What follows "#pragma" in a trimmed line, or nothing for any other.
 std::string_view pragma_in(std::string_view line) {
   constexpr std::string_view kStart = "#pragma ";
-  return starts_with(trim(line), kStart) ? trim(trim(line).substr(kStart.size())) : "";
+  return starts_with(line, kStart) ? trim(line.substr(kStart.size())) : "";
 }
 
 /// When it compiles, GCC lets these define macros or turn the preprocessor's warnings on. With -E it does
@@ -153,7 +153,7 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
   bool has_moved = false;
   Tokens tokens{{}, reach == Reach::positions};
   std::string& description = tokens.description;
-  description.reserve(preprocessed.size());
+  description.reserve(2 * preprocessed.size());
   for (std::size_t start = 0, end = 0; start < preprocessed.size(); start = end + 1) {
     end = end_of_preprocessed_line(preprocessed, start);
     const std::string_view line = preprocessed.substr(start, end - start);
@@ -176,9 +176,11 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
       continue;
     }
     const std::size_t first = place.line;
-    place.line += 1 + static_cast<std::size_t>(std::count(line.begin(), line.end(), '\n'));
-    if (file == nullptr || trim(line).empty()) continue;
-    if (const std::string_view pragma = pragma_in(line); !pragma.empty()) {
+    ++place.line;
+    for (std::size_t at = 0; (at = line.find('\n', at)) != npos; ++at) ++place.line;
+    const std::string_view trimmed = trim(line);
+    if (file == nullptr || trimmed.empty()) continue;
+    if (const std::string_view pragma = pragma_in(trimmed); !pragma.empty()) {
       if (is_gcc && !place.is_system && steers_the_preprocessor(pragma)) return std::nullopt;
       add_words(pragma, tokens.words_in_pragmas);
     }
@@ -188,7 +190,7 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
       if (now != origin) description += now;
       origin = std::move(now);
     }
-    description.append(line).append("\n");
+    description.append(line).push_back('\n');
     *file->places += encode(first);
     for (std::size_t number = first; file->layout != nullptr && number < place.line; ++number)
       file->layout->describe(number, std::exchange(file->previous, number), with_indentation, description);

@@ -33,19 +33,21 @@ void limit_cpus(Resources& resources, Number quota, Number period) {
       static_cast<unsigned>(std::clamp<std::uint64_t>((*quota + *period - 1) / *period, 1, resources.cpus));
 }
 
-/// `used` leaves out the page cache, which the kernel gives up when asked.
-void limit_memory(Resources& resources, Number limit, Number used) {
+/// The figure named `usage` leaves out the page cache, which the kernel gives up when asked.
+void limit_memory(Resources& resources, const std::string& folder, const char* limit_file,
+                  const char* usage) {
+  const Number limit = word_of(join_path(folder, limit_file));
   if (!limit) return;
+  const std::uint64_t used = word_after(folder + "/memory.stat", usage).value_or(0);
   resources.total_memory = std::min(resources.total_memory, *limit);
-  resources.memory = std::min(resources.memory, *limit - std::min(*limit, used.value_or(0)));
+  resources.memory = std::min(resources.memory, *limit - std::min(*limit, used));
 }
 
 void apply_cgroup(Resources& resources, const std::string& folder) {
   limit_cpus(resources, word_of(folder + "/cpu.max"), word_of(folder + "/cpu.max", 1));
   limit_cpus(resources, word_of(folder + "/cpu.cfs_quota_us"), word_of(folder + "/cpu.cfs_period_us"));
-  limit_memory(resources, word_of(folder + "/memory.max"), word_after(folder + "/memory.stat", "anon"));
-  limit_memory(resources, word_of(folder + "/memory.limit_in_bytes"),
-               word_after(folder + "/memory.stat", "total_rss"));
+  limit_memory(resources, folder, "memory.max", "anon");
+  limit_memory(resources, folder, "memory.limit_in_bytes", "total_rss");
 }
 
 unsigned affinity_count() {

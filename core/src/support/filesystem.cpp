@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "kiln/error.h"
+#include "support/file.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -73,15 +74,20 @@ std::string absolute_path(const std::string& path) {
 /// Boost 1.74's own takes "a/./.." for "a/..", and bundles are stored under these paths.
 std::string normal_path(const std::string& path) {
   const bool is_absolute = starts_with(path, "/");
-  std::vector<std::string_view> kept;
-  for (const std::string_view part : split(path, "/")) {
-    if (part == ".." && !kept.empty() && kept.back() != "..") {
-      kept.pop_back();
-    } else if (part != "." && (part != ".." || !is_absolute)) {
-      kept.push_back(part);
+  std::string kept(is_absolute ? "/" : "");
+  kept.reserve(path.size());
+  for (std::size_t start = 0, end = 0; start < path.size(); start = end + 1) {
+    end = std::min(path.find('/', start), path.size());
+    const std::string_view part = std::string_view(path).substr(start, end - start);
+    const bool has_parts = !kept.empty() && kept != "/";
+    if (part == ".." && has_parts && name_of(kept) != "..") {
+      kept.resize(parent_of(kept).size());
+    } else if (!part.empty() && part != "." && (part != ".." || !is_absolute)) {
+      if (has_parts) kept += '/';
+      kept += part;
     }
   }
-  return is_absolute ? "/" + join(kept, "/") : kept.empty() && !path.empty() ? "." : join(kept, "/");
+  return kept.empty() && !path.empty() ? "." : std::move(kept);
 }
 
 std::string real_path(const std::string& path) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 #include <cstdio>
 #include <cstring>
@@ -19,7 +17,8 @@ constexpr std::string_view kSizeUnits = "bkmgt";
 }  // namespace
 
 std::size_t search(std::string_view text, std::string_view part, std::size_t from) {
-  if (from >= text.size()) return part.empty() && from == text.size() ? from : npos;
+  constexpr std::size_t kShort = 256;  // memmem first fills a table of that size.
+  if (from > text.size() || text.size() - from < kShort) return text.find(part, from);
   const void* found = ::memmem(text.data() + from, text.size() - from, part.data(), part.size());
   return found == nullptr ? npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
@@ -30,13 +29,16 @@ bool is_identifier(std::string_view text) {
 }
 
 std::string lower(std::string_view text) {
-  return boost::to_lower_copy(std::string(text), std::locale::classic());
+  std::string lowered(text);
+  for (char& c : lowered) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lowered;
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(kSpace);
-  return first == npos ? std::string_view() : text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 bool is_slip_for(std::string_view word, std::string_view name) {
@@ -67,7 +69,11 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 void replace_all(std::string& text, std::string_view old, std::string_view replacement) {
-  boost::replace_all(text, old, replacement);
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = 0; !old.empty() && (at = search(text, old, done)) != npos; done = at + old.size())
+    replaced.append(text, done, at - done).append(replacement);
+  if (done != 0) text = std::move(replaced.append(text, done));
 }
 
 std::string without_escape_codes(std::string_view text) {
