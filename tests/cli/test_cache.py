@@ -8,8 +8,9 @@ import subprocess
 import time
 
 import pytest
-from fake_compiler import FakeCompiler
+from fake_compiler import FakeCompiler, is_running
 from host_kernels import call, kernel, one_kernel, published, source
+from launcher import wait_until
 from workspace import KILN
 
 COMPILERS = pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -344,7 +345,7 @@ def test_a_lock_does_not_outlive_its_owner(ws):
     owner.wait()
     fake.script()
     assert value_after_build(ws) == 4
-    os.kill(compiles[0]["pid"], 9)
+    wait_until(lambda: not is_running(compiles[0]["pid"]))
 
 
 SHIM = """

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from fake_compiler import is_running
 from launcher import LAUNCHER, cc, counts, environment, start, wait_until
 from workspace import SANITIZED
 
@@ -118,10 +119,8 @@ def test_no_seat_or_lock_outlives_its_owner(fake):
     launcher, compiler = start_sleeper(fake, "-O2")
     launcher.kill()
     launcher.wait()
-    try:
-        cc(fake, *line(0), KILN_JOBS=1)
-    finally:
-        os.kill(compiler, signal.SIGKILL)
+    cc(fake, *line(0), KILN_JOBS=1)
+    wait_until(lambda: not is_running(compiler))
     assert counts(fake) == {"misses": 1}
 
 

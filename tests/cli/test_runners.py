@@ -4,9 +4,9 @@ import json
 import os
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
+from fake_compiler import is_running
 from keyed_project import SOURCE, call, library, ran, write_project
 from servers import PATIENCE, Servers, Slurm, eventually
 from workspace import KILN
@@ -69,13 +69,6 @@ def build(ws, cluster):
     yield made
     made.hold()
     cluster.cancel_all()
-
-
-def has_ended(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] == "Z"
-    except OSError:
-        return True
 
 
 def test_a_prefix_gets_its_words_untouched_and_is_no_part_of_a_key(ws):
@@ -175,7 +168,7 @@ def test_ending_kiln_ends_the_steps_and_the_allocation(build, ending):
         assert eventually(lambda: len(build.steps()) == 2)
         kiln.send_signal(ending)
         assert kiln.wait(PATIENCE) == -ending
-    assert eventually(lambda: all(has_ended(pid) for _, _, pid in build.steps()))
+    assert eventually(lambda: not any(is_running(pid) for _, _, pid in build.steps()))
     assert eventually(lambda: not build.cluster.jobs())
 
 
@@ -187,7 +180,7 @@ def test_ctrl_c_cancels_the_steps_but_not_the_users_allocation(build):
         assert eventually(build.steps)
         kiln.send_signal(signal.SIGINT)
         assert kiln.wait(PATIENCE) == -signal.SIGINT
-    assert eventually(lambda: has_ended(build.steps()[0][2]))
+    assert eventually(lambda: not is_running(build.steps()[0][2]))
     assert build.cluster.jobs() == ["RUNNING"]
 
 
