@@ -63,7 +63,9 @@ int main(int argc, char** argv) {
   catch_signals();
   keep_freed_memory();
   const int status = run(argc, argv);
-  const bool written = std::fflush(stdout) == 0;
+  const bool written = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+  if (!written && received_signal == 0)
+    print_error(kiln::Error(kiln::ErrorKind::io, "cannot write the standard output"));
   if (received_signal != 0) {
     // Dying by the signal tells a calling shell or make to stop as well.
     std::signal(received_signal, SIG_DFL);

@@ -49,9 +49,9 @@ std::string advice_for_a_folder(const std::string& file) {
   const auto project = std::find_if(nearby.begin(), nearby.end(), [](const std::string& place) {
     return is_file(join_path(place, kProjectFile));
   });
-  if (const std::string other = join_path(parent_of(file), "kiln.yml"); is_file(other))
-    return "there is no kiln.yaml in " + folder + "; rename " + other + ", or give it as an argument";
-  return "there is no kiln.yaml in " + folder + suggest_neighbour(file) +
+  const std::string neighbour = suggest_neighbour(file);
+  return "there is no kiln.yaml in " + folder + neighbour +
+         (neighbour.empty() ? "" : "\nnote: give kiln its name as an argument, or rename it") +
          (project == nearby.end() ? "" : "\nnote: there is one in " + *project + "; give kiln that folder") +
          "\nnote: 'kiln new DIR' starts a project, and 'kiln init' drafts a kiln.yaml for existing kernels";
 }

@@ -12,6 +12,7 @@
 #include "kiln/gnu_options.h"
 #include "kiln/toolchain.h"
 #include "tensor/operator_settings.h"
+#include "util/text.h"
 
 namespace kiln::host {
 namespace {
@@ -29,6 +30,24 @@ std::vector<std::uint64_t> read_keys(const Value& list) {
   }
   if (keys.empty()) keys.push_back(0);
   return keys;
+}
+
+/// The flags for before the objects, and for after them. A library serves only the objects before it, and
+/// takes the linker's options with it, as those may say how it is linked.
+std::pair<Args, Args> divide_around_objects(const Args& flags) {
+  const auto is_library = [](const GnuOption& option) {
+    const bool is_shared = boost::ends_with(option.value, ".so") || boost::contains(option.value, ".so.");
+    return option.name == "-l" ||
+           (option.name.empty() && (is_shared || boost::ends_with(option.value, ".a")));
+  };
+  const std::vector<GnuOption> options = parse_gnu_options(flags);
+  if (std::none_of(options.begin(), options.end(), is_library)) return {flags, {}};
+  Args before;
+  Args after;
+  for (const GnuOption& option : options)
+    append(is_library(option) || (option.is_link_input && !option.name.empty()) ? after : before,
+           option.words);
+  return {before, after};
 }
 
 /// A program, and any words that follow it.
@@ -92,12 +111,14 @@ class HostRecipe : public Recipe {
       append(link_flags_, {"-Xlinker", {Arg::Kind::input, script, "--version-script="}});
     }
     const Path library = work_file(name_ + ".so");
-    Job job{"", compiler_.program, link_flags_, Dependencies::linker};
+    const auto [before, after] = divide_around_objects(link_flags_);
+    Job job{"", compiler_.program, before, Dependencies::linker};
     if (keys_.size() == 1) {
       job.args.push_back(Arg::input(object(keys_.front())));
     } else {
       append(job.args, {"-Wl,--whole-archive", Arg::input(archive()), "-Wl,--no-whole-archive"});
     }
+    append(job.args, after);
     append(job.args, libraries_);
     append(job.args, {"-o", Arg::output(library)});
     steps.run(std::move(job));

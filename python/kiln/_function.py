@@ -41,6 +41,8 @@ def _pointer_converter(ctype: Any) -> Callable[[Any], Any]:
         address = value if isinstance(value, int) else _address_of(value)
         if address is None:
             return value
+        if not 0 <= address < 1 << 8 * ctypes.sizeof(ctypes.c_void_p):
+            raise ValueError(f"{address} does not fit in a pointer")
         given = str(getattr(value, "dtype", "")).rpartition(".")[2] if wanted else ""
         # Another framework may spell the same dtype otherwise.
         if given not in (wanted, "") and (hasattr(value, "__array_interface__") or given.startswith(_DTYPE_PREFIXES)):

@@ -45,6 +45,13 @@ def test_one_step_replaces_the_binary_and_another_adds_a_file(ws):
     assert jobs_run(ws) == [] and published(ws.out).keys() == {"host/K.so"} and b".symtab" in library.read_bytes()
 
 
+def test_symbols_that_are_named_after_a_path_stay_with_it(ws):
+    profile(ws, after_link=[{"run": ["ld", "-r", "-b", "binary", "${input}", "-o", "${output}"], "output": "blob.o"}])
+    for folder in ("one", "two"):
+        ws.kiln("build", "-o", folder)
+        assert f"_{folder}__kiln_" in ws.run("nm", f"{folder}/host/blob.o").stdout
+
+
 def test_lists_add_up_and_a_name_replaces_or_removes(ws):
     profile(ws, after_link=[stamp("<a>"), stamp("<b>"), stamp("<c>")], toolchains={"ccec": {"after_link": stamp("<no>")}})
     profile(ws, "child", extends="host", after_link=[stamp("<d>"), stamp("<no>", when={"sanitizer": True})])

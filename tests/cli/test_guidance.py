@@ -8,7 +8,7 @@ import pytest
 from host_kernels import one_kernel
 from manual import all_commands
 from standin import Binary
-from workspace import BUILD
+from workspace import BUILD, KILN
 
 
 def test_a_new_project_for_the_host_builds_and_runs(ws):
@@ -128,10 +128,15 @@ def test_a_launcher_line_without_its_compiler_leaves_the_cache_alone(ws):
     assert "0 jobs ran" in ws.kiln("build").stderr
 
 
+def test_output_that_cannot_be_written_is_an_error(ws):
+    one_kernel(ws)
+    assert "cannot write the standard output" in ws.run("sh", "-c", '"$0" plan --json > /dev/full', KILN, status=1).stderr
+
+
 def test_a_project_file_with_the_other_ending_is_pointed_out(ws):
     one_kernel(ws)
     (ws.dir / "kiln.yaml").rename(ws.dir / "kiln.yml")
-    assert "rename kiln.yml" in ws.kiln("build", status=2).stderr
+    assert "'kiln.yml'?\nnote: give kiln its name as an argument, or rename it" in ws.kiln("build", status=2).stderr
     ws.kiln("build", "kiln.yml")
 
 

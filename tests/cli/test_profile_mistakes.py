@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 from ascend import add_custom
-from host_kernels import one_kernel, published
+from host_kernels import call, one_kernel, published
 from steps import profile, use_profiles
 from workspace import BUILD, REPO
 
@@ -98,3 +98,22 @@ def test_a_mistake_in_those_names_its_place(ws, values, cause):
     profile(ws, values=values)
     said = ws.kiln("build", status=2).stderr
     assert "host.yaml:4:" in said and cause in said
+
+
+@pytest.mark.parametrize("entry, fault", [("q", "does not exist"), ("p/host.yaml", "is a file")])
+def test_a_profile_path_that_leads_to_no_folder_draws_a_warning(ws, entry, fault):
+    profile(ws)
+    for command in (["build"], ["doctor", "--soc", "host"]):
+        result = ws.kiln(*command, KILN_PROFILE_PATH=entry)
+        assert f"names {ws.dir / entry}, which {fault}" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("flags", [["-L${profile_dir}", "-lhelper"], ["${profile_dir}/libhelper.a"],
+                                   ["-L${profile_dir}", "-Wl,-Bstatic", "-lhelper", "-Wl,-Bdynamic"]])
+def test_a_profiles_static_library_is_linked(ws, flags):
+    ws.run("gcc", "-fPIC", "-c", ws.write("p/helper.c", "long helper(void) { return 7; }"), "-o", "p/helper.o")
+    ws.run("ar", "rc", "p/libhelper.a", "p/helper.o")
+    profile(ws, flags={"link": flags})
+    one_kernel(ws, "helper()", 'extern "C" long helper();')
+    ws.kiln("build")
+    assert call(ws) == 7

@@ -228,6 +228,24 @@ def test_a_key_that_no_step_takes_draws_a_warning(ws, keys, warning):
     assert warning in ws.kiln("build").stderr
 
 
+def test_a_linkers_option_that_only_the_compile_gets_draws_a_warning(ws):
+    project(ws, options=["-O1", "-lm"])
+    toolchain(ws)
+    said = ws.kiln("build").stderr
+    assert "ignores '-lm' when it links" in said and "-O1" not in said
+    toolchain(ws, COMPILE, {**LINK, "run": [*LINK["run"], "${options}"]})
+    assert "warning" not in ws.kiln("build").stderr
+
+
+@pytest.mark.parametrize("spelling", ["16", "0x10", "16UL"])
+def test_a_condition_takes_a_key_in_any_spelling(ws, spelling):
+    project(ws, tiling_keys=[1, "0x10"])
+    toolchain(ws, flags={"compile": ["-fPIC", {"add": "-DKEY2=1", "when": {"key": spelling}}]})
+    assert ["-DKEY2=1" in plan for plan in ws.kiln("plan").stdout.split("compile key")[1:]] == [False, True]
+    toolchain(ws, flags={"compile": [{"add": "-g", "when": {"key": "one"}}]})
+    assert "a whole number" in ws.kiln("build", status=2).stderr
+
+
 def test_flags_and_outputs_that_no_step_takes_draw_a_warning(ws):
     toolchain(ws, echo("x", stage="compile", output="a"), echo("y"), flags={"link": ["-s"]})
     said = ws.kiln("build").stderr

@@ -89,7 +89,7 @@ def test_pointers_take_arrays_and_tensors_that_cannot_be_misread(jit):
         assert total(None, 0) == 0
     for arguments, cause in [((values[::2], 3), "argument 1 of sum: it is not contiguous"), ((values, 2**32), "does not fit"),
                              ((values.astype(float), 6), "holds float64"), ((values[0], 1), "scalar"),
-                             ((values.view("S4"), 6), "holds .S4"),
+                             ((values.view("S4"), 6), "holds .S4"), ((2**64 + 8, 0), "does not fit in a pointer"),
                              ((values, 6, 6), "takes 2 arguments")]:
         with pytest.raises((TypeError, ValueError), match=cause):
             total(*arguments)
@@ -193,3 +193,28 @@ def test_a_sweep_during_the_compile_costs_one_more(jit, compiler, tmp_path):
     shutil.rmtree(tmp_path / "tmp")
     compiler.release()
     assert result_of(future.result()) == 4
+
+
+def test_an_earlier_build_hides_no_mistake_and_no_missing_compiler(caplog):
+    def load_two(flags, **env):
+        Path("host.yaml").write_text(f"{{name: host, flags: {flags}}}")
+        jit = kiln.Jit(env={"KILN_PROFILE_PATH": ".", **env})
+        return [result_of(jit.load(counter(n))) for n in (1, 2)]
+
+    assert load_two("{}") == [2, 4]
+    assert "did you mean 'compile'?" in str(error_of(load_two, "{compil: [-O1]}"))
+    assert not caplog.records and load_two("{}", CXX="g+++") == [2, 4]
+    [warning] = [record.getMessage() for record in caplog.records if record.levelno == logging.WARNING]
+    assert "using an earlier build" in warning and "g+++" in warning
+
+
+@pytest.mark.parametrize("flags", ["", " -O1"])
+def test_a_relative_compiler_stays_the_same_after_a_chdir(monkeypatch, flags):
+    for folder, factor in (("a", 3), ("b", 4)):
+        Path(folder).mkdir()
+        Path(folder, "cxx").write_text(f'#!/bin/sh\nexec g++ -DN={factor} "$@"\n')
+        Path(folder, "cxx").chmod(0o755)
+    monkeypatch.chdir("a")
+    jit = kiln.Jit(env={"CXX": "./cxx" + flags})
+    monkeypatch.chdir("../b")
+    assert result_of(jit.load(source_text=COUNTER, soc="host")) == 6

@@ -114,6 +114,12 @@ Options with_absolute_folders(Options options) {
     if (!folders.empty() && split(list, ":").size() == folders.size())
       options.environment.variables[name] = list;
   }
+  // Flags may follow the program, unless the whole value names one.
+  const std::string compiler = options.environment["CXX"];
+  const std::string program = is_file(compiler) ? compiler : compiler.substr(0, compiler.find(' '));
+  if (contains(program, "/") && is_file(program) &&
+      (program == compiler || !contains(absolute_path(program), " ")))
+    options.environment.variables["CXX"] = absolute_path(compiler);
   return options;
 }
 

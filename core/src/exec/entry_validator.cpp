@@ -48,6 +48,13 @@ bool debug_paths_show(const Step& step, const JobRun& run, const std::vector<std
   return step.scope->maps_debug_paths && only_debug_information_hides_paths(run.args);
 }
 
+/// Tools that embed a file, such as objcopy and xxd, name its symbols after its path.
+bool holds_as_identifier(std::string_view output, const std::string& path) {
+  std::string name = lower(path);
+  std::replace_if(name.begin(), name.end(), std::not_fn(is_identifier_char), '_');
+  return contains(lower(output), name);
+}
+
 /// A pin with no root names the kind of terminal for which an entry's messages were written.
 std::string terminal_of(const Entry& entry) {
   return !entry.pinned.empty() && entry.pinned.back().root == Root::none ? entry.pinned.back().name : "";
@@ -141,8 +148,9 @@ void EntryValidator::record(const Step& step, const JobRun& run, const std::vect
   const bool hides_paths =
       step.scope->is_preparation() || (!all_text && may_hide && !debug_paths_show(step, run, outputs));
   const auto shows = [&](const std::string& path) {
-    return hides_paths || std::any_of(outputs.begin(), outputs.end(),
-                                      [&](const std::string& output) { return contains(output, path); });
+    return hides_paths || std::any_of(outputs.begin(), outputs.end(), [&](const std::string& output) {
+             return contains(output, path) || (is_unknown_tool && holds_as_identifier(output, path));
+           });
   };
   for (const Root root : Roots::kMovable) {
     if (!roots[root].empty() && !(root == Root::work && step.scope->work_is_temporary) &&

@@ -59,8 +59,8 @@ JitBinary BinarySupplier::without_tools(const JitOrder& order, RunContext& conte
   if (context.store == nullptr || context.rebuild) throw Error(cause);
   const std::vector<JitRecord> records = read_records(*context.store, order.identity);
   if (std::optional<JitBinary> binary = recorded_binary(records, context)) {
-    if (cause.kind() == ErrorKind::io)
-      tell({Event::Kind::warning, "", std::string("using an earlier build: ") + cause.what()});
+    const std::string warning = std::string("using an earlier build: ") + cause.what();
+    if (is_news(Digest::of(warning))) tell({Event::Kind::warning, "", warning});
     return std::move(*binary);
   }
   throw Error(cause.kind(),
@@ -69,10 +69,13 @@ JitBinary BinarySupplier::without_tools(const JitOrder& order, RunContext& conte
               cause.output(), cause.command());
 }
 
+bool BinarySupplier::is_news(const Digest& subject) const {
+  const std::lock_guard lock(reported_->mutex);
+  return reported_->subjects.insert(subject).second;
+}
+
 void BinarySupplier::report_uncached(const JitOrder& order, const std::string& reason) const {
-  std::unique_lock lock(reported_->mutex);
-  if (!reported_->requests.insert(order.identity).second) return;
-  lock.unlock();
+  if (!is_news(order.identity)) return;
   tell({Event::Kind::warning, label_of(order.request),
         "the kernel is not cached, so each process compiles it and no bundle can hold it: " + reason});
 }
@@ -99,6 +102,8 @@ JitBinary BinarySupplier::binary_for(const JitRequest& request, const Linkage& l
     const bool cannot_run_tools = target == nullptr || error.kind() == ErrorKind::io ||
                                   Failure::of(error).cause() == Failure::Cause::cannot_start_tool;
     if (!cannot_run_tools) throw;
+    // An earlier build may stand in for missing tools, but must not hide a mistake in a profile.
+    if (target == nullptr) targets.read_profile(order.soc, lower(order.toolchain.text()));
     return without_tools(order, context, error);
   }
   if (binary.record) {

@@ -28,7 +28,7 @@ class BinarySupplier {
  private:
   struct Reported {
     std::mutex mutex;
-    std::unordered_set<Digest> requests;
+    std::unordered_set<Digest> subjects;
   };
 
   Engine& engine() const { return *Engine::of(session_); }
@@ -36,6 +36,8 @@ class BinarySupplier {
   std::vector<JitRecord> bundled_records(const Digest& identity, const Store* store) const;
   std::optional<JitBinary> recorded_binary(const std::vector<JitRecord>& records, RunContext& context) const;
   JitBinary without_tools(const JitOrder& order, RunContext& context, const Error& cause) const;
+  /// True the first time that it is asked of a request or a message.
+  bool is_news(const Digest& subject) const;
   void report_uncached(const JitOrder& order, const std::string& reason) const;
 
   const Session session_;

@@ -55,6 +55,12 @@ const Value& Targets::toolchain_for(const Soc& soc, const Value& toolchain) {
   return chosen;
 }
 
+std::unique_ptr<ToolchainProfile> Targets::read_profile(const Soc& soc, const std::string& toolchain) {
+  auto profile = std::make_unique<ToolchainProfile>(catalog_, soc, toolchain);
+  check_step_variables(catalog_, *profile);
+  return profile;
+}
+
 const Target& Targets::open(const Soc& soc, const Value& toolchain) {
   const Value& chosen = toolchain_for(soc, toolchain);
   const std::string name = lower(chosen.text());
@@ -64,9 +70,7 @@ const Target& Targets::open(const Soc& soc, const Value& toolchain) {
     if (!is_yaml && plugins_.find_file(name).empty()) fail_unknown(chosen);
     const auto* plugin = is_yaml ? nullptr : &plugins_.get<ToolchainPlugin>(name, chosen.where());
     Target target{name, is_yaml ? catalog_.toolchain_file(name) : plugins_.file_of(name),
-                  is_yaml ? yaml_settings(configuration) : plugin->settings(),
-                  std::make_unique<ToolchainProfile>(catalog_, soc, name)};
-    check_step_variables(catalog_, *target.profile);
+                  is_yaml ? yaml_settings(configuration) : plugin->settings(), read_profile(soc, name)};
     target.toolchain = is_yaml ? open_yaml_toolchain(configuration, environment_)
                                : plugin->open(*target.profile, environment_);
     return target;
@@ -121,6 +125,7 @@ std::vector<ToolchainPlugin::Setting> Targets::settings_of(const std::string& to
 
 std::set<std::string> Targets::check_profiles(const Soc& soc, const Target& target, const Value& project) {
   std::set<std::string> warnings = target.profile->warnings();
+  for (std::string& fault : faults_of_profile_path(catalog_.folders())) warnings.insert(std::move(fault));
   if (!catalog_.users_profiles().empty() || !target.profile->steps().empty())
     check_retry_rules(*target.profile, target.toolchain->toolkit(), warnings);
   std::vector<const Value*> others = {&project};

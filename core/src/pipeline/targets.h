@@ -38,6 +38,8 @@ class Targets {
   const SocMatch& resolve(const Value& spelling, const Cancellation& cancellation = {});
   /// `toolchain` is null for the SoC's own. Throws Error if the plugin or its tools are missing.
   const Target& open(const Soc& soc, const Value& toolchain);
+  /// The part of `open` that needs no tools. `toolchain` is in lower case. Throws Error for a mistake.
+  std::unique_ptr<ToolchainProfile> read_profile(const Soc& soc, const std::string& toolchain);
 
   /// Throws a configuration Error for a misspelt value, and returns warnings about what else in the user's
   /// profiles has no effect. `project` may use values too.

@@ -32,8 +32,12 @@ bool holds(const Value& condition, const EditContext& context) {
     if (name == "soc" && same_key(wanted, context.soc)) return true;
     if (name == "option" && std::any_of(context.options.begin(), context.options.end(), is_given))
       return true;
-    if (std::any_of(first, last, [&](const auto& fact) { return same_key(wanted, fact.second); }))
-      return true;
+    const auto is_wanted = [&](const auto& fact) {
+      // A tiling key may be written in hexadecimal, or with a suffix.
+      const std::optional<std::uint64_t> key = name == "key" ? parse_number(fact.second) : std::nullopt;
+      return key ? *key == value.number() : same_key(wanted, fact.second);
+    };
+    if (std::any_of(first, last, is_wanted)) return true;
   }
   return false;
 }

@@ -79,14 +79,22 @@ std::vector<SocMatch> find_all(const std::vector<Soc>& socs, std::initializer_li
   const std::string hint = near.empty() ? suggest(value.text(), {families.begin(), families.end()})
                                         : "; did you mean " + join(near, ", ") + "?";
   std::string missing;
-  for (const std::string& folder : folders) {
-    if (!exists(folder)) missing += "\nnote: KILN_PROFILE_PATH names " + folder + ", which does not exist";
-  }
+  for (const std::string& fault : faults_of_profile_path(folders)) missing += "\nnote: " + fault;
   value.fail("unknown SoC '" + value.text() + "'" + hint + missing +
              "\nnote: 'kiln socs' lists them all; a short profile on KILN_PROFILE_PATH adds a new one");
 }
 
 }  // namespace
+
+std::vector<std::string> faults_of_profile_path(const std::vector<std::string>& folders) {
+  std::vector<std::string> faults;
+  for (std::size_t i = 0; i + 1 < folders.size(); ++i) {
+    if (is_folder(folders[i])) continue;
+    faults.push_back("KILN_PROFILE_PATH names " + folders[i] +
+                     (exists(folders[i]) ? ", which is a file; name its folder" : ", which does not exist"));
+  }
+  return faults;
+}
 
 SocMatch resolve_soc(SocCatalog& catalog, const Value& value, NameSource source) {
   if (source == NameSource::person) {

@@ -21,4 +21,7 @@ SocMatch resolve_soc(SocCatalog& catalog, const Value& spelling, NameSource sour
 /// The names of all chips, for a message.
 std::string list_socs(SocCatalog& catalog);
 
+/// A sentence for each of the user's entries among a catalog's `folders` that is no folder.
+std::vector<std::string> faults_of_profile_path(const std::vector<std::string>& folders);
+
 }  // namespace kiln

@@ -9,7 +9,8 @@ steps:
           "-DKEY=${key}", "-DENTRY=${name}_${key}", -c, "${source}", -o, "${output}"]
     output: "${name}_${key}.o"
   - stage: link
-    run: [riscv64-unknown-elf-gcc, "${target}", "${flags.link}", "${profile_dir}/start.s", "${inputs}", -o, "${output}"]
+    run: [riscv64-unknown-elf-gcc, "${target}", "${flags.link}", "${profile_dir}/start.s", "${inputs}",
+          "${options}", -o, "${output}"]
     output: "${name}.elf"
 retry:
   - {name: libgcc, stages: [link], match: ["undefined reference to `__"], kind: link, try: [{add: [-lgcc]}]}
