@@ -106,10 +106,14 @@ Error unknown_option(const CommandPath& path, const std::string& word) {
   const std::string flag = starts_with(word, "--") ? word.substr(0, word.find('=')) : word;
   const std::vector<std::string> owners =
       commands_where({path[0]}, [&](const Command& command) { return takes(command, flag); });
+  const std::vector<std::string_view> flags = path.back()->flags();
   std::string advice =
-      owners.empty() ? suggest_option(flag, path.back()->flags()) : "; it goes after " + join(owners, " or ");
-  if (owners.empty() && takes(*path.back(), "-D") && !takes(*path.back(), "-" + flag) && suits_a_kernel(flag))
-    advice = "; a compiler's flags go under 'options' in kiln.yaml";
+      owners.empty() ? suggest_option(flag, flags) : "; it goes after " + join(owners, " or ");
+  const bool is_a_slip = std::any_of(flags.begin(), flags.end(), [&](std::string_view own) {
+    return starts_with(own, "--") && (own.substr(1) == flag || is_slip_for(flag, own.substr(1)));
+  });
+  if (owners.empty() && !is_a_slip && takes(*path.back(), "-D") && suits_a_kernel(flag))
+    advice = "; a compiler's flags go under 'options' in kiln.yaml" + see_help(path);
   if (advice.empty()) advice = see_help(path);
   return {ErrorKind::configuration, "'" + spelling_of(path) + "' has no option '" + flag + "'" + advice};
 }
@@ -133,6 +137,7 @@ std::string suggest_soc_option(const std::string& word) {
 
 std::vector<std::string> misspelt_variables(const Environment& environment) {
   constexpr std::string_view kStart = "KILN_";
+  constexpr std::size_t kLongestShortName = kStart.size() + 5;
   std::vector<std::string> warnings;
   for (const auto& [name, value] : environment.variables) {
     if (!same_key(name.substr(0, kStart.size()), kStart) ||
@@ -140,8 +145,11 @@ std::vector<std::string> misspelt_variables(const Environment& environment) {
       continue;
     // A name that is further off may be a plugin's, or the project's own.
     for (const std::string_view known : kVariables) {
-      if (same_key(name, known) || is_slip_for(name, known))
-        warnings.push_back(name + " has no effect; did you mean " + std::string(known) + "?");
+      // In a short name, another letter makes another word, as in KILN_OPT.
+      const bool is_another_word = name.size() == known.size() && name.size() <= kLongestShortName &&
+                                   !std::is_permutation(name.begin(), name.end(), known.begin());
+      if (same_key(name, known) || (is_slip_for(name, known) && !is_another_word))
+        warnings.push_back("kiln has no variable " + name + "; did you mean " + std::string(known) + "?");
     }
   }
   return warnings;

@@ -83,7 +83,7 @@ Project load_project(const std::string& path, bool may_follow_a_list) {
     throw Error(ErrorKind::configuration, advice_for_a_source(file));
   if (advice.empty()) advice = suggest_soc_option(path);
   if (advice.empty()) advice = suggest_neighbour(path);
-  if (advice.empty() && may_follow_a_list) advice = kCommaAdvice;
+  if (advice.empty() && may_follow_a_list && path.find_first_of("/.") == npos) advice = kCommaAdvice;
   throw Error(ErrorKind::configuration, "'" + path + "' is no project file, nor a folder" + advice);
 }
 

@@ -34,11 +34,16 @@ std::string demangled(const std::string& name) {
 
 class SharedVariables {
  public:
-  void add(const Symbol& variable, const std::string& key) {
-    const First& first =
-        known_.try_emplace(variable.name, First{key, variable.size, std::string(variable.initial_value)})
-            .first->second;
-    if (first.size == variable.size && first.value == variable.initial_value) return;
+  void add(const ObjectFile& object, const Symbol& variable, const std::string& key) {
+    const First own{key, variable.size, std::string(variable.initial_value), object.addresses_in(variable)};
+    const First& first = known_.try_emplace(variable.name, own).first->second;
+    const auto may_be_equal = [](const auto& a, const auto& b) {
+      return a.first == b.first && (a.second == b.second || a.second.empty() || b.second.empty());
+    };
+    if (first.size == own.size && first.value == own.value &&
+        std::equal(first.addresses.begin(), first.addresses.end(), own.addresses.begin(), own.addresses.end(),
+                   may_be_equal))
+      return;
     throw Error(
         ErrorKind::link,
         "keys " + first.key + " and " + key + " share the variable '" + demangled(variable.name) +
@@ -50,6 +55,7 @@ class SharedVariables {
     std::string key;
     std::uint64_t size;
     std::string value;
+    std::map<std::uint64_t, std::string> addresses;
   };
 
   std::unordered_map<std::string, First> known_;
@@ -60,12 +66,13 @@ std::string with_own_copies(const std::string& image, const std::string& key, Sh
   ObjectFile object(image);
   // Demanglers and debuggers take such a suffix for a clone of the function.
   const auto rename = [&](const Symbol& symbol) { object.rename(symbol, symbol.name + ".key." + key); };
+  for (const Symbol& data : object.weak_data()) variables.add(object, data, key);
   for (const auto& [name, definitions] : object.groups()) {
     if (must_stay_single(name.name)) continue;
     const auto variable = std::find_if(definitions.begin(), definitions.end(),
                                        [](const Symbol& symbol) { return symbol.is_variable; });
     if (variable != definitions.end()) {
-      variables.add(*variable, key);
+      variables.add(object, *variable, key);
       continue;
     }
     if (name.is_local) rename(name);

@@ -77,7 +77,7 @@ ObjectFile::Symbol ObjectFile::symbol(std::size_t index) const {
   Symbol symbol{index, std::string(name_at(symbol_names_, entry.st_name)),
                 ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
                 (place.sh_flags & SHF_WRITE) != 0 && !is_relocated_constant, entry.st_size};
-  if (symbol.is_variable && place.sh_type != SHT_NOBITS) {
+  if ((symbol.is_variable || ELF64_ST_TYPE(entry.st_info) == STT_OBJECT) && place.sh_type == SHT_PROGBITS) {
     const std::string_view value = bytes(place.sh_offset + entry.st_value, entry.st_size);
     symbol.initial_value = value.substr(0, value.find_last_not_of('\0') + 1);
   }
@@ -101,6 +101,60 @@ std::vector<ObjectFile::Group> ObjectFile::groups() const {
     if (group != group_of_section.end()) groups[group->second].definitions.push_back(symbol(index));
   }
   return groups;
+}
+
+std::vector<ObjectFile::Symbol> ObjectFile::weak_data() const {
+  std::vector<Symbol> weak;
+  for (std::size_t index = symbols_.sh_info; index < symbols_.sh_size / sizeof(Elf64_Sym); ++index) {
+    const auto entry = item<Elf64_Sym>(symbols_, index);
+    const std::uint64_t flags = section(section_of(index)).sh_flags;
+    if (ELF64_ST_BIND(entry.st_info) == STB_WEAK &&
+        (flags & (SHF_ALLOC | SHF_GROUP | SHF_EXECINSTR)) == SHF_ALLOC)
+      weak.push_back(symbol(index));
+  }
+  return weak;
+}
+
+std::string ObjectFile::target_of(const Elf64_Rela& address) const {
+  const std::size_t index = ELF64_R_SYM(address.r_info);
+  const auto named = [&](const Elf64_Sym& entry, std::uint64_t offset) {
+    const std::string name(name_at(symbol_names_, entry.st_name));
+    // Compilers number what they make up.
+    return name.find_first_of(".$") == std::string::npos ? name + "+" + std::to_string(offset) : "";
+  };
+  const auto base = item<Elf64_Sym>(symbols_, index);
+  const std::uint64_t at = base.st_value + static_cast<std::uint64_t>(address.r_addend);
+  if (ELF64_ST_BIND(base.st_info) != STB_LOCAL) return named(base, at - base.st_value);
+  const std::size_t home = section_of(index);
+  const Elf64_Shdr place = section(home);
+  // An address inside a text or just past it comes as the text's own label and an offset.
+  if ((place.sh_flags & SHF_STRINGS) != 0 && at < place.sh_size &&
+      (ELF64_ST_TYPE(base.st_info) == STT_SECTION || address.r_addend == 0))
+    return '"' + std::string(name_at(bytes(place.sh_offset, place.sh_size), at));
+  // Just past one object may lie any other, so only functions are known by their place.
+  if ((place.sh_flags & SHF_EXECINSTR) == 0) return "";
+  std::vector<std::string> names;
+  for (std::size_t other = 1; other < symbols_.sh_size / sizeof(Elf64_Sym); ++other) {
+    const auto entry = item<Elf64_Sym>(symbols_, other);
+    if (entry.st_value == at && entry.st_size != 0 && section_of(other) == home)
+      names.push_back(named(entry, 0));
+  }
+  return names.size() == 1 ? names[0] : "";
+}
+
+std::map<std::uint64_t, std::string> ObjectFile::addresses_in(const Symbol& data) const {
+  const std::uint64_t start = item<Elf64_Sym>(symbols_, data.index).st_value;
+  const std::size_t home = section_of(data.index);
+  std::map<std::uint64_t, std::string> addresses;
+  for (std::size_t index = 0; index < sections_.sh_size / sizeof(Elf64_Shdr); ++index) {
+    const Elf64_Shdr table = section(index);
+    if (table.sh_type != SHT_RELA || table.sh_info != home) continue;
+    for (std::size_t row = 0; row < table.sh_size / sizeof(Elf64_Rela); ++row) {
+      const auto address = item<Elf64_Rela>(table, row);
+      if (address.r_offset - start < data.size) addresses[address.r_offset - start] = target_of(address);
+    }
+  }
+  return addresses;
 }
 
 void ObjectFile::rename(const Symbol& symbol, const std::string& name) {

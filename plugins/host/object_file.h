@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,7 @@ class ObjectFile {
     bool is_local;
     bool is_variable;  ///< It is data that the program may write to.
     std::uint64_t size;
-    std::string_view initial_value;  ///< Of a variable, less the zeros at its end.
+    std::string_view initial_value;  ///< Of data, less the zeros at its end. An address is left as zeros.
   };
   /// Of the groups that have one name, the linker keeps the first.
   struct Group {
@@ -32,6 +33,11 @@ class ObjectFile {
   ObjectFile& operator=(const ObjectFile&) = delete;
 
   std::vector<Group> groups() const;
+  /// The weak data that is in no group.
+  std::vector<Symbol> weak_data() const;
+  /// What each address in a symbol's value points at, by its offset there: a name, or a quoted text. It is
+  /// empty if that has no name which another object would give it too.
+  std::map<std::uint64_t, std::string> addresses_in(const Symbol& data) const;
   /// Also keeps the symbol from being exported. All else in the object refers to it by its index.
   void rename(const Symbol& symbol, const std::string& name);
   std::string image() &&;
@@ -45,6 +51,7 @@ class ObjectFile {
   Elf64_Shdr section(std::size_t index) const { return item<Elf64_Shdr>(sections_, index); }
   std::size_t section_of(std::size_t symbol) const;
   Symbol symbol(std::size_t index) const;
+  std::string target_of(const Elf64_Rela& address) const;
 
   std::string image_;
   // Each is given as the place of a table.

@@ -108,6 +108,8 @@ def test_each_command_has_help_with_an_example_that_uses_real_options(ws):
     ("build -O3", "go under 'options'"),
     ("build -std=c++20", "go under 'options'"),
     ("build -march=native", "go under 'options'"),
+    ("build -layot opp", "did you mean '--layout'?"),
+    ("build --soc host no/kiln.yaml", "nor a folder\n"),
     ("build -layout opp", "did you mean '--layout'?"),
     ("build --soc host tiny", "put commas between them"),
     ("new other 910B", "did you mean '--soc 910B'?"),
@@ -143,10 +145,10 @@ def test_a_project_file_with_the_other_ending_is_pointed_out(ws):
 @pytest.mark.parametrize("command", [["build", "-q"], ["plan"], ["wrap", "true"]])
 def test_a_misspelt_variable_draws_a_warning_and_another_does_not(ws, command):
     one_kernel(ws)
-    said = ws.kiln(*command, KILN_CACHE_MDOE="disable", kiln_jobs="1", KILN_VENDOR_HOME="/opt", KILN_LOG="info").stderr
+    said = ws.kiln(*command, KILN_CACHE_MDOE="disable", kiln_jobs="1", KILN_OPT="-O1", KILN_LOG="info").stderr
     assert [line for line in said.splitlines() if "warning" in line] == [
-        "kiln: warning: KILN_CACHE_MDOE has no effect; did you mean KILN_CACHE_MODE?",
-        "kiln: warning: kiln_jobs has no effect; did you mean KILN_JOBS?"]
+        "kiln: warning: kiln has no variable KILN_CACHE_MDOE; did you mean KILN_CACHE_MODE?",
+        "kiln: warning: kiln has no variable kiln_jobs; did you mean KILN_JOBS?"]
 
 
 def test_a_wrong_variable_or_entry_is_named(ws):

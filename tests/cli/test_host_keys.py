@@ -66,6 +66,42 @@ def test_a_shared_variable_that_depends_on_the_key_is_refused(ws, compiler, befo
 
 
 @COMPILERS
+@pytest.mark.parametrize("definition", [
+    'inline const char* x = TILING_KEY_VAR == 1 ? "a" : "b";', 'inline const char* x = TILING_KEY_VAR == 1 ? nullptr : "b";',
+    "static int one() { return 1; } static int two() { return 2; }\ninline int (*x)() = TILING_KEY_VAR == 1 ? one : two;",
+    "inline char both[2];\ninline char* x = both + TILING_KEY_VAR;", "__attribute__((weak)) int x = TILING_KEY_VAR;",
+    "extern __attribute__((weak)) const int x = TILING_KEY_VAR;"], ids=["text", "null", "function", "offset", "weak", "weak-const"])
+def test_so_is_a_shared_address_or_weak_value(ws, compiler, definition):
+    one_kernel(ws, "long(&x)", definition, tiling_keys=[1, 2])
+    assert "keys 1 and 2 share the variable 'x'" in ws.kiln("build", status=1, CXX=compiler).stderr
+
+
+SAME_FOR_EACH_KEY = """#include <functional>
+#include <string>
+#if TILING_KEY_VAR == 1
+__attribute__((used)) static const char* shift() { return "moves the other texts and functions"; }
+#endif
+static long seven() { return 7; }
+static char room[4];
+struct Op { virtual long run() { return 1; } };
+inline struct X { const char *text, *end; long (*function)(); long (*lambda)(); char* past; Op op; } x =
+    {"abc", &"abc"[4], seven, [] { return 2L; }, room + 4, {}};
+inline std::string name = "name";
+inline std::function<long()> later = seven;
+__attribute__((weak)) const char* fallback = "d";
+"""
+
+
+@COMPILERS
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_shared_addresses_that_only_move_between_keys_are_accepted(ws, compiler, level):
+    one_kernel(ws, "x.text[1] - 'a' + x.function() + x.lambda() + x.op.run() + later() + name.size() + *fallback - 'd'",
+               SAME_FOR_EACH_KEY, tiling_keys=[1, 2], options=[level])
+    ws.kiln("build", CXX=compiler)
+    assert [call(ws, "K_1"), call(ws, "K_2")] == [22, 22]
+
+
+@COMPILERS
 def test_two_libraries_from_one_source_keep_their_own_constants(ws, compiler):
     ws.write("k.cpp", source("table[one]", "inline constexpr long table[] = {0, M * TILING_KEY_VAR};\nstatic volatile int one = 1;"))
     ws.project(*(kernel(name, defines={"M": m}, tiling_keys=[1, 2]) for name, m in (("A", 1), ("B", 100))), socs=["host"])

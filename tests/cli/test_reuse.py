@@ -181,9 +181,10 @@ def test_the_first_edit_hits_if_it_only_rewords_a_comment(ws, line):
     ([], 'char* s = "\\\r\n// old";\n', "old", "new"), (["-std=c89"], "int a = 8 //* */ 2\n;\n", "2", "4"),
     ([], "#define V 1 /**/\n/**/ int a;\nint b;\n", "/**/\n/**/", "/*  \n  */"), ([], "// old\nint a = __LINE__;\n", "old", "\n"),
     (["-Wall"], "/* old */ int a;\n", "old", "/* "), (["-Wall"], "void f(void) { int a; } // old\n", "old", "new"),
+    ([], '__asm__(".balign (4)\\n.incbin \\"h.h\\""); // old\n', "old", "new"),
     ([], '__asm__(".incbin \\"h.h\\""); // old\n', "old", "new"), (["-xc++"], 'auto s = R"(\n// old\n)";\n', "old", "new"),
     ([], "#define TWO \\\nint a;\n", "\\", "\\ // two"), (["-Wall"], MISLEADING.format("// note"), "// note", "    // note"),
-], ids=range(14))
+], ids=range(15))
 def test_a_first_edit_that_only_looks_like_one_of_a_comment_is_compiled(ws, compiler, flags, text, old, new):
     assert after_first_edit(ws, [compiler, *flags], text, old, new) != "hits"
 

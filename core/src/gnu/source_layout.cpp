@@ -179,6 +179,12 @@ std::size_t end_of_preprocessed_line(std::string_view text, std::size_t start) {
   return end;
 }
 
+std::size_t closing_bracket(std::string_view text, std::size_t from) {
+  std::size_t at = text.find_first_of(")\"", from);
+  while (at != npos && text[at] == '"') at = text.find_first_of(")\"", past_literal(text, at));
+  return at;
+}
+
 std::size_t start_of_literal(std::string_view line, std::size_t at) {
   for (std::size_t open = 0, end = 0; (open = line.find_first_of("\"'", end)) < at;) {
     end = is_digit_separator(line, open) ? open + 1 : past_literal(line, open);

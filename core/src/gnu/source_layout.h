@@ -62,4 +62,7 @@ std::size_t end_of_preprocessed_line(std::string_view text, std::size_t start);
 /// Where the string or character literal starts that holds `line[at]`; npos if none does.
 std::size_t start_of_literal(std::string_view line, std::size_t at);
 
+/// The first ')' from `from` on that is in no string, or npos.
+std::size_t closing_bracket(std::string_view text, std::size_t from);
+
 }  // namespace kiln

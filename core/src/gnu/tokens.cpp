@@ -35,9 +35,8 @@ std::string settings_of(std::string_view preprocessed, const Args& args) {
 
 /// The assembler would then read a file's comments too.
 bool may_embed_a_file(std::string_view preprocessed) {
-  for (std::size_t at = 0; (at = search(preprocessed, "asm", at)) != npos;) {
-    const std::string_view statement = preprocessed.substr(at, preprocessed.find(')', at) - at);
-    at += statement.size();
+  for (std::size_t at = 0; (at = search(preprocessed, "asm", at)) != npos; ++at) {
+    const std::string_view statement = preprocessed.substr(at, closing_bracket(preprocessed, at) - at);
     if (contains_any(lower(join(split(statement, "\" \t\n"), "")), {".incbin", ".include"})) return true;
   }
   return false;
