@@ -6,6 +6,7 @@ add_library(kiln_cann_host STATIC
   binary_list.cpp
   cmake_file.cpp
   combinations.cpp
+  datum.cpp
   evaluator.cpp
   json_file.cpp
   macros.cpp
