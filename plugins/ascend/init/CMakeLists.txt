@@ -5,6 +5,7 @@ find_package(yaml-cpp REQUIRED)
 add_library(kiln_cann_host STATIC
   binary_list.cpp
   cmake_file.cpp
+  cmake_syntax.cpp
   combinations.cpp
   datum.cpp
   evaluator.cpp
@@ -16,14 +17,19 @@ target_link_libraries(kiln_cann_host PUBLIC kiln_cann_scan kiln_util PRIVATE nlo
 
 kiln_add_plugin(cann-init
   build_settings.cpp
+  cmake_options.cpp
+  cmake_tree.cpp
   includes.cpp
   kernel_draft.cpp
   kernel_sources.cpp
+  library_options.cpp
   operand_draft.cpp
   plugin.cpp
   project_text.cpp
   repository_settings.cpp
+  setting_calls.cpp
   source_tree.cpp
   summary.cpp
-  tiling_files.cpp)
+  tiling_files.cpp
+  unread_settings.cpp)
 target_link_libraries(kiln-cann-init PRIVATE kiln_cann_host kiln_tensor yaml-cpp)

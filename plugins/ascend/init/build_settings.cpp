@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ascend/init/cmake_options.h"
 #include "kiln/gnu_options.h"
 #include "util/text.h"
 
@@ -10,50 +11,25 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-using Names = std::vector<std::string_view>;
-
-/// The commands that say how an operator's kernel is compiled.
-Names kernel_commands() {
-  return {"add_kernel_sources",  "add_opc_config",        "add_ops_compile_options",
-          "add_ops_tiling_keys", "npu_op_kernel_options", "npu_op_kernel_sources"};
-}
-
 struct PlacedCommand : CMakeCommand {
   fs::path folder;
   std::string place;  ///< Its file and line.
 };
 
-/// The commands of these names, in each folder from the top of the tree down to `folder` and then in `more`.
-std::vector<PlacedCommand> find_commands(SourceTree& tree, fs::path folder, std::vector<fs::path> more,
-                                         const Names& names) {
-  for (more.insert(more.begin(), folder); folder != tree.top() && folder.has_relative_path();)
-    more.insert(more.begin(), folder = folder.parent_path());
+/// The wanted commands, in each folder from the top of the tree down to the operator's op_host and op_kernel.
+std::vector<PlacedCommand> operator_commands(Context& context, fs::path folder,
+                                             bool (*is_wanted)(const std::string&)) {
+  std::vector<fs::path> folders{folder, folder / "op_host", folder / "op_kernel"};
+  while (folder != context.tree.top() && folder.has_relative_path())
+    folders.insert(folders.begin(), folder = folder.parent_path());
   std::vector<PlacedCommand> found;
-  for (const fs::path& each : more) {
-    for (const CMakeCommand& command : tree.cmake_commands(each)) {
-      if (std::find(names.begin(), names.end(), command.name) == names.end()) continue;
-      found.push_back(
-          {command, each, tree.shown(each / "CMakeLists.txt") + ":" + std::to_string(command.line)});
+  for (const fs::path& each : folders) {
+    const fs::path file = each / "CMakeLists.txt";
+    for (const CMakeCommand& command : context.cmake.commands(file)) {
+      if (is_wanted(command.name)) found.push_back({command, each, place_of(context.tree, file, command)});
     }
   }
   return found;
-}
-
-std::vector<PlacedCommand> operator_commands(SourceTree& tree, const fs::path& folder, const Names& names) {
-  return find_commands(tree, folder, {folder / "op_host", folder / "op_kernel"}, names);
-}
-
-/// Whether the file calls one of `names` other than from a function that it defines.
-bool calls_any(SourceTree& tree, const fs::path& file, const Names& names) {
-  const std::vector<CMakeCommand> commands = read_cmake_file(tree.text(file), file.parent_path());
-  const auto is_definition = [&](int block) {
-    const std::string& name = commands[static_cast<std::size_t>(block)].name;
-    return name == "function" || name == "macro";
-  };
-  return std::any_of(commands.begin(), commands.end(), [&](const CMakeCommand& command) {
-    return std::count(names.begin(), names.end(), command.name) != 0 &&
-           std::none_of(command.blocks.begin(), command.blocks.end(), is_definition);
-  });
 }
 
 /// Whether a text such as "-DA -DB" may be meant as several options, unlike "-mllvm -x".
@@ -68,42 +44,6 @@ bool joins_options(std::string text) {
                                            [](const GnuOption& option) { return !option.name.empty(); });
 }
 
-bool all_known(const CMakeWords& words) {
-  return std::all_of(words.begin(), words.end(), [](const CMakeWord& word) { return word.is_known; });
-}
-
-Words texts_of(const CMakeWords& words) {
-  Words texts;
-  for (const CMakeWord& word : words) texts.push_back(word.text);
-  return texts;
-}
-
-/// CMake's variables give absolute paths, but a draft should move with its sources.
-std::string with_relative_path(const SourceTree& tree, const std::string& word) {
-  const std::string flag = boost::starts_with(word, "-I") ? "-I" : "";
-  const fs::path path = fs::path(word.substr(flag.size())).lexically_normal();
-  return is_below(path / "", tree.top()) ? flag + tree.shown(path) : word;
-}
-
-/// The options that mean the same without CMake. The others become a doubt.
-Words plain_options(const SourceTree& tree, const CMakeWords& options, bool is_certain,
-                    const std::string& place, Doubts& doubts) {
-  Words plain;
-  Words others;
-  const Words texts = texts_of(options);
-  auto first = options.begin();
-  for (const GnuOption& option : parse_gnu_options({texts.begin(), texts.end()})) {
-    const CMakeWords words(first, first + static_cast<std::ptrdiff_t>(option.words.size()));
-    first += static_cast<std::ptrdiff_t>(words.size());
-    Words& list = is_certain && all_known(words) && !option.lacks_value ? plain : others;
-    for (const CMakeWord& word : words) list.push_back(with_relative_path(tree, word.text));
-  }
-  if (!others.empty())
-    add_once(doubts, {Doubt::Topic::setting,
-                      place + ": only CMake can decide on these options: " + boost::join(others, " ")});
-  return plain;
-}
-
 class BuildReader {
  public:
   BuildReader(Context& context, const fs::path& folder, const std::string& op_type, const std::string& soc,
@@ -111,7 +51,7 @@ class BuildReader {
       : context_(context), folder_(folder), op_type_(op_type), soc_(soc), doubts_(doubts) {}
 
   BuildSettings read() {
-    for (const PlacedCommand& command : operator_commands(context_.tree, folder_, kernel_commands())) {
+    for (const PlacedCommand& command : operator_commands(context_, folder_, is_kernel_command)) {
       if (command.name == "add_kernel_sources") {
         if (is_own(command)) read_kernel_sources(command);
       } else {
@@ -119,8 +59,7 @@ class BuildReader {
       }
     }
     add_kernel_settings();
-    for (const PlacedCommand& command :
-         operator_commands(context_.tree, folder_, {"add_all_modules_sources", "add_modules_sources"})) {
+    for (const PlacedCommand& command : operator_commands(context_, folder_, is_modules_command)) {
       if (is_own(command)) read_tiling_folder(command);
     }
     return std::move(settings_);
@@ -155,19 +94,15 @@ class BuildReader {
 
   /// A call that names its operator, or ALL.
   void read_call(const PlacedCommand& command) {
-    const auto section = [&](std::string_view keyword) {
-      return command.section(keyword, {"OP_NAME", "OP_TYPE", "COMPUTE_UNIT", "OPTIONS", "KERNEL_DIR",
-                                       "KERNEL_FILE", "TILING_KEYS", "CONFIG"});
-    };
+    const auto section = [&](std::string_view keyword) { return kernel_section(command, keyword); };
     const bool names_source = command.name == "npu_op_kernel_sources";
-    CMakeWords names = section(names_source ? "OP_TYPE" : "OP_NAME");
-    if (names.empty() && !names_source) names = section("");
+    const std::optional<CMakeWord> name = named_operator(command);
     const CMakeWords chips = section("COMPUTE_UNIT");
-    if (names.empty() || !is_for_this_soc(chips)) return;
-    const bool names_it = util::folded(names.back().text) == util::folded(op_type_);
-    if (names.back().is_known && !names_it && !same_key(names.back().text, "ALL")) return;
+    if (!name || !is_for_this_soc(chips)) return;
+    const bool names_it = util::folded(name->text) == util::folded(op_type_);
+    if (name->is_known && !names_it && !same_key(name->text, "ALL")) return;
 
-    const bool is_certain = names.back().is_known && surely_applies(command, chips);
+    const bool is_certain = name->is_known && surely_applies(command, chips);
     Doubts& doubts = is_own(command) || names_it ? doubts_ : context_.notes;
     if (boost::ends_with(command.name, "_options")) {
       for (const std::string& option :
@@ -217,6 +152,12 @@ class BuildReader {
             value("SIMPLIFIED_KEY")};
   }
 
+  bool has_host_code_by_chip() const {
+    const std::vector<fs::path> files = context_.tree.files_below(folder_ / "op_host");
+    return std::any_of(files.begin(), files.end(),
+                       [](const fs::path& file) { return is_arch_folder(file.parent_path().filename()); });
+  }
+
   /// COMPUTE_UNIT and TILING_DIR pair up by position.
   void read_tiling_folder(const PlacedCommand& command) {
     const auto section = [&](std::string_view keyword) {
@@ -225,6 +166,8 @@ class BuildReader {
     };
     const CMakeWords chips = section("COMPUTE_UNIT");
     const CMakeWords folders = section("TILING_DIR");
+    if (!folders.empty() && !(all_known(chips) && all_known(folders)) && has_host_code_by_chip())
+      doubt("check 'tiling_header': " + command.place + ": only CMake can decide on this TILING_DIR");
     if (chips.size() != folders.size() || !all_known(folders)) return;
     for (std::size_t i = 0; i != chips.size(); ++i) {
       if (context_.chips.same(chips[i].text, soc_)) settings_.tiling_folder = folders[i].text;
@@ -316,74 +259,11 @@ class BuildReader {
   BuildSettings settings_;
 };
 
-/// A word that starts with an unknown variable is compared by what follows that.
-bool names_file(const CMakeWord& word, const fs::path& folder, const fs::path& file) {
-  const std::string tail = word.text.substr(word.text.rfind('}') + 1);
-  return (folder / word.text).lexically_normal() == file ||
-         (!word.is_known && boost::starts_with(tail, "/") && boost::ends_with(file.native(), tail));
-}
-
 }  // namespace
 
 BuildSettings read_build_settings(Context& context, const fs::path& operator_folder,
                                   const std::string& op_type, const std::string& soc, Doubts& doubts) {
   return BuildReader(context, operator_folder, op_type, soc, doubts).read();
-}
-
-void name_unread_cmake_files(Context& context, const fs::path& operator_folder, Doubts& doubts) {
-  SourceTree& tree = context.tree;
-  std::vector<fs::path> files;
-  for (const fs::path& file : tree.files_below(operator_folder)) {
-    const fs::path folder = file.parent_path();
-    const bool is_too_deep =
-        is_below(folder, operator_folder / "op_host") || is_below(folder, operator_folder / "op_kernel");
-    if (file.extension() == ".cmake" || (file.filename() == "CMakeLists.txt" && is_too_deep))
-      files.push_back(file);
-  }
-  for (const PlacedCommand& command : operator_commands(tree, operator_folder, {"include"})) {
-    if (command.arguments.empty()) continue;
-    const fs::path file = (command.folder / command.arguments[0].text).lexically_normal();
-    if (is_below(file, tree.top()) && fs::is_regular_file(file)) add_once(files, file);
-  }
-  for (const fs::path& file : files) {
-    const auto [known, is_new] = context.has_kernel_settings.try_emplace(file);
-    if (is_new) known->second = calls_any(tree, file, kernel_commands());
-    if (!known->second) continue;
-    add_once(is_below(file, operator_folder) ? doubts : context.notes,
-             {Doubt::Topic::setting, tree.shown(file) + " has settings for kernels, but is not read"});
-  }
-}
-
-std::vector<std::string> read_library_options(SourceTree& tree, const fs::path& source, Doubts& doubts) {
-  const std::vector<PlacedCommand> commands =
-      find_commands(tree, source.parent_path(), {},
-                    {"ascendc_library", "ascendc_compile_definitions", "ascendc_compile_options",
-                     "ascendc_include_directories"});
-  const auto library = std::find_if(commands.begin(), commands.end(), [&](const PlacedCommand& command) {
-    return command.name == "ascendc_library" &&
-           std::any_of(command.arguments.begin(), command.arguments.end(),
-                       [&](const CMakeWord& word) { return names_file(word, command.folder, source); });
-  });
-  Words options;
-  for (auto command = library; command != commands.end(); ++command) {
-    if (command == library || command->arguments.empty() ||
-        command->arguments[0].text != library->arguments[0].text)
-      continue;
-    CMakeWords words;
-    for (auto word = command->arguments.begin() + 1; word != command->arguments.end(); ++word) {
-      if (word->text == "PRIVATE" || word->text == "PUBLIC" || word->text == "INTERFACE") continue;
-      CMakeWord& option = words.emplace_back(*word);
-      if (command->name == "ascendc_include_directories")
-        option.text =
-            "-I" + (option.is_known ? command->folder / option.text : fs::path(option.text)).string();
-      if (command->name == "ascendc_compile_definitions" && !boost::starts_with(option.text, "-D"))
-        option.text.insert(0, "-D");
-    }
-    const bool is_certain = boost::starts_with(library->blocks, command->blocks);
-    for (std::string& option : plain_options(tree, words, is_certain, command->place, doubts))
-      options.push_back(std::move(option));
-  }
-  return options;
 }
 
 }  // namespace kiln::cann

@@ -1,86 +1,19 @@
 #include "ascend/init/cmake_file.h"
 
 #include <algorithm>
-#include <optional>
+#include <filesystem>
 
 #include "util/text.h"
 
 namespace kiln::cann {
 namespace {
 
-class CommandReader {
- public:
-  explicit CommandReader(std::string_view text) : rest_(text) {
-    if (rest_.substr(0, 3) == "\xEF\xBB\xBF") rest_.remove_prefix(3);
-  }
-
-  std::optional<CMakeCommand> next() {
-    CMakeCommand command;
-    int depth = 0;
-    for (skip_blanks(); !rest_.empty(); skip_blanks()) {
-      if (rest_[0] == '(' || rest_[0] == ')') {
-        depth += take() == '(' ? 1 : -1;
-        if (depth <= 0) return command;
-      } else if (depth > 0) {
-        command.arguments.push_back({word()});
-      } else {
-        command.line = line_;
-        command.name = boost::to_lower_copy(word());
-      }
-    }
-    return std::nullopt;
-  }
-
- private:
-  static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-
-  char take() {
-    const char c = rest_[0];
-    rest_.remove_prefix(1);
-    if (c == '\n') ++line_;
-    return c;
-  }
-
-  void skip_blanks() {
-    while (!rest_.empty() && (is_blank(rest_[0]) || rest_[0] == '#')) {
-      if (take() != '#') continue;
-      const std::string_view end = rest_.substr(0, 2) == "[[" ? "]]" : "\n";
-      while (!rest_.empty() && rest_.substr(0, end.size()) != end) take();
-      if (end == "]]") rest_.remove_prefix(std::min(end.size(), rest_.size()));
-    }
-  }
-
-  /// Quotes that open a word only group it; later ones belong to it, as in -DNAME="a b".
-  std::string word() {
-    const bool is_quoted = rest_[0] == '"';
-    bool in_quotes = false;
-    std::string text;
-    while (!rest_.empty() && (in_quotes || (!is_blank(rest_[0]) && rest_[0] != '(' && rest_[0] != ')'))) {
-      const char c = take();
-      if (c == '"') in_quotes = !in_quotes;
-      if (c == '\\' && !rest_.empty()) {
-        text += take();
-      } else if (c != '"' || !is_quoted) {
-        text += c;
-      }
-    }
-    return text;
-  }
-
-  std::string_view rest_;
-  int line_ = 1;
-};
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 /// Follows `set` and `list(APPEND)`. What a block does to a variable is uncertain outside that block.
 class CMakeVariables {
  public:
   CMakeVariables(const std::string& folder, CMakeScope inherited)
       : folder_(folder), values_(std::move(inherited)) {
-    values_["CMAKE_CURRENT_SOURCE_DIR"] = values_["CMAKE_CURRENT_LIST_DIR"] = {{folder}};
+    values_["CMAKE_CURRENT_LIST_DIR"] = {{folder}};
   }
 
   const CMakeScope& values() const { return values_; }
@@ -111,11 +44,32 @@ class CMakeVariables {
       CMakeWords& list =
           values_.try_emplace(words[1].text, CMakeWords{{"${" + words[1].text + "}", false}}).first->second;
       list.insert(list.end(), words.begin() + 2, words.end());
+    } else if (command.name == "file" && words.size() > 2 &&
+               is_among(words[0].text, {"GLOB", "GLOB_RECURSE"})) {
+      values_[words[1].text] = glob_patterns(command);
     } else if (command.name == "project") {
       values_["PROJECT_SOURCE_DIR"] = {{folder_}};
     } else if (!is_among(command.name, {"if", "elseif", "while", "message"})) {
       // Any other command that names a variable may change it.
       for (const CMakeWord& word : words) values_.erase(word.text);
+    }
+  }
+
+  void forget(const CMakeEffects& effects) {
+    for (const auto& [name, only_appends] : effects.changes) {
+      const bool is_pattern = boost::contains(name, "$");
+      auto [at, end] = is_pattern ? std::pair(values_.begin(), values_.end()) : values_.equal_range(name);
+      while (at != end) {
+        const CMakeWord rest{"${" + at->first + "}", false};
+        if (is_cmakes_own(at->first) || !may_become(name, at->first)) {
+          ++at;
+        } else if (only_appends) {
+          if (at->second.empty() || !(at->second.back() == rest)) at->second.push_back(rest);
+          ++at;
+        } else {
+          at = values_.erase(at);
+        }
+      }
     }
   }
 
@@ -137,6 +91,24 @@ class CMakeVariables {
 
  private:
   static constexpr std::size_t kMaxSize = 4096;
+
+  static bool is_cmakes_own(const std::string& name) {
+    return is_among(name, {"CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR", "PROJECT_SOURCE_DIR"});
+  }
+
+  /// They stand in for the files that they match, and so tell which files a list cannot hold.
+  static CMakeWords glob_patterns(const CMakeCommand& command) {
+    const CMakeWords& words = command.arguments;
+    CMakeWords patterns;
+    for (auto word = words.begin() + 2; word != words.end(); ++word) {
+      if (word->text == "RELATIVE") return {{"${" + words[1].text + "}", false}};
+      if (is_among(word->text, {"CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS", "LIST_DIRECTORIES"})) continue;
+      std::filesystem::path pattern = word->text;
+      if (words[0].text == "GLOB_RECURSE") pattern.replace_filename("*" + pattern.filename().native());
+      patterns.push_back({pattern, false});
+    }
+    return patterns;
+  }
 
   CMakeWord expand_inside(const std::string& text) const {
     CMakeWord word;
@@ -171,25 +143,12 @@ bool always_holds(const CMakeWords& condition) {
 
 }  // namespace
 
-CMakeWords CMakeCommand::section(std::string_view keyword,
-                                 std::initializer_list<std::string_view> keywords) const {
-  CMakeWords words;
-  std::string_view current;
-  for (const CMakeWord& word : arguments) {
-    if (is_among(word.text, keywords)) {
-      current = word.text;
-    } else if (current == keyword) {
-      words.push_back(word);
-    }
-  }
-  return words;
-}
-
 std::vector<CMakeCommand> read_cmake_file(std::string_view text, const std::string& folder,
-                                          CMakeScope inherited) {
+                                          CMakeScope inherited, const FindCMakeEffects& effects_of) {
   std::vector<CMakeCommand> commands;
   CMakeVariables variables(folder, std::move(inherited));
   std::vector<int> blocks;
+  std::vector<int> returns;       // Each makes all that follows it conditional.
   std::vector<bool> always_runs;  // For each open block. Those that do are not in `blocks`.
   const auto enter = [&](bool is_certain) {
     always_runs.push_back(is_certain);
@@ -204,18 +163,22 @@ std::vector<CMakeCommand> read_cmake_file(std::string_view text, const std::stri
     }
     if (!always_runs.empty()) always_runs.pop_back();
   };
-  CommandReader reader(text);
-  while (std::optional<CMakeCommand> command = reader.next()) {
-    command->arguments = variables.expand(command->arguments);
-    const std::string& name = command->name;
+  for (const CMakeCall& call : parse_cmake(text)) {
+    CMakeCommand command{{call.name, variables.expand(call.arguments), call.line, call.definition}, returns};
+    const std::string& name = call.name;
     if (is_among(name, {"else", "elseif", "endif", "endforeach", "endwhile", "endfunction", "endmacro"}))
       leave();
     if (is_among(name, {"if", "else", "elseif", "foreach", "while", "function", "macro"}))
-      enter(name == "if" && always_holds(command->arguments));
-    variables.obey(*command);
-    command->blocks = blocks;
-    if (name == "add_subdirectory") command->passed_on = variables.values();
-    commands.push_back(std::move(*command));
+      enter(name == "if" && always_holds(command.arguments));
+    variables.obey(command);
+    command.blocks.insert(command.blocks.end(), blocks.begin(), blocks.end());
+    if (name == "add_subdirectory") command.passed_on = variables.values();
+    if (call.definition.empty()) {
+      const CMakeEffects effects = effects_of ? effects_of(command) : CMakeEffects();
+      variables.forget(effects);
+      if (name == "return" || effects.may_return) returns.push_back(static_cast<int>(commands.size()));
+    }
+    commands.push_back(std::move(command));
   }
   return commands;
 }

@@ -7,8 +7,10 @@
 #include "ascend/init/includes.h"
 #include "ascend/init/json_file.h"
 #include "ascend/init/kernel_sources.h"
+#include "ascend/init/library_options.h"
 #include "ascend/init/operand_draft.h"
 #include "ascend/init/tiling_files.h"
+#include "ascend/init/unread_settings.h"
 #include "util/text.h"
 
 namespace kiln::cann {
@@ -96,7 +98,7 @@ class Drafter {
                                       " is left out: " + tree_.shown(folder_ / "op_kernel") +
                                       " has no source named after '" + wanted + "'");
     }
-    for (std::string& option : read_library_options(tree_, source, kernel_.doubts))
+    for (std::string& option : read_library_options(context_, source, kernel_.doubts))
       soc.build.options.push_back(std::move(option));
     drop_bad_keys(soc.build.tiling_keys);
     soc.source = tree_.shown(source);
@@ -239,12 +241,13 @@ std::vector<OpDef> declared_op_defs(SourceTree& tree, const fs::path& folder, Do
 }
 
 /// What can be told of kernels that have no OpDef.
-std::vector<OpDef> implied_op_defs(SourceTree& tree, const fs::path& folder) {
+std::vector<OpDef> implied_op_defs(Context& context, const fs::path& folder) {
+  SourceTree& tree = context.tree;
   std::vector<OpDef> ops;
   for (const fs::path& source : kernel_sources(tree, folder)) {
     Doubts repeated_later;
     for (const std::string& entry :
-         expanded_entries(tree, source, read_library_options(tree, source, repeated_later))) {
+         expanded_entries(tree, source, read_library_options(context, source, repeated_later))) {
       OpDef& op = ops.emplace_back(OpDef{entry, {tree.tokens(source).files().front()}});
       const std::string stem = source.stem();
       op.common = {
@@ -280,14 +283,14 @@ void add_unused_files(SourceTree& tree, const fs::path& folder, const std::set<f
 std::vector<KernelDraft> draft_kernels(Context& context, const fs::path& folder) {
   Doubts doubts;
   std::vector<OpDef> ops = declared_op_defs(context.tree, folder, doubts);
-  if (ops.empty()) ops = implied_op_defs(context.tree, folder);
+  if (ops.empty()) ops = implied_op_defs(context, folder);
   std::set<fs::path> used;
   std::vector<KernelDraft> kernels;
   kernels.reserve(ops.size());
   for (const OpDef& op : ops) kernels.push_back(Drafter(context, folder, op, used).draft());
 
   if (fs::is_directory(folder / "op_kernel")) add_unused_files(context.tree, folder, used, doubts);
-  if (!kernels.empty()) name_unread_cmake_files(context, folder, doubts);
+  for (KernelDraft& kernel : kernels) name_unread_settings(context, folder, kernel.op_type, kernel.doubts);
   Doubts& owner = kernels.size() == 1 ? kernels[0].doubts : context.notes;
   owner.insert(kernels.size() == 1 ? owner.begin() : owner.end(), doubts.begin(), doubts.end());
   return kernels;

@@ -142,21 +142,6 @@ const Tokens& SourceTree::tokens(const fs::path& file) {
   return tokens_.try_emplace(file, text(file), shown(file)).first->second;
 }
 
-const std::vector<CMakeCommand>& SourceTree::cmake_commands(const fs::path& folder) {
-  const auto [commands, is_new] = cmake_commands_.try_emplace(folder);
-  const fs::path file = folder / "CMakeLists.txt";
-  if (!is_new || !fs::is_regular_file(file)) return commands->second;
-  CMakeScope inherited;
-  for (fs::path above = folder; is_below(above, top_) && above != top_ && inherited.empty();) {
-    for (const CMakeCommand& command : cmake_commands(above = above.parent_path())) {
-      if (command.passed_on.empty() || command.arguments.empty()) continue;
-      if ((above / command.arguments[0].text / "").lexically_normal() == folder / "")
-        inherited = command.passed_on;
-    }
-  }
-  return commands->second = read_cmake_file(text(file), folder, std::move(inherited));
-}
-
 std::string SourceTree::expanded(const fs::path& file, const std::vector<std::string>& defines) {
   const auto find_header = [&](const std::string& header, const Tokens& includer) -> const Tokens* {
     const fs::path found = included_file(header, (project_ / *includer.files().front()).lexically_normal());

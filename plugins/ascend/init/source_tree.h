@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "ascend/init/cmake_file.h"
 #include "cann/scan/lexer.h"
 
 namespace kiln::cann {
@@ -48,6 +47,7 @@ class SourceTree {
   /// Whether it is among a repository's contributed operators, which may repeat the types of its own.
   bool is_experimental(const fs::path& folder) const { return is_below(folder, top_ / "experimental"); }
 
+  const std::vector<fs::path>& files() const { return files_; }
   std::vector<fs::path> files_below(const fs::path& folder) const;
   /// The files whose path ends in `tail`, the nearest to `user` first.
   std::vector<fs::path> files_ending_in(const fs::path& tail, const fs::path& user) const;
@@ -59,8 +59,6 @@ class SourceTree {
   /// These throw an io Error if the file cannot be read.
   const std::string& text(const fs::path& file);
   const Tokens& tokens(const fs::path& file);
-  /// Of the folder's CMakeLists.txt; none if it has no such file.
-  const std::vector<CMakeCommand>& cmake_commands(const fs::path& folder);
   /// The file's text after expand_macros.
   std::string expanded(const fs::path& file, const std::vector<std::string>& defines = {});
 
@@ -75,7 +73,6 @@ class SourceTree {
   PassedOver passed_over_;
   std::map<std::string, std::string> texts_;
   std::map<std::string, Tokens> tokens_;
-  std::map<fs::path, std::vector<CMakeCommand>> cmake_commands_;
 };
 
 }  // namespace kiln::cann
