@@ -87,6 +87,8 @@ EXPORT = "set(OPTS -DB PARENT_SCOPE)"
     ("f()", {"a.cmake": "function(f)\nset(OPTS -DB)\nreturn(PROPAGATE OPTS)\nendfunction()"}, [], True),
     ("add_subdirectory(sub)", {"sub/CMakeLists.txt": EXPORT}, [], True),
     ("add_subdirectory(${EACH})", {"sub/CMakeLists.txt": EXPORT}, [], True),
+    ("add_subdirectory(${ROOT}/sub built)", {"lib/sub/CMakeLists.txt": EXPORT}, [], True),
+    ("add_subdirectory(sub)", {"lib/sub/CMakeLists.txt": EXPORT}, ["-DA"], False),
     ("include(a.cmake)", {"a.cmake": f"set(MORE ${{OPTS}})\nmacro(f)\n{APPEND}\nendmacro()"}, ["-DA"], False),
     ("include(${TOOLKIT}/ascendc.cmake)", {"a.cmake": APPEND}, ["-DA"], False),
     ("f()", {"a.cmake": f"function(f)\n{APPEND}\nendfunction()"}, ["-DA"], False),

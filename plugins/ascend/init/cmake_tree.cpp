@@ -145,10 +145,14 @@ std::vector<fs::path> CMakeTree::files_run_by(const CMakeCall& call, const fs::p
 
   const fs::path tail = certain_tail(path);
   std::vector<fs::path> found;
-  if (adds_folder && tail == kList) {
-    for (auto at = std::lower_bound(files_.begin(), files_.end(), folder);
-         at != files_.end() && is_below(*at, folder); ++at) {
-      if (is_cmake_list(*at) && *at != file) found.push_back(*at);
+  if (adds_folder) {
+    if (!boost::contains(name, "$")) return {};
+    // CMake adds a folder from elsewhere only if it is given a build folder too.
+    const fs::path& within = call.arguments.size() == 1 ? folder : tree_.top();
+    const std::string ending = "/" + tail.native();
+    for (auto at = std::lower_bound(files_.begin(), files_.end(), within);
+         at != files_.end() && is_below(*at, within); ++at) {
+      if (boost::ends_with(at->native(), ending) && *at != file) found.push_back(*at);
     }
   } else if (tail.empty()) {
     const std::string pattern = path.filename();
