@@ -114,7 +114,10 @@ std::string Disk::link_text(const Path& path) const {
 
 std::string Disk::resolution(const Path& path, const std::string& real) const {
   const std::string unchanged = real_roots().absolute(path);
-  return real == unchanged || real == normal_path(unchanged) ? "" : real_roots().abstract(real);
+  // After "..", the real path may lie outside the root, and GCC goes on to open that.
+  const bool follows_its_root =
+      real == unchanged || (!contains(path.name, "..") && real == normal_path(unchanged));
+  return follows_its_root ? "" : real_roots().abstract(real);
 }
 
 Digest Disk::listing(const Path& folder, const std::vector<std::string>& own_names) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gnu/compiler_line.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -20,13 +21,26 @@ PathPlacer::PathPlacer(const Step& step, const Disk& disk) : step_(step), disk_(
     if (arg.kind == Arg::Kind::literal || arg.is_output()) continue;
     const std::string path = disk.roots.absolute(arg.path);
     const std::string folder(arg.kind == Arg::Kind::search_folder ? path : parent_of(path));
-    if (arg.path.root == Root::none) fixed_folders_.push_back(folder);
+    if (arg.path.root == Root::none)
+      (holds_the_project(folder) ? outer_folders_ : fixed_folders_).push_back(folder);
     if (arg.path.root == Root::checkout) checkout_folders_.push_back(folder);
+  }
+  for (std::string& folder : search_folders_in(disk.environment)) {
+    if (disk.roots.locate(folder).root == Root::none && holds_the_project(folder))
+      outer_folders_.push_back(std::move(folder));
   }
   if (job.program.root != Root::none) return;
   // A compiler's install may lie in the project's folder, as when that is a home folder.
   const std::string install(parent_of(parent_of(disk.files.real_path(job.program.name))));
-  fixed_folders_.push_back(is_within(disk.real_roots()[Root::project], install) ? job.program.name : install);
+  fixed_folders_.push_back(holds_the_project(install) ? job.program.name : install);
+}
+
+bool PathPlacer::holds_the_project(const std::string& folder) const {
+  for (const Roots* roots : {&disk_.roots, &disk_.real_roots()}) {
+    if (is_within((*roots)[Root::project], folder) || is_within((*roots)[Root::checkout], folder))
+      return true;
+  }
+  return false;
 }
 
 Path PathPlacer::below_a_root(const std::string& absolute, bool with_project) const {
@@ -54,6 +68,8 @@ std::vector<Path> PathPlacer::place(const std::string& spelled) {
     paths.push_back(below_a_root(absolute, false));
   }
   for (const Path& path : paths) reached_.insert(path.root);
+  if (innermost.root != Root::toolkit && is_within_any(absolute, outer_folders_))
+    paths.push_back({Root::none, absolute});
   return paths;
 }
 

@@ -17,7 +17,7 @@ class PathPlacer {
  public:
   PathPlacer(const Step& step, const Disk& disk);
 
-  /// One path, or two where it is unknown which root it follows.
+  /// One path, or more where it is unknown which root it follows.
   std::vector<Path> place(const std::string& spelled);
   /// Whether a path is a root or lies above one, and so is a folder wherever that is.
   bool holds_a_root(const std::string& spelled) const;
@@ -25,11 +25,13 @@ class PathPlacer {
   const std::set<Root>& roots_reached() const { return reached_; }
 
  private:
+  bool holds_the_project(const std::string& folder) const;
   Path below_a_root(const std::string& absolute, bool with_project) const;
 
   const Step& step_;
   const Disk& disk_;
-  std::vector<std::string> fixed_folders_;     ///< The command names them by paths that do not move.
+  std::vector<std::string> fixed_folders_;  ///< The command names them by paths that do not move.
+  std::vector<std::string> outer_folders_;  ///< The same, but they hold the project, whose own paths do move.
   std::vector<std::string> checkout_folders_;  ///< It names them below the checkout.
   std::set<Root> reached_;
 };

@@ -64,6 +64,20 @@ void add_file(std::string& text, const Path& path, const Digest& digest) {
   text.append(digest.hex()).append(1, '\0');
 }
 
+/// The value may be a list of paths, of which one such as "ROOT@tmp" does not move with its root.
+std::string abstract_variable(std::string_view definition, const Roots& roots) {
+  const std::size_t first = definition.find('=') + 1;
+  std::string text(definition.substr(0, first));
+  for (std::size_t start = first, end = 0; end != npos; start = end + 1) {
+    end = definition.find(':', start);
+    const std::string_view item = definition.substr(start, end - start);
+    const bool stays = starts_with(item, "/") && !contains(item, " /") && !contains(item, " -") &&
+                       roots.locate(item).root == Root::none;
+    text.append(stays ? std::string(item) : roots.abstract(item)).append(end == npos ? "" : ":");
+  }
+  return text;
+}
+
 std::string_view shown(std::string_view item) {
   item = item.substr(1, item.size() - 1 - (item[0] == kFile ? kDigestLength : 0));
   for (const std::string_view obvious : {"./", "${work}/"}) {
@@ -106,7 +120,8 @@ std::string KeyWriter::describe_tool(const Job& job, const Scope& scope) {
   add_file(text, program, context_.files.look(spelled).digest);
   add_item(text, kOther, real);
   const auto add_variable = [&](const std::string& definition) {
-    add_item(text, kVariable, contains(definition, "/") ? scope.roots.abstract(definition) : definition);
+    add_item(text, kVariable,
+             contains(definition, "/") ? abstract_variable(definition, scope.roots) : definition);
   };
   for (const std::string& definition : tool_variables_) add_variable(definition);
   for (const std::string& name : job.environment) add_variable(name + "=" + context_.environment[name]);

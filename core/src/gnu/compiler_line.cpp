@@ -31,6 +31,16 @@ bool only_debug_information_hides_paths(const Args& args) {
   });
 }
 
+std::vector<std::string> search_folders_in(const Environment& environment) {
+  std::vector<std::string> folders;
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+    for (const std::string_view folder : split(environment[name], ":")) {
+      if (starts_with(folder, "/")) folders.emplace_back(folder);
+    }
+  }
+  return folders;
+}
+
 std::optional<PrefixMap> parse_prefix_map(std::string_view word) {
   const bool is_for_macros = starts_with(word, "-fmacro-prefix-map=");
   if (!is_for_macros && !starts_with(word, "-ffile-prefix-map=") && !starts_with(word, "-fdebug-prefix-map="))

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kiln/environment.h"
 #include "kiln/job.h"
 #include "sdk/gnu_table.h"
 
@@ -21,6 +22,9 @@ std::optional<std::string> find_untracked_flag(const Args& args, bool is_watched
 bool may_hide_paths(const Args& args);
 
 bool only_debug_information_hides_paths(const Args& args);
+
+/// The folders that variables such as CPATH add to a compiler's search, if they are absolute.
+std::vector<std::string> search_folders_in(const Environment& environment);
 
 /// A flag such as -ffile-prefix-map=FROM=TO. It points into the word.
 struct PrefixMap {

@@ -58,12 +58,20 @@ Path as_spelled(const std::string& name, const Roots& roots) {
 }
 
 /// Whether a depfile's paths below `root` can be rewritten for another place.
-bool can_move(Root root, const Roots& roots, const Args& args) {
-  const auto reaches_in_from_outside = [&](const Arg& arg) {
-    return arg.kind == Arg::Kind::search_folder && arg.path.root != root && arg.path.root != Root::project &&
-           is_within(roots[root] + "/", roots.absolute(arg.path));
+bool can_move(Root root, const Roots& roots, Args args, const Environment& environment) {
+  for (const std::string& folder : search_folders_in(environment))
+    args.push_back(Arg::include_folder(roots.parse(folder)));
+  const auto stays_behind = [&](const Arg& arg) {
+    if (arg.kind == Arg::Kind::literal || arg.path.root == root || arg.path.root == Root::project)
+      return false;
+    const std::string path = roots.absolute(arg.path);
+    const bool reaches_in = arg.kind == Arg::Kind::search_folder && is_within(roots[root] + "/", path);
+    // Such as "ROOT@tmp", which in a text cannot be told from the root.
+    const bool looks_inside =
+        arg.path.root == Root::none && starts_with(path, roots[root]) && roots.abstract(path) != path;
+    return reaches_in || looks_inside;
   };
-  return !needs_make_quoting(roots[root]) && std::none_of(args.begin(), args.end(), reaches_in_from_outside);
+  return !needs_make_quoting(roots[root]) && std::none_of(args.begin(), args.end(), stays_behind);
 }
 
 void check_file(const Arg& arg) {
@@ -105,7 +113,8 @@ Job place(const std::string& compiler, const CompileLine& line, const Dialect& d
     if (arg.kind != Arg::Kind::literal) arg.path = as_spelled(arg.path.name, roots);
   }
   for (const Root root : {Root::checkout, Root::toolkit}) {
-    if (!roots[root].empty() && !can_move(root, roots, job.args)) scope.fixed_roots.push_back(root);
+    if (!roots[root].empty() && !can_move(root, roots, job.args, environment))
+      scope.fixed_roots.push_back(root);
   }
   if (prefix_maps_tie_to(checkout, line.args)) {
     scope.fixed_roots = {Root::project, Root::checkout, Root::toolkit};
