@@ -137,9 +137,23 @@ MOVE = ("start", "start\n// more")
     (["-Wextra"], '#line 10 "gram.y"\n' + SWITCH, ("fall through", "go on")),
     (["-Wextra"], SWITCH, ("    case 2", "#ifdef OTHER\n#endif\n    case 2")),
     (["-Wall"], MISLEADING.format("#define A"), ("#define", "    #define")), (["-Wall"], MISLEADING.format("#define A"), ("#define", "//")),
-], ids=range(30))
+    (["-Wall"], "int f(int x) {\n  if (x)  ++x;\n         ++x;\n  return x;\n}\n", (")  ++", ") ++")),
+], ids=range(31))
 def test_positions_and_comments_count_where_they_reach_the_result(ws, compiler, flags, text, change):
     after_edit(ws, [compiler, "-O1", *flags], text, *change)
+
+
+def test_a_fall_through_comment_in_another_files_macro_counts(ws):
+    ws.write("user.h", "int f(int x) {\n  switch (x) { CASES }\n  return x;\n}\n")
+    text = "#define CASES case 1: ++x; /* fall through */ \\\n  case 2: ++x;\n"
+    assert after_edit(ws, ["gcc", "-xc", "-Wextra"], text + '#include "user.h"\n', "fall through", "go on") == "misses"
+
+
+@pytest.mark.parametrize("last, outcome", [("", "misses"), ("#pragma GCC pop_options\n", "hits")])
+def test_a_pragma_that_a_system_header_leaves_in_force_counts(ws, last, outcome):
+    ws.write("sys/small.h", '#pragma GCC push_options\n#pragma GCC optimize("Os")\n' + last)
+    text = "#include <small.h>\n#ifdef __OPTIMIZE_SIZE__\nint v = 1;\n#endif\n"
+    assert after_edit(ws, ["gcc", "-xc", "-O1", "-isystem", "sys"], text, "v = 1", "v = 2") == outcome
 
 
 @pytest.mark.parametrize("line, text, change", [

@@ -123,7 +123,7 @@ std::optional<TokenKey> TokenKeys::describe(const Step& step, std::vector<Digest
       const auto digest = digests.find(name_in_footprint(path));
       if (digest == digests.end()) continue;
       const SourceLayout& found = layout_of(roots.absolute(path), digest->second);
-      if (found.renumbers_lines()) continue;
+      if (found.counts_byte_by_byte()) continue;
       layout = &found;
       key.covered.emplace(marker.file, Footprint::File{path, digest->second});
     }

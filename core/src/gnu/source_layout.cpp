@@ -1,6 +1,7 @@
 #include "gnu/source_layout.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/record.h"
 #include "support/text.h"
@@ -109,6 +110,17 @@ bool may_mark_fall_through(std::string_view written, std::string_view code) {
   return contains(lowered, "fall") && contains(lowered, "thr");
 }
 
+/// The columns of an `if` or its kin, and of a statement after it on the same line, can make the next line's
+/// indentation misleading.
+std::string_view up_to_guarded_statement(std::string_view code) {
+  std::size_t end = 0;
+  for (const std::string_view guard : {")", "else"}) {
+    if (const std::size_t at = code.rfind(guard); at != npos) end = std::max(end, at + guard.size());
+  }
+  const std::size_t statement = code.find_first_not_of(kBlanks, end);
+  return code.substr(0, statement == npos ? end : statement);
+}
+
 Digest digest_of_positions(std::string_view text, std::string_view blanked) {
   std::string positions;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
@@ -196,6 +208,7 @@ std::size_t start_of_literal(std::string_view line, std::size_t at) {
 SourceLayout::SourceLayout(std::string_view text) {
   const Blanked blanked = blank_comments(text);
   positions_ = digest_of_positions(text, blanked.text);
+  bool is_continued = false;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = end_of_line(text, start);
     const std::string_view written = text.substr(start, end - start);
@@ -205,11 +218,14 @@ SourceLayout::SourceLayout(std::string_view text) {
       line.indentation = width_of(written.substr(0, first));
     if (may_mark_fall_through(written, code)) line.fall_through = Digest::of(written).low;
     const std::size_t first = code.find_first_not_of(kBlanks);
-    if (first == npos) continue;
-    line.is_directive = code[first] == '#';
+    const bool continues = std::exchange(is_continued, ends_with(without_trailing(code, kBlanks), "\\"));
+    line.is_directive = first != npos && code[first] == '#';
     const std::string_view directive = line.is_directive ? trim(code.substr(first + 1)) : "";
-    renumbers_lines_ =
-        renumbers_lines_ || starts_with(directive, "line") || parse_number(directive.substr(0, 1));
+    const bool renumbers_lines = starts_with(directive, "line") || parse_number(directive.substr(0, 1));
+    if (renumbers_lines || (line.fall_through != 0 && (continues || starts_with(directive, "define"))))
+      counts_byte_by_byte_ = true;
+    if (first == npos) continue;
+    line.guard_columns = Digest::of(up_to_guarded_statement(code)).low;
     line.code = Digest::of(std::string(code.substr(0, first)) + join(split(code, kBlanks), " ")).low;
   }
 }
@@ -232,6 +248,7 @@ void SourceLayout::describe(std::size_t line, std::size_t previous, bool with_in
     follows_fall_through = follows_fall_through || between.fall_through != 0;
   }
   description += encode(own.code);
+  if (with_indentation) description += encode(own.guard_columns);
   if (with_indentation && own.indentation > 0)
     description.append(follows_a_directive ? "#" : "").append(follows_less_indentation ? "<" : "");
 }

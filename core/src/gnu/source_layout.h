@@ -19,8 +19,9 @@ class SourceLayout {
 
   /// Of every character outside the comments, with its line and column.
   const Digest& positions() const { return positions_; }
-  /// With #line, after which the compiler's line numbers say nothing of this file.
-  bool renumbers_lines() const { return renumbers_lines_; }
+  /// After #line, the compiler's line numbers say nothing of this file. A fall-through comment in a macro
+  /// acts on lines that are not its own.
+  bool counts_byte_by_byte() const { return counts_byte_by_byte_; }
   /// Appends what can decide a warning about line `line`, where `previous` is the last one that gave tokens.
   void describe(std::size_t line, std::size_t previous, bool with_indentation,
                 std::string& description) const;
@@ -29,13 +30,14 @@ class SourceLayout {
   struct Line {
     std::uint64_t code = 0;              ///< A hash of its indentation and its words.
     std::uint64_t fall_through = 0;      ///< A hash of its text, if that may be such a comment as GCC heeds.
+    std::uint64_t guard_columns = 0;     ///< See `up_to_guarded_statement`.
     std::size_t indentation = SIZE_MAX;  ///< The most for an empty line.
     bool is_directive = false;
   };
 
   std::vector<Line> lines_;
   Digest positions_;
-  bool renumbers_lines_ = false;
+  bool counts_byte_by_byte_ = false;
 };
 
 /// What stays of a file when its comments are edited. Both digests are nothing if the language or a flag
