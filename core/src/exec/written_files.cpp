@@ -37,6 +37,8 @@ WrittenFiles WrittenFiles::take(JobRun& run, ProcessResult& process) {
   try {
     if (!record.gap.empty()) throw Uncacheable{"it cannot be watched, because " + record.gap};
     if (!record.appended.empty()) throw Uncacheable{"it appended to " + *record.appended.begin()};
+    if (!record.made_if_missing.empty())
+      throw Uncacheable{"it may make " + *record.made_if_missing.begin() + " only when that is missing"};
     std::uint64_t bytes = written.out.size();
     for (const std::string& path : record.left_behind) {
       bytes += size_of_file(path);

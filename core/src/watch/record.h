@@ -26,6 +26,8 @@ struct ToolRecord {
   std::set<std::string> left_behind;
   std::set<std::string> removed;  ///< Files that were there before it.
   std::set<std::string> appended;
+  /// Of `left_behind`, those that it sought in vain, then made, and then read in another process.
+  std::set<std::string> made_if_missing;
   /// A process that had read an input, or a copy, turned a time into a date, as for __DATE__.
   bool read_calendar = false;
   std::string macros;  ///< The -D flags of all its programs, a wrapper's too, that may hold a path.
