@@ -20,15 +20,17 @@ find_next() {
 # The other modes must be the first argument, or take no initial cache.
 configures() {
   case ${1-} in '' | --build | --install | --open | --workflow) return 1 ;; esac
-  for word; do
-    case $word in
+  for kiln_wrap_word; do
+    case $kiln_wrap_word in
       -E | -P* | -N | -h | -H | -help | -usage | -version | --help* | --version* | --find-package | --list-presets* | \
         --system-information) return 1 ;;
     esac
   done
 }
 
-next=$(find_next && printf %s "$next") || exit
-export KILN_WRAP_TRIED="$KILN_WRAP_TRIED$next:"
-if configures "$@"; then exec "$next" -C "${0%/*}/launchers.cmake" "$@"; fi
-exec "$next" "$@"
+# An assignment would also change an exported variable of the same name, hence the long names.
+kiln_wrap_next=$(find_next && printf %s "$next") || exit
+export KILN_WRAP_TRIED="$KILN_WRAP_TRIED$kiln_wrap_next:"
+# It comes last, so that the user's own initial cache wins.
+if configures "$@"; then exec "$kiln_wrap_next" "$@" "-C${0%/*}/launchers.cmake"; fi
+exec "$kiln_wrap_next" "$@"

@@ -8,6 +8,7 @@ import pytest
 from ascend import value_of
 from opc import OWN_STRUCT, VECTOR, Operator, entry, keys, tensor
 from standin import Binary
+from test_releases import set_versions
 
 NO_KEYS = "None of the given tiling keys are in the supported list"
 TEMPLATE = """#include "ascendc/host_api/tiling/template_argument.h"
@@ -70,6 +71,25 @@ def test_each_release_and_each_way_to_call(op, toolkit, package, driver, has_cor
     assert ("core_type" in op.sidecar()) == has_core_type
     op.ws.run("opc", *op.arguments("--out", "other"))
     assert (op.ws.dir / "other/Plus_1.o").read_bytes() == (op.out / "Plus_1.o").read_bytes()
+
+
+def test_an_unknown_release_draws_a_note(op, toolkit):
+    assert "treated as" not in op.call().stdout
+    set_versions(toolkit, "version=9.10.0\n", None)
+    assert "treated as CANN 9.1" in op.call().stdout
+
+
+@pytest.mark.parametrize("toolkit", ["8.5"], indirect=True)
+def test_the_api_version_is_that_of_the_library_near_the_source(op, toolkit):
+    text = '__attribute__((used, section(".ascendc.api.version"))) const long long version = 20251230;'
+    op.ws.run("cc", "-shared", op.ws.write("version.c", text), "-o", op.ws.write("../op_tiling/liboptiling.so"))
+    op.call()
+    assert "-DASCENDC_API_VERSION=20251230" in toolkit.compiles()[0]
+
+
+def test_a_good_call_is_logged_as_a_success(op):
+    op.call(ASCENDC_BUILD_LOG_DIR=op.ws.dir / "logs")
+    assert [file.name for file in op.ws.dir.glob("logs/*/*")] == ["Plus_1_success.log"]
 
 
 def test_the_scripts_options_and_settings_reach_the_compiler(op, toolkit):
@@ -283,7 +303,7 @@ def test_a_second_call_starts_no_program(op, toolkit):
 
 @pytest.mark.parametrize("read", [
     'os.environ.get("CHOICE", "unset")', 'os.getenv("CHOICE", "unset")', 'dict(os.environ).get("CHOICE", "unset")',
-    '__import__("subprocess").getoutput("echo ${CHOICE-unset}")'])
+    'os.environb.get(b"CHOICE", b"unset")', 'os.getenvb(b"CHOICE", b"unset")', '__import__("subprocess").getoutput("echo ${CHOICE-unset}")'])
 def test_a_variable_that_the_script_reads_is_part_of_its_key(op, read):
     op.script(f'info["init_value_list"] = [str(len({read}))]')
     for value in ("a", "abc", None, "", "a"):

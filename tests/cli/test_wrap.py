@@ -72,8 +72,10 @@ def test_a_users_launcher_stays(project):
     assert f"CMAKE_C_COMPILER_LAUNCHER was left as you set it: {mine}" in result.stderr
 
 
-@pytest.mark.parametrize("option, expected", [("", LAUNCHER), ("-DCMAKE_ASC_COMPILER_LAUNCHER=mine", "mine")])
+@pytest.mark.parametrize("option, expected", [("", LAUNCHER), ("-DCMAKE_ASC_COMPILER_LAUNCHER=mine", "mine"),
+                                              ("-C mine.cmake", "mine")])
 def test_a_launcher_that_cmake_does_not_read_from_the_environment_is_set(ws, option, expected):
+    ws.write("mine.cmake", 'set(CMAKE_ASC_COMPILER_LAUNCHER mine CACHE STRING "")\n')
     ws.write("CMakeLists.txt", 'cmake_minimum_required(VERSION 3.18)\nproject(p NONE)\n'
              'message(STATUS "<${CMAKE_ASC_COMPILER_LAUNCHER}>")\n')
     assert f"<{expected}>" in ws.kiln("wrap", "cmake", "-B", "build", *option.split()).stdout
@@ -84,6 +86,11 @@ def test_cmakes_other_modes_are_unchanged(ws, line):
     ws.write("say.cmake", 'message(STATUS "${X} ${CMAKE_ARGC}")\n')
     plain, wrapped = (ws.run(*before, "cmake", *line.split(), status=None) for before in ([], [KILN, "wrap"]))
     assert (wrapped.returncode, wrapped.stdout) == (plain.returncode, plain.stdout)
+
+
+def test_cmake_gets_the_variables_as_they_were(ws):
+    ws.write("say.cmake", 'message(STATUS "$ENV{next} $ENV{word} $ENV{folder}")\n')
+    assert ws.kiln("wrap", "cmake", "-P", "say.cmake", next="a", word="b", folder="c").stdout == "-- a b c\n"
 
 
 def test_a_cmake_that_looks_on_path_in_turn_is_not_run_for_ever(ws):

@@ -35,7 +35,7 @@ std::vector<Event> notices_of(const RecipeRun& run) {
   return notices;
 }
 
-void tell_observer(const RecipeSteps& recipe, const std::vector<StepFailure>& failures) {
+void tell_observer(const RecipeSteps& recipe, const std::vector<StepFailure>& failures, bool succeeded) {
   const BinaryToBuild& built = recipe.binary();
   Observer* observer = built.recipe->observer();
   if (observer == nullptr) return;
@@ -53,7 +53,7 @@ void tell_observer(const RecipeSteps& recipe, const std::vector<StepFailure>& fa
         step->result ? step->result->out + step->result->err + step->result->notice : failure->error.output();
     observer->ran(step->stage, command_of(job->program, job->args, built.scope.roots), output);
   }
-  observer->finished(recipe.published.has_value());
+  observer->finished(succeeded);
 }
 
 /// A kernel's binaries follow each other.
@@ -134,7 +134,8 @@ BuildResult build(Selection& selection, RunContext& context, const BuildRequest&
     remove_stale(selection.output_dir, kernels);
     remove_leftovers(run->recipes);
     if (!report.binaries.empty()) write_indexes(selection, request.layout);
-    for (const RecipeSteps& recipe : run->recipes) tell_observer(recipe, run->progress.failures());
+    for (const RecipeSteps& recipe : run->recipes)
+      tell_observer(recipe, run->progress.failures(), recipe.published.has_value());
   } catch (const Error& error) {
     report.failures.push_back({{}, error});
     result.failures.push_back(Failure::of(error));
@@ -154,7 +155,7 @@ BuiltBinary build_one(Selection& selection, RunContext& context, const EventSink
   };
   built.run = run_recipes(selection.binaries, context, sink, options);
   const std::vector<StepFailure>& failures = built.run->progress.failures();
-  tell_observer(built.run->recipes.at(0), failures);
+  tell_observer(built.run->recipes.at(0), failures, failures.empty() && !built.bytes.empty());
   throw_if_cancelled(context.cancellation);
   if (!failures.empty()) throw BuildError(failures.front());
   for (const Event& notice : notices_of(*built.run)) built.run->progress.emit(notice);

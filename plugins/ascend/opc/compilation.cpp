@@ -1,5 +1,7 @@
 #include "ascend/opc/compilation.h"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <filesystem>
@@ -72,6 +74,21 @@ std::vector<std::string> options_of(const json& call, const cann::Target& target
   return words;
 }
 
+/// The library whose API version the vendor's driver passes on; empty if there is none.
+std::string tiling_library_near(const std::filesystem::path& source) {
+  std::error_code ignored;
+  const std::filesystem::path file = std::filesystem::absolute(source, ignored).lexically_normal();
+  const std::filesystem::path own = file.parent_path() / "../../op_tiling/liboptiling.so";
+  if (std::filesystem::exists(own, ignored)) return own;
+  const std::size_t tbe = file.native().find("/tbe/");
+  if (tbe == std::string::npos) return "";
+  utsname system{};
+  ::uname(&system);
+  const std::string built_in = file.native().substr(0, tbe) + "/tbe/op_tiling/lib/linux/" +
+                               static_cast<const char*>(system.machine) + "/liboptiling.so";
+  return std::filesystem::exists(built_in, ignored) ? built_in : "";
+}
+
 KernelSpec kernel_of(const Context& context, const json& call, bool deterministic) {
   KernelSpec kernel{call.at("kernel_name"), without_variables(call.at("source")), call.at("entry")};
   kernel.options = options_of(call, context.target);
@@ -84,6 +101,10 @@ KernelSpec kernel_of(const Context& context, const json& call, bool deterministi
                                 {"debug_level", level == "1" || level == "2" ? level : "0"},
                                 {"hccl_groups", Value::list({groups.begin(), groups.end()})},
                                 {"language", "ascendc"}});
+  const std::string library = context.target.release.has("needs_api_version")
+                                  ? tiling_library_near(call.at("source").get<std::string>())
+                                  : "";
+  if (!library.empty()) kernel.settings.set("tiling_library", without_variables(library));
   return kernel;
 }
 

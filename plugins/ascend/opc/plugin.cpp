@@ -26,6 +26,8 @@ class Answerer {
   FrontEnd::Answer run() {
     answer_.file_mode = 0640;
     answer_.text = kGreeting;
+    if (const std::string& note = context_.target.release.note(); !note.empty())
+      answer_.text += "kiln: note: " + context_.target.toolkit.summary() + "; " + note + "\n";
     for (const json& entry : script_.at("entries")) {
       try {
         if (add_entry(entry)) continue;

@@ -68,7 +68,20 @@ class Surroundings:
         def audit(event: str, _: tuple[Any, ...]) -> None:
             seen.reads_all |= event.startswith(("subprocess.", "os.system", "os.fork", "os.posix_spawn", "os.spawn"))
 
+        class ObservedBytes(os._Environ):  # type: ignore[type-arg]
+            def __getitem__(self, name: bytes) -> bytes:
+                return os.fsencode(os.environ[os.fsdecode(name)])
+
+            def __iter__(self) -> Iterator[bytes]:
+                return map(os.fsencode, os.environ)
+
+            def __setitem__(self, name: bytes, value: bytes = b"") -> None:
+                del os.environ[os.fsdecode(name)]
+
+            __delitem__ = __setitem__
+
         os.environ.__class__ = Observed
+        os.environb.__class__ = ObservedBytes
         setattr(shutil, "which", find_program)
         if not self.reads_all:
             sys.addaudithook(audit)
