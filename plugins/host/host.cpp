@@ -9,6 +9,7 @@
 
 #include "host/binaries.h"
 #include "host/key_archive.h"
+#include "host/object_file.h"
 #include "kiln/gnu_options.h"
 #include "kiln/toolchain.h"
 #include "tensor/operator_settings.h"
@@ -102,6 +103,16 @@ class HostRecipe : public Recipe {
     task.output_is_text = false;
     for (const std::uint64_t key : keys_) task.inputs.push_back(object(key));
     steps.run(std::move(task));
+    if (!hides_symbols_of_archives()) return;
+    for (const std::uint64_t key : keys_) {
+      Task member{"key " + std::to_string(key),
+                  {object(key)},
+                  std::to_string(key),
+                  merged_object(key),
+                  [key](const auto& objects) { return object_of_key(key, objects[0]); }};
+      member.output_is_text = false;
+      steps.run(std::move(member));
+    }
   }
 
   void link(Steps& steps) override {
@@ -115,6 +126,8 @@ class HostRecipe : public Recipe {
     Job job{"", compiler_.program, before, Dependencies::linker};
     if (keys_.size() == 1) {
       job.args.push_back(Arg::input(object(keys_.front())));
+    } else if (hides_symbols_of_archives()) {
+      for (const std::uint64_t key : keys_) job.args.push_back(Arg::input(merged_object(key)));
     } else {
       append(job.args, {"-Wl,--whole-archive", Arg::input(archive()), "-Wl,--no-whole-archive"});
     }
@@ -132,9 +145,14 @@ class HostRecipe : public Recipe {
     steps.then(files, [this](Steps& later, const std::vector<std::string>& contents) {
       const std::string& library = contents.back();
       const std::string symbol = name_ + "_" + std::to_string(keys_.front());
-      if (::memmem(library.data(), library.size(), symbol.c_str(), symbol.size() + 1) != nullptr) return;
-      later.warn("the library lacks " + symbol + ", as the source has no extern \"C\" function '" +
-                 unit_.entry + "'; check 'entry'");
+      if (::memmem(library.data(), library.size(), symbol.c_str(), symbol.size() + 1) == nullptr) {
+        later.warn("the library lacks " + symbol + ", as the source has no extern \"C\" function '" +
+                   unit_.entry + "'; check 'entry'");
+      } else if (links_with("-shared") && ObjectFile::can_read(library) &&
+                 !ObjectFile(library).exports(symbol)) {
+        later.warn("the library does not export " + symbol + "; check that '" + unit_.entry +
+                   "' is not static, nor hidden by -fvisibility or a version script");
+      }
     });
   }
 
@@ -146,6 +164,16 @@ class HostRecipe : public Recipe {
   Path object(std::uint64_t key) const { return work_file(name_ + "_" + std::to_string(key) + ".o"); }
 
   Path archive() const { return work_file(name_ + ".a"); }
+
+  Path merged_object(std::uint64_t key) const { return work_file("merged_" + object(key).name); }
+
+  bool links_with(std::string_view flag) const {
+    const auto has_it = [&](const Arg& arg) { return boost::contains(arg.text, flag); };
+    return std::any_of(link_flags_.begin(), link_flags_.end(), has_it) ||
+           std::any_of(libraries_.begin(), libraries_.end(), has_it);
+  }
+
+  bool hides_symbols_of_archives() const { return links_with("-exclude-libs"); }
 
   void sort_options(const Args& options) {
     for (GnuOption& option : parse_gnu_options(options)) {

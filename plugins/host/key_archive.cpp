@@ -90,6 +90,11 @@ void add_member(std::string& archive, const std::string& name, const std::string
 
 }  // namespace
 
+std::string object_of_key(std::uint64_t key, const std::string& object) {
+  SharedVariables unchecked;
+  return with_own_copies(object, std::to_string(key), unchecked);
+}
+
 std::string archive_of_keys(const std::vector<std::uint64_t>& keys, const std::vector<std::string>& objects) {
   SharedVariables variables;
   std::string long_names;

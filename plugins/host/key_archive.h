@@ -12,4 +12,7 @@ namespace kiln::host {
 /// be linked whole.
 std::string archive_of_keys(const std::vector<std::uint64_t>& keys, const std::vector<std::string>& objects);
 
+/// One member of that archive.
+std::string object_of_key(std::uint64_t key, const std::string& object);
+
 }  // namespace kiln::host

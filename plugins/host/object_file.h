@@ -38,6 +38,8 @@ class ObjectFile {
   /// What each address in a symbol's value points at, by its offset there: a name, or a quoted text. It is
   /// empty if that has no name which another object would give it too.
   std::map<std::uint64_t, std::string> addresses_in(const Symbol& data) const;
+  /// Of a shared library.
+  bool exports(std::string_view name) const;
   /// Also keeps the symbol from being exported. All else in the object refers to it by its index.
   void rename(const Symbol& symbol, const std::string& name);
   std::string image() &&;

@@ -30,7 +30,7 @@ TOTAL = "function() + c_function() + instance<long>() + _underscored() + table[o
 
 
 @pytest.mark.parametrize("compiler, options", [
-    ("g++", []), ("g++", ["-O0", "-g"]), ("g++", ["-O0", "-fuse-ld=gold"]),
+    ("g++", []), ("g++", ["-O0", "-g"]), ("g++", ["-O0", "-fuse-ld=gold"]), ("g++", ["-O0", "-Wl,--exclude-libs,ALL"]),
     ("clang++", []), ("clang++", ["-O0", "-g"]), ("clang++", ["-O0", "-fuse-ld=lld"])], ids=str)
 def test_what_is_inline_may_depend_on_the_key(ws, compiler, options):
     one_kernel(ws, TOTAL, INLINE, tiling_keys=KEYS, options=options)
@@ -128,6 +128,11 @@ def test_objects_for_link_time_optimisation_are_linked_too(ws, compiler, options
     one_kernel(ws, tiling_keys=[1, 2], options=options)
     ws.kiln("build", CXX=compiler)
     assert [call(ws, "K_1"), call(ws, "K_2")] == [1, 2]
+
+
+def test_an_entry_that_is_hidden_draws_a_warning(ws):
+    one_kernel(ws, options=["-fvisibility=hidden"])
+    assert "does not export K_0" in ws.kiln("build").stderr
 
 
 def test_a_definition_that_clashes_between_keys_is_named(ws):
