@@ -5,7 +5,8 @@ import shutil
 
 import jit
 import pytest
-from host_kernels import call, published
+from host_kernels import call, one_kernel, published
+from manual import FENCED
 from steps import COMPILE, LINK, checksum, echo, jobs_run, profile, stamp, toolchain, use_profiles
 from workspace import REPO
 
@@ -235,6 +236,26 @@ def test_a_linkers_option_that_only_the_compile_gets_draws_a_warning(ws):
     assert "ignores '-lm' when it links" in said and "-O1" not in said
     toolchain(ws, COMPILE, {**LINK, "run": [*LINK["run"], "${options}"]})
     assert "warning" not in ws.kiln("build").stderr
+
+
+def test_so_does_a_compilers_option_that_only_the_link_gets(ws):
+    project(ws, options=["-DX=4", "-lm"])
+    toolchain(ws, {**COMPILE, "run": [word for word in COMPILE["run"] if word not in ("${options}", "${flags.compile}")]},
+              {**LINK, "run": ["gcc", "-shared", "${inputs}", "${options}", "-o", "${output}"]})
+    said = ws.kiln("build").stderr
+    assert "ignores '-DX=4' when it compiles" in said and "-lm" not in said
+
+
+def test_a_misspelt_value_of_the_toolchain_itself_is_refused(ws):
+    toolchain(ws, conditions={"mode": ["fast", "safe"]}, values={"mdoe": "fast"})
+    assert "unknown value 'mdoe'; did you mean 'mode'?" in ws.kiln("build", status=2).stderr
+
+
+def test_in_the_manuals_first_example_each_key_runs_its_own_code(ws):
+    ws.write("p/toolchains/plain.yaml", FENCED.search((REPO / "docs/yaml-toolchains.md").read_text())[2])
+    one_kernel(ws, "Op().run()", "struct Op { long run() { return TILING_KEY_VAR; } };", tiling_keys=[1, 2], options=["-O0"])
+    assert "warning" not in ws.kiln("build", "--toolchain", "plain").stderr
+    assert [call(ws, "K_1"), call(ws, "K_2")] == [1, 2]
 
 
 @pytest.mark.parametrize("spelling", ["16", "0x10", "16UL"])

@@ -82,7 +82,8 @@ Names values_read_anywhere(SocCatalog& catalog) {
     try {
       for (const Value* layer : catalog.toolchain_layers(toolchain)) {
         // What only a shipped toolchain lists means nothing to the others.
-        catalog.is_shipped(*layer) ? add_values_set(*layer, names) : add_values_read(*layer, true, names);
+        catalog.is_shipped(*layer) ? add_values_set(*layer, names)
+                                   : add_values_read(*layer, !(*layer)["steps"], names);
       }
     } catch (const Error&) {
       // A broken toolchain is reported when a build needs it.
@@ -192,11 +193,19 @@ std::set<std::string> find_unread_values(SocCatalog& catalog, const Soc& soc, co
       for (const Value& value : (*settings)["values"].fields()) own.push_back(&value);
     }
   }
+  const std::vector<const Value*> configuration = catalog.toolchain_layers(profile.toolchain());
+  // Steps in YAML show all that they read, which a plugin does not.
+  const auto may_be_mistaken = [&](const Value& layer) {
+    return layer["steps"] && !catalog.is_shipped(layer);
+  };
+  for (const Value* layer : configuration) {
+    if (!may_be_mistaken(*layer)) continue;
+    for (const Value& value : (*layer)["values"].fields()) own.push_back(&value);
+  }
   if (own.empty()) return {};
 
-  const std::vector<const Value*> configuration = catalog.toolchain_layers(profile.toolchain());
   Names read = {"runtime", "packages", "compile_options", "operator_compiler", "jit_presets"};
-  for (const Value* layer : configuration) add_values_read(*layer, true, read);
+  for (const Value* layer : configuration) add_values_read(*layer, !may_be_mistaken(*layer), read);
   for (const Value* layer : soc.layers) add_values_read(*layer, catalog.is_shipped(*layer), read);
   add_values_used(project, read);
   // A plugin that does not list what it reads may read anything.

@@ -75,7 +75,7 @@ class YamlRecipe final : public ForwardingRecipe {
       if (stage <= Stage::compile) job.extra_inputs = generated_;
       if (stage == Stage::generate) generated_.push_back(output);
       for (const auto& variable : step->variables) used_.insert(variable.first);
-      links_with_options_ = links_with_options_ || (stage > Stage::compile && step->uses("options"));
+      if (step->uses("options")) stages_with_options_.insert(stage);
 
       if (step->uses("inputs")) flow.unread.clear();
       if (step->uses("input") && !flow.previous.empty() && !flow.unread.empty()) flow.unread.pop_back();
@@ -115,11 +115,15 @@ class YamlRecipe final : public ForwardingRecipe {
       warn_if(!args->empty() && used_.count(key) == 0, "'" + std::string(key) + "'",
               "none of its steps has \"${" + std::string(key) + "}\"");
     }
-    if (used_.count("options") != 0 && !links_with_options_ && !jobs_[Stage::link].empty()) {
-      for (const GnuOption& option : parse_gnu_options(given.options)) {
-        warn_if(option.affects_link && !option.affects_compile,
-                "'" + option.words.front().text + "' when it links", "give its link step \"${options}\"");
-      }
+    for (const GnuOption& option : parse_gnu_options(given.options)) {
+      if (stages_with_options_.empty()) break;
+      const std::string word = "'" + option.words.front().text + "'";
+      warn_if(!option.affects_compile && *stages_with_options_.rbegin() <= Stage::compile &&
+                  !jobs_[Stage::link].empty(),
+              word + " when it links", "give its link step \"${options}\"");
+      warn_if(!option.affects_link && *stages_with_options_.begin() > Stage::compile &&
+                  !jobs_[Stage::compile].empty(),
+              word + " when it compiles", "give its compile step \"${options}\"");
     }
     warn_if(yaml_.unit.settings["tiling_keys"] && jobs_[Stage::compile].empty(), "'tiling_keys'",
             "it has no step of the stage compile");
@@ -165,7 +169,7 @@ class YamlRecipe final : public ForwardingRecipe {
   std::vector<Path> binaries_;
   std::vector<std::pair<const StepTemplate*, Path>> descriptions_;
   std::set<std::string> used_;  ///< The variables of the steps that run.
-  bool links_with_options_ = false;
+  std::set<Stage> stages_with_options_;
 };
 
 }  // namespace
