@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from ascend import add_custom, binary_path, sidecar
+from host_kernels import call, one_kernel
 
 JUMP_ERROR = "error: out of jump/jumpc imm range"
 JUMP_CURE = "-cce-aicore-jump-expand=true"
@@ -66,6 +67,16 @@ def test_awkward_text_survives_and_edits_rebuild(ws, exported):
         shutil.rmtree(lost)
         exported.build()
         assert library.exists() and exported.is_idle()
+
+
+def test_a_response_file_is_followed(ws, exported):
+    one_kernel(ws, "X", options=["@flags.rsp"])
+    ws.write("flags.rsp", "-DX=3")
+    exported.export()
+    exported.build()
+    ws.write("flags.rsp", "-DX=4")
+    exported.build()
+    assert call(ws) == 4
 
 
 def test_a_header_may_be_deleted_with_its_include(ws, exported):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gnu/compiler_line.h"
 #include "gnu/depfile.h"
 #include "pipeline/publish.h"
 #include "support/text.h"
@@ -38,8 +39,10 @@ void SplitRecipe::run(Job job) {
   const Scope unnamed;
   Step step;
   step.prepare(unnamed, stage_, job);
+  // -MD does not list such a file as a response file.
   const bool trackable =
-      job.dependencies == Dependencies::declared || job.dependencies == Dependencies::compiler;
+      job.dependencies == Dependencies::declared ||
+      (job.dependencies == Dependencies::compiler && !find_option(job.args, gnu::kReadsFile));
   if (trackable && !reads_any(step, late_outputs_)) return export_job(std::move(job), step);
   for (const Artifact& output : step.outputs) late_outputs_.insert(output.path.name);
   if (part_ == Part::finish) return steps_->run(std::move(job));
