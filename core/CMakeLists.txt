@@ -216,6 +216,7 @@ add_executable(kiln_cli
   cli/plugins.cpp
   cli/project_argument.cpp
   cli/request_options.cpp
+  cli/result_files.cpp
   cli/socs.cpp
   cli/watch_list.cpp
   cli/wrap.cpp)

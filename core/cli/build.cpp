@@ -2,6 +2,7 @@
 
 #include "cli/failures.h"
 #include "cli/request_options.h"
+#include "cli/result_files.h"
 #include "cli/watch_list.h"
 #include "engine/engine.h"
 #include "engine/json.h"
@@ -113,6 +114,8 @@ int retry_exported(const BuildOptions& options) {
 void save_reports(const Report& report, const BuildOptions& options) {
   for (const std::string* file : {&options.report, &options.trace, &options.depfile, &options.stamp})
     check_is_no_input(*file, report.inputs);
+  for (const std::string* file : {&options.report, &options.trace, &options.depfile})
+    check_is_no_source(*file);
   if (!options.report.empty()) save(options.report, to_json(report));
   if (!options.trace.empty()) save(options.trace, to_trace(report));
 }

@@ -2,6 +2,8 @@
 
 #include "cli/watch_list.h"
 #include "gnu/depfile.h"
+#include "launcher/compile_line.h"
+#include "support/file.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 
@@ -103,6 +105,14 @@ BuildGraph graph_of(const ExportedBuild& exported, const std::string& output_dir
     graph.finish.inputs.insert(graph.finish.inputs.end(), command.outputs.begin(), command.outputs.end());
   }
   return graph;
+}
+
+void check_is_no_other_build_file(const std::string& file) {
+  const std::string text = is_file(file) && !is_special_path(file) ? read_file(file) : "";
+  if (text.empty() || contains(text, "Written by 'kiln plan'")) return;
+  throw Error(
+      ErrorKind::configuration,
+      file + " is no export of kiln's, so kiln will not write over it; remove it, or name another file");
 }
 
 std::string to_ninja(const BuildGraph& graph) {

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 
 #include "support/file.h"
 #include "support/text.h"
@@ -79,19 +78,6 @@ std::string counter_for(const Screen::Tally& tally) {
 
 void print(const std::string& text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
-}
-
-void save(const std::string& file, const std::string& text) {
-  if (!is_link(file) && (!exists(file) || is_file(file))) return write_file(file, text);
-  std::fflush(stdout);
-  if (!(std::ofstream(file) << text << std::flush)) throw_io_error("write", file);
-}
-
-void check_is_no_input(const std::string& file, const Report::Inputs& inputs) {
-  const auto is_it = [&](const std::string& input) { return is_same_file(file, input); };
-  if (is_file(file) && std::any_of(inputs.files.begin(), inputs.files.end(), is_it))
-    throw Error(ErrorKind::configuration,
-                "the build reads " + file + ", so kiln will not write over it; name another file");
 }
 
 std::string column(const std::string& text, std::size_t width) {

@@ -17,10 +17,6 @@ namespace kiln::cli {
 
 /// Writes a result to stdout.
 void print(const std::string& text);
-/// Writes a result to a file that the user named, which may be a pipe or a device such as /dev/stdout.
-void save(const std::string& file, const std::string& text);
-/// Throws a configuration Error if saving to `file` would destroy one of `inputs`.
-void check_is_no_input(const std::string& file, const Report::Inputs& inputs);
 /// `text` padded to `width`, with at least one space.
 std::string column(const std::string& text, std::size_t width);
 /// Writes an error to stderr, in the form that editors can jump to.

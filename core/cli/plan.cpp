@@ -3,6 +3,7 @@
 
 #include "cli/build_files.h"
 #include "cli/request_options.h"
+#include "cli/result_files.h"
 #include "engine/engine.h"
 #include "engine/json.h"
 #include "support/text.h"
@@ -85,6 +86,8 @@ void export_build(const PlanOptions& options) {
   }
   for (const std::string* file : {&options.compile_commands, &options.ninja, &options.makefile})
     check_is_no_input(*file, read);
+  check_is_no_source(options.compile_commands);
+  for (const std::string* file : {&options.ninja, &options.makefile}) check_is_no_other_build_file(*file);
 
   if (!options.compile_commands.empty()) save(options.compile_commands, to_compile_commands(exported));
   const auto write_graph = [&](const std::string& option, const std::string& name, auto to_text) {

@@ -12,11 +12,6 @@ namespace {
 
 constexpr const char* kProjectFile = "kiln.yaml";
 
-bool is_source_name(const std::string& path) {
-  const std::string extension = " " + lower(extension_of(path)) + " ";
-  return gnu::is_source_file(path) || contains(" .cce .asc .aicpu .cu .h .hpp ", extension);
-}
-
 std::string advice_for_a_source(const std::string& path) {
   const std::string stem(stem_of(path));
   return path +
@@ -72,6 +67,11 @@ std::string suggest_kernel_option(const std::string& word) {
 }
 
 }  // namespace
+
+bool is_source_name(const std::string& path) {
+  const std::string extension = " " + lower(extension_of(path)) + " ";
+  return gnu::is_source_of_any_language(path) || contains(" .cce .asc .aicpu .h .hpp ", extension);
+}
 
 Project load_project(const std::string& path, bool may_follow_a_list) {
   const std::string file = is_folder(path) ? join_path(path, kProjectFile) : path;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/console.h"
+#include "cli/result_files.h"
 #include "gnu/depfile.h"
 #include "support/file.h"
 #include "support/text.h"

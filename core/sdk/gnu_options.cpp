@@ -110,7 +110,8 @@ std::vector<GnuOption> parse_gnu_options(const Args& args) {
     added.words.assign(first, first + static_cast<std::ptrdiff_t>(option.size));
     added.name = option.name;
     added.value = option.value;
-    added.affects_compile = is_input ? gnu::is_source_file(option.value) : option.has(gnu::kCompile);
+    added.affects_compile =
+        is_input ? gnu::is_source_of_any_language(option.value) : option.has(gnu::kCompile);
     added.affects_link =
         is_input ? !added.affects_compile : option.has(has_lto ? gnu::kLink | gnu::kLtoLink : gnu::kLink);
     // A response file may name libraries.

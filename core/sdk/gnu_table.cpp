@@ -293,6 +293,11 @@ bool is_source_file(std::string_view name) {
   return is_listed("*.c *.cc *.cpp *.cxx *.c++ *.C", name);
 }
 
+bool is_source_of_any_language(std::string_view name) {
+  return is_source_file(name) ||
+         is_listed("*.cp *.CPP *.i *.ii *.s *.S *.sx *.m *.mm *.cu *.h *.hh *.hpp", name);
+}
+
 bool is_linker_file(std::string_view name) {
   return is_listed("*.o *.a *.so *.so.* *.ld *.lds", name);
 }

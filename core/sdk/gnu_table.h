@@ -67,7 +67,10 @@ struct Option {
 
 std::vector<Option> parse(const Args& args);
 
+/// In C or C++.
 bool is_source_file(std::string_view name);
+/// In any language that a driver knows by the name's end.
+bool is_source_of_any_language(std::string_view name);
 bool is_linker_file(std::string_view name);
 
 /// Whether all of `text` matches `pattern`, in which '*' stands for any text.

@@ -71,6 +71,13 @@ def test_a_file_that_a_later_list_outdates_draws_a_warning(ws):
     assert (ws.out / "host/K.sum").read_text().strip() == digest(ws.out / "host/K.so")
 
 
+def test_a_step_that_changes_only_the_mode_is_published(ws):
+    for mode in ("644", "755", "644"):
+        one_kernel(ws, after_link=[{"run": ["install", "-m", mode, "${input}", "${output}"]}])
+        ws.kiln("build")
+        assert bool((ws.out / "host/K.so").stat().st_mode & 0o100) == (mode == "755")
+
+
 def test_a_failed_step_leaves_the_old_files(ws):
     ws.kiln("build")
     before = published(ws.out)

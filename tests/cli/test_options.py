@@ -53,7 +53,8 @@ def test_the_linker_obeys_its_options(ws):
 @pytest.mark.parametrize("words, said", [
     *((words, "names the compiler's outputs") for words in ["-o foo", "-ofoo", "--output=foo", "-Wl,-o,foo", "-Wl,--out=foo",
                                                             "-Xlinker -o -Xlinker foo", "-Wa,-o,foo", "-MFfoo"]),
-    ("-S", "no object"), ("-fsyntax-only", "no object"), ("other.cpp", "one source"), ("-T", "needs a value")])
+    ("-S", "no object"), ("-fsyntax-only", "no object"), ("other.cpp", "one source"), ("other.S", "one source"),
+    ("-T", "needs a value")])
 def test_an_option_that_no_step_can_take_is_refused(ws, words, said):
     ws.write("foo", "mine")
     one_kernel(ws, options=words.split())
@@ -79,6 +80,20 @@ def test_files_are_named_after_the_final_object(ws, compiler, words, file):
     ws.kiln("build", CXX=compiler)
     assert b".tmp-" not in (ws.out / "host/K.so").read_bytes()
     assert list(ws.out.rglob(file)) and not list(ws.out.rglob(".tmp-*"))
+
+
+def test_a_named_version_is_named_after_the_final_library(ws):
+    ws.write("v.map", "V1 { global: K_*; local: *; };")
+    one_kernel(ws, options=["-Wl,--version-script=v.map"])
+    ws.kiln("build")
+    assert "Name: K.so" in ws.run("readelf", "-V", ws.out / "host/K.so").stdout
+
+
+@pytest.mark.parametrize("line", ["include_dirs: [~/inc]", "options: [-I$HOME/inc]"])
+def test_a_path_that_only_a_shell_would_expand_draws_a_warning(ws, line):
+    ws.write("k.cpp", source("1"))
+    ws.write("kiln.yaml", HEAD + line)
+    assert "no shell expands it" in ws.kiln("build").stderr
 
 
 @pytest.mark.parametrize("line, said", [
@@ -121,13 +136,23 @@ def test_the_launcher_never_writes_over_an_input(ws, compiler, line):
 
 
 @pytest.mark.parametrize("line", ["build --report k.cpp", "build --trace kiln.yaml", "build --depfile h.h", "build --stamp k.cpp",
-                                  "plan --ninja kiln.yaml", "plan --compile-commands k.cpp"])
+                                  "plan --ninja kiln.yaml", "plan --compile-commands k.cpp", "plan --compile-commands h.h",
+                                  "build --cache disable --report h.h", "build --soc absent --report k.cpp",
+                                  "plan --makefile Makefile", "plan --ninja debug.yaml"])
 def test_no_command_writes_over_an_input(ws, line):
+    ws.write("Makefile", "all:\n")
+    ws.write("debug.yaml", "socs: [host]\n")
     ws.write("h.h", "int f();\n")
     one_kernel(ws, before='#include "h.h"')
     before = {path: path.read_text() for path in ws.dir.iterdir()}
     ws.kiln(*line.split(), status=2)
     assert {path: path.read_text() for path in before} == before
+
+
+def test_a_file_is_not_published_over_a_header_that_the_kernel_includes(ws):
+    header = ws.write("host/K.h", "#define X 3\n")
+    one_kernel(ws, "X", '#include "host/K.h"', after_link=[{"run": ["cp", "${input}", "${output}"], "output": "K.h"}])
+    assert "the kernel reads" in ws.kiln("build", "-o", ".", status=2).stderr and header.read_text() == "#define X 3\n"
 
 
 def test_a_kernel_is_not_published_over_a_library_that_it_links(ws):

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace kiln {
 namespace {
 
@@ -75,12 +77,27 @@ void Artifacts::restore_inputs(const Step& step) {
 
 std::optional<AtomicFile> Artifacts::stage_copy(Artifact& artifact, const std::string& destination) {
   const std::lock_guard lock(artifact.maker->mutex);
-  if (context_.files.look(destination, FileTable::Age::now).digest == artifact.digest()) return std::nullopt;
+  const FileState old = context_.files.look(destination, FileTable::Age::now);
+  const bool has_its_mode =
+      artifact.maker->job() == nullptr || (old.kind == FileKind::program) == artifact.executable;
+  if (old.digest == artifact.digest() && has_its_mode) return std::nullopt;
   const std::string bytes = contents_locked(artifact);
   if (artifact.is_text && try_read_file(destination) == bytes) return std::nullopt;
   AtomicFile copy(destination);
   copy.write(bytes, artifact.executable ? 0777 : 0666);
   return copy;
+}
+
+bool Artifacts::was_read_by(const Step& step, const std::string& file) const {
+  const auto is_it = [&](const Path& path) { return is_same_file(file, step.scope->roots.absolute(path)); };
+  for (const auto& [path, artifact] : step.inputs) {
+    if (artifact == nullptr && is_it(*path)) return true;
+  }
+  if (!step.result || !step.result->footprint) return false;
+  const Footprint footprint = read_footprint(*context_.store, step.result->footprint).value_or(Footprint());
+  return std::any_of(footprint.files.begin(), footprint.files.end(), [&](const Footprint::File& read) {
+    return name_of(read.path.name) == name_of(file) && is_it(read.path);
+  });
 }
 
 void Artifacts::check_not_overwritten(const Artifact& artifact, const Digest& digest) {

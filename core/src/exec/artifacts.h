@@ -21,6 +21,8 @@ class Artifacts {
   std::string contents(Artifact& artifact);
   /// Makes `destination` a copy of an output. One that is already up to date is not touched.
   std::optional<AtomicFile> stage_copy(Artifact& artifact, const std::string& destination);
+  /// Whether a finished step read `file`, as far as its inputs and its footprint show.
+  bool was_read_by(const Step& step, const std::string& file) const;
   /// Puts on disk what other steps made for this one.
   void restore_inputs(const Step& step);
   /// Throws Error if the file no longer holds what `digest` names.

@@ -35,7 +35,7 @@ void check_is_repeatable(const Job& job, const JobRun& run, bool is_watched) {
   if (const auto flag =
           job.dependencies == Dependencies::watched ? find_option(run.args, gnu::kVolatile) : std::nullopt)
     throw Uncacheable{"kiln cannot track what " + *flag + " does"};
-  if (run.shows_final_names) throw Uncacheable{"it names other files after its output"};
+  if (run.shows_final_names) throw Uncacheable{"it uses the name of its output"};
   if (record.read_calendar) throw Uncacheable{is_compile(job) ? kUsesClock : "it asked for the date"};
 }
 

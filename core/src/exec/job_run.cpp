@@ -82,13 +82,21 @@ void check_no_output_was_read(const Step& step, const JobRun& run, FileTable& fi
   }
 }
 
-/// Whether the tool named a file after a temporary output, or wrote that name into one.
+/// Whether the tool named a file after a temporary output, or wrote that name into one. A linker puts it into
+/// the output itself if a version script names versions.
 bool leaks_a_temporary_name(const JobRun& run) {
+  if (run.outputs.empty()) return false;
+  const std::string& output = run.outputs.front().temporary();
+  const std::string_view stem = stem_of(output);
+  const auto holds_it = [&](const std::string& file) {
+    return contains(try_read_file(file).value_or(""), stem);
+  };
+  const auto names_version_script = [](const Arg& arg) {
+    return arg.kind == Arg::Kind::literal && contains(arg.text, "-version-script");
+  };
   return std::any_of(run.record.left_behind.begin(), run.record.left_behind.end(),
-                     [&](const std::string& file) {
-                       const std::string_view stem = stem_of(run.outputs.front().temporary());
-                       return contains(file, stem) || contains(try_read_file(file).value_or(""), stem);
-                     });
+                     [&](const std::string& file) { return contains(file, stem) || holds_it(file); }) ||
+         (std::any_of(run.args.begin(), run.args.end(), names_version_script) && holds_it(output));
 }
 
 WatchedJob watched_job(const Step& step, const JobRun& run, const Environment& environment) {
@@ -182,7 +190,8 @@ ProcessResult JobRunner::run_once(const Step& step, JobRun& run) {
   command.errors_to_terminal = in_colour || !step.scope->terminal.empty();
   if (in_colour) command.variables["COLUMNS"] = "";  // GCC would shorten the lines that it quotes.
   std::optional<ToolWatch> watch;
-  if (context_.store != nullptr && context_.watch)
+  // A compile with a shared prefix is checked by its record, even where nothing is cached.
+  if ((context_.store != nullptr || job.prefix != nullptr) && context_.watch)
     watch.emplace(watched_job(step, run, context_.environment), command, context_.environment);
   ProcessResult process = context_.job_runner.run(std::move(command), context_.cancellation);
   if (process.lost) {

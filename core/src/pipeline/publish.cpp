@@ -13,14 +13,12 @@ namespace {
 
 constexpr std::string_view kListHeader = "kiln published 1\n";
 
-void check_is_no_input(const std::string& file, const RecipeSteps& recipe) {
+void check_is_no_input(const std::string& file, const RecipeSteps& recipe, const Artifacts& artifacts) {
   for (const Step* step : recipe.steps()) {
-    for (const auto& [path, artifact] : step->inputs) {
-      if (artifact != nullptr || !is_same_file(file, step->scope->roots.absolute(*path))) continue;
-      throw Error(
-          ErrorKind::configuration, recipe.binary().unit->where,
-          "the kernel reads " + file + ", and would be written there too; choose another output folder");
-    }
+    if (!artifacts.was_read_by(*step, file)) continue;
+    throw Error(
+        ErrorKind::configuration, recipe.binary().unit->where,
+        "the kernel reads " + file + ", and would be written there too; choose another output folder");
   }
 }
 
@@ -50,7 +48,7 @@ void publish(RecipeSteps& recipe, Artifacts& artifacts) {
     files.push_back(join_path(recipe.binary().output_folder, publication.name));
     std::optional<AtomicFile> copy = artifacts.stage_copy(recipe.artifact_of(publication), files.back());
     if (!copy) continue;
-    if (exists(files.back())) check_is_no_input(files.back(), recipe);
+    if (exists(files.back())) check_is_no_input(files.back(), recipe, artifacts);
     copies.push_back(std::move(*copy));
   }
   for (AtomicFile& copy : copies) copy.commit();

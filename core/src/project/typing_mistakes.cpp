@@ -129,14 +129,22 @@ class MistakeFinder {
 
   /// A compiler passes over a folder that is missing, and may then find another header of the same name.
   void check_path(const Flag& flag, const Arg& path) {
-    const Pieces pieces = split(path.path.name, std::string(kSeparators) + ":");
+    const std::string& name = path.path.name;
+    if ((starts_with(name, "~") || contains(name, "$")) && !exists(roots_.absolute(path.path))) {
+      report(false, path.origin,
+             "there is no '" + name +
+                 "', as no shell expands it; write a variable in braces, as in \"${HOME}/include\"");
+    }
+    const Pieces pieces = split(name, std::string(kSeparators) + ":");
     if (pieces.size() < 2 || exists(roots_.absolute(path.path))) return;
     if (std::any_of(pieces.begin() + 1, pieces.end(), is_known_option)) {
       report(
           true, path.origin,
           "'" + flag.text + "' is one option; for several, write " + as_list(split(flag.text, kSeparators)));
     }
-    const auto is_there = [&](std::string_view name) { return exists(roots_.absolute(roots_.parse(name))); };
+    const auto is_there = [&](std::string_view piece) {
+      return exists(roots_.absolute(roots_.parse(piece)));
+    };
     if (std::any_of(pieces.begin(), pieces.end(), is_there)) {
       report(std::all_of(pieces.begin(), pieces.end(), is_there), path.origin,
              "there is no '" + roots_.spell(path.path) + "'; give each path an item of its own, as in " +
