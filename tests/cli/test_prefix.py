@@ -97,6 +97,40 @@ def test_a_headers_undef_of_a_command_line_macro_holds(ws, compiler, said):
 
 
 @COMPILERS
+@pytest.mark.parametrize("cache", ["enable", "disable"])
+def test_a_later_header_with_the_same_text_is_not_skipped(ws, compiler, cache):
+    ws.env["CXX"] = compiler
+    for folder, function in {"base": "f(double) { return 1; }", "fast": "f(int) { return 2; }"}.items():
+        ws.write(f"{folder}/all.h", '#pragma once\n#include "ops.h"\n')
+        ws.write(f"{folder}/ops.h", f"#pragma once\ninline long {function}\n")
+    os.utime(ws.dir / "base/all.h", (0, 0))
+    one_kernel(ws, "f(BLOCK)", '#include "base/all.h"\n#define BLOCK 8\n#include "fast/all.h"', tiling_keys=KEYS)
+    ws.kiln("build", "-j2", "--cache", cache)
+    assert [call(ws, f"K_{key}") for key in KEYS] == [2] * len(KEYS)
+
+
+def test_a_constant_that_is_computed_from_a_lambdas_name_is_the_plain_compiles(ws):
+    ws.env["CXX"] = "clang++"
+    ws.write("h.h", guarded("H", "template <class T> constexpr long size(T) { return sizeof __PRETTY_FUNCTION__; }\n"
+                                 "inline auto lambda = [] {};\nconstexpr long kSize = size(lambda);"))
+    sizes = []
+    for keys in ({}, {"prefix_header": "none"}):
+        one_kernel(ws, "kSize", '#include "h.h"', tiling_keys=KEYS, **keys)
+        build(ws, "--cache", "force")
+        sizes.append([call(ws, f"K_{key}") for key in KEYS])
+    assert sizes[0] == sizes[1]
+
+
+def test_a_header_beside_the_source_may_wrap_another_of_its_name(ws):
+    ws.env["CXX"] = "g++"
+    ws.write("h.h", guarded("H", '#include_next "h.h"\n#ifndef N\n#define N 1\n#endif'))
+    ws.write("sdk/h.h", guarded("SDK", "#define N 2"))
+    one_kernel(ws, "N", '#include "h.h"', tiling_keys=KEYS, include_dirs=["sdk"])
+    assert "#include_next in h.h" in build(ws)
+    assert [call(ws, f"K_{key}") for key in KEYS] == [2] * len(KEYS)
+
+
+@COMPILERS
 def test_a_headers_warning_that_is_made_an_error_fails_the_build(ws, compiler):
     ws.write("h.h", guarded("H", '#pragma GCC diagnostic push\n#pragma GCC diagnostic error "-Wconversion"\n'
                                  "template <class T> int narrow(T x) { return x; }\n#pragma GCC diagnostic pop"))

@@ -124,6 +124,8 @@ std::string PrefixPlan::operand_beside(const std::string& file, const std::strin
   const std::string folder(parent_of(file));
   const std::string path = join_path(folder.empty() && is_clang_ ? "." : folder, name);
   if (starts_with(name, "/") || !is_file(roots_.absolute(roots_.parse(path)))) return quoted(name);
+  if (contains(try_read_file(roots_.absolute(roots_.parse(path))).value_or(""), "include_next"))
+    refuse("#include_next in " + name + " would search other folders");
 
   const auto first_folder = std::find_if(job_.args.begin(), job_.args.end(),
                                          [](const Arg& arg) { return arg.kind == Arg::Kind::search_folder; });

@@ -32,6 +32,16 @@ bool same_outputs(const JobRun& a, const JobRun& b) {
                     });
 }
 
+/// GCC takes a header for a precompiled "#pragma once" one if their texts are equal. Without a prefix, their
+/// times must be equal too.
+bool may_have_skipped_a_header(const JobRun& run, const SharedPrefix& prefix, const Roots& roots) {
+  const std::vector<ToolRecord::Observation>& all = run.record.observations;
+  return std::any_of(all.begin(), all.end(), [&](const ToolRecord::Observation& seen) {
+    return seen.event.kind == kWatchRead &&
+           prefix.holds_a_copy_of(roots.absolute(roots.parse(seen.path)), seen.event.size);
+  });
+}
+
 class PrefixSharing final : public CompileStrategy {
  public:
   PrefixSharing(StepRunner& runner, PrefixDemand& demand)
@@ -110,7 +120,7 @@ void PrefixSharing::try_with(Compile& compile, const SharedPrefix& prefix) {
   definitions.write(plan.definitions_text());
   std::optional<JobRun> run = runner_.jobs().try_once(
       step, plan.using_prefix(prefix.header(), prefix.file(), definitions.temporary()), compile.memory);
-  if (!run) return;
+  if (!run || (!plan.is_clang() && may_have_skipped_a_header(*run, prefix, step.scope->roots))) return;
   for (const AtomicFile& output : run->outputs) {
     const std::string bytes = read_file(output.temporary());
     if (contains(bytes, kWorkingFolder) || contains(bytes, prefix.folder()) || names_the_prefix(bytes))

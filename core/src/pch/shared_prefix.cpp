@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "gnu/tokens.h"
 #include "support/text.h"
 
 namespace kiln {
@@ -22,6 +23,15 @@ std::string cause_of_failure(const PrefixPlan& plan, const PrefixTrace& trace, c
   return "the compiler cannot precompile " + culprit + ": " + error;
 }
 
+/// Clang names one by its header's path, which the prefix spells otherwise for a header beside the source.
+bool may_name_a_lambda(std::string_view preprocessed, const PrefixHeader& header) {
+  if (!contains(header.body(), kWorkingFolder) || !uses_pretty_function(preprocessed)) return false;
+  const std::vector<std::string_view> lines = split(preprocessed, "\n");
+  return std::any_of(lines.begin(), lines.end(), [](std::string_view line) {
+    return !starts_with(line, "#define ") && uses_pretty_function(line);
+  });
+}
+
 }  // namespace
 
 SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, StepRunner& runner)
@@ -34,7 +44,13 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, StepRun
   header_ = plan.header();
   summary_ = plan.summary() + (first_cause_.empty() ? "" : " (no more, because " + first_cause_ + ")");
   file_ = join_path(folder(), kOutput);
-  if (refusal_ || !precompiled_footprint_) return;
+  if (refusal_) return;
+  const Roots& roots = user.scope->roots;
+  for (const std::string& header : headers_) {
+    const std::string file = roots.absolute(roots.parse(header));
+    headers_by_size_.emplace(size_of_file(file), file);
+  }
+  if (!precompiled_footprint_) return;
   if (auto footprint = read_footprint(*runner.context().store, precompiled_footprint_))
     footprint_ = std::make_shared<const Footprint>(std::move(*footprint));
 }
@@ -42,6 +58,15 @@ SharedPrefix::SharedPrefix(const Step& user, PrefixPlan plan, Goal goal, StepRun
 bool SharedPrefix::has_same_effect(const SharedPrefix& other) const {
   return header_.body() == other.header_.body() && scan_.effect == other.scan_.effect &&
          headers_ == other.headers_ && scan_.outcome.footprint == other.scan_.outcome.footprint;
+}
+
+bool SharedPrefix::holds_a_copy_of(const std::string& file, std::int64_t size) const {
+  const auto [first, last] = headers_by_size_.equal_range(size);
+  const auto is_it = [&](const auto& header) { return is_same_file(file, header.second); };
+  if (first == last || std::any_of(first, last, is_it)) return false;
+  const std::string text = try_read_file(file).value_or("");
+  return contains(text, "once") &&
+         std::any_of(first, last, [&](const auto& header) { return try_read_file(header.second) == text; });
 }
 
 SharedPrefix::Outcome SharedPrefix::make(Product product, const PrefixPlan& plan) const {
@@ -77,11 +102,13 @@ SharedPrefix::Scan SharedPrefix::scan(const PrefixPlan& plan) const {
   const std::string preprocessed = read_file(join_path(folder(), kPreprocessed));
   return {std::move(outcome), plan.header().effect(preprocessed),
           PrefixEffects(preprocessed, plan.header().includes.size(), plan.is_clang()),
-          names_the_prefix(preprocessed)};
+          names_the_prefix(preprocessed), plan.is_clang() && may_name_a_lambda(preprocessed, plan.header())};
 }
 
 std::optional<std::string> SharedPrefix::find_fault_in_headers(const PrefixPlan& plan) const {
   if (scan_.names_itself) return plan.summary() + " uses the name of the main file";
+  if (scan_.may_name_a_lambda)
+    return plan.summary() + " uses __PRETTY_FUNCTION__, which may hold a header's path";
   const Roots& roots = preparation_.scope().roots;
   const auto absolute = [&](const std::string& file) { return roots.absolute(roots.parse(file)); };
   for (const std::string& file : headers_) {

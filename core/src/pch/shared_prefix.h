@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -32,6 +33,8 @@ class SharedPrefix {
   /// Only kiln's generated files lie here.
   const std::string& folder() const { return preparation_.folder(); }
   const std::vector<std::string>& headers() const { return headers_; }
+  /// Whether another file of the prefix has the text of `file`, which may say "#pragma once".
+  bool holds_a_copy_of(const std::string& file, std::int64_t size) const;
   /// Of precompiling it; null if that could not be cached.
   const std::shared_ptr<const Footprint>& footprint() const { return footprint_; }
   const std::string& diagnostics() const { return diagnostics_; }
@@ -52,6 +55,7 @@ class SharedPrefix {
     Digest effect;
     std::optional<PrefixEffects> effects;  ///< Set if it succeeded.
     bool names_itself = false;
+    bool may_name_a_lambda = false;
   };
 
   Outcome make(Product product, const PrefixPlan& plan) const;
@@ -73,6 +77,7 @@ class SharedPrefix {
   std::string file_;
   Scan scan_;
   std::vector<std::string> headers_;
+  std::multimap<std::int64_t, std::string> headers_by_size_;  ///< Absolute.
   Digest precompiled_footprint_;
   std::shared_ptr<const Footprint> footprint_;
   std::string diagnostics_;
