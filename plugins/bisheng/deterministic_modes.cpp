@@ -56,10 +56,11 @@ class SecondBuild final : public Steps {
   Steps& steps_;
 };
 
-/// Names the calls of the runtime that `binary` serves, in either mode, within its project.
-std::string calls_of(const Binary& binary) {
+/// Names the calls of the runtime in one mode that have the operands of `binary`, within its project.
+std::string calls_of(const Binary& binary, bool deterministic) {
   const Location& where = binary.unit.where;
-  return (where.file ? *where.file : "") + " " + binary.settings.op_type + binary.operands.lookup_key();
+  return (where.file ? *where.file : "") + " " + binary.settings.op_type + binary.operands.lookup_key() +
+         (deterministic ? " d=1" : " d=0");
 }
 
 }  // namespace
@@ -67,13 +68,13 @@ std::string calls_of(const Binary& binary) {
 /// Only discovery shows whether the source has a deterministic variant, so one recipe makes both binaries.
 class DeterministicModes::PackagedRecipe final : public CannRecipe {
  public:
-  PackagedRecipe(Binary binary, Make make, DeterministicModes& modes,
-                 std::shared_ptr<const std::string> claim)
+  PackagedRecipe(Binary binary, Make make, DeterministicModes& modes, Claim claim)
       : CannRecipe(std::move(binary)), make_(std::move(make)), modes_(modes), claim_(std::move(claim)) {}
 
   void discover(Steps& steps) override {
-    // Another kernel of the project, before or after this one, may be its deterministic twin.
-    if (binary_.unit.settings["deterministic"] || was_claimed_ || modes_.is_claimed(calls_of(binary_))) {
+    // Another kernel of the project, before or after this one, may be its twin for the other mode.
+    has_twin_ = has_twin_ || is_other_mode_claimed();
+    if (binary_.unit.settings["deterministic"] || has_twin_) {
       first_ = make(binary_.settings.deterministic);
       return first_->discover(steps);
     }
@@ -89,10 +90,14 @@ class DeterministicModes::PackagedRecipe final : public CannRecipe {
   void describe(Steps& steps) override { for_each_build(&Recipe::describe, steps); }
 
  private:
+  bool is_other_mode_claimed() const {
+    return modes_.is_claimed(calls_of(binary_, !binary_.settings.deterministic));
+  }
+
   std::unique_ptr<KernelRecipe> make(bool deterministic) const {
     Binary binary = binary_;
     binary.settings.deterministic = deterministic;
-    binary.only_nondeterministic = !deterministic;
+    if (!deterministic || has_twin_) binary.only_mode = deterministic;
     if (first_) binary.warnings.clear();
     return make_(std::move(binary));
   }
@@ -127,8 +132,8 @@ class DeterministicModes::PackagedRecipe final : public CannRecipe {
 
   const Make make_;
   DeterministicModes& modes_;
-  const std::shared_ptr<const std::string> claim_;
-  const bool was_claimed_ = modes_.is_claimed(calls_of(binary_));
+  const Claim claim_;
+  bool has_twin_ = is_other_mode_claimed();
   std::unique_ptr<KernelRecipe> first_;
   std::unique_ptr<KernelRecipe> second_;
   bool keeps_first_ = true;
@@ -138,23 +143,21 @@ std::unique_ptr<Recipe> DeterministicModes::recipe_for(Binary binary, Make make)
   if (!binary.packaged()) return make(std::move(binary));
   // A kernel that cannot be built is refused before anything runs.
   make(binary);
-  std::shared_ptr<const std::string> claim;
-  if (binary.settings.deterministic) {
-    claim = std::make_shared<const std::string>(calls_of(binary));
-    const std::lock_guard lock(mutex_);
-    const auto is_over = [](const auto& old) { return old.expired(); };
-    claims_.erase(std::remove_if(claims_.begin(), claims_.end(), is_over), claims_.end());
-    claims_.push_back(claim);
-  }
-  return std::make_unique<PackagedRecipe>(std::move(binary), std::move(make), *this, std::move(claim));
+  Claim held = claim(calls_of(binary, binary.settings.deterministic));
+  return std::make_unique<PackagedRecipe>(std::move(binary), std::move(make), *this, std::move(held));
+}
+
+DeterministicModes::Claim DeterministicModes::claim(const std::string& calls) {
+  const std::lock_guard lock(mutex_);
+  Claim held = claims_[calls].lock();
+  if (!held) claims_[calls] = held = std::make_shared<bool>();
+  return held;
 }
 
 bool DeterministicModes::is_claimed(const std::string& calls) {
   const std::lock_guard lock(mutex_);
-  return std::any_of(claims_.begin(), claims_.end(), [&](const auto& held) {
-    const auto claim = held.lock();
-    return claim && *claim == calls;
-  });
+  const auto found = claims_.find(calls);
+  return found != claims_.end() && !found->second.expired();
 }
 
 }  // namespace kiln::cann

@@ -4,7 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <vector>
+#include <unordered_map>
 
 #include "bisheng/kernel_recipe.h"
 
@@ -23,12 +23,14 @@ class DeterministicModes {
 
  private:
   class PackagedRecipe;
+  using Claim = std::shared_ptr<const void>;
 
+  Claim claim(const std::string& calls);
   bool is_claimed(const std::string& calls);
 
   std::mutex mutex_;
-  /// The calls that kernels with `deterministic: true` serve, for as long as their recipes live.
-  std::vector<std::weak_ptr<const std::string>> claims_;
+  /// The calls that each kernel is meant for, for as long as their recipes live.
+  std::unordered_map<std::string, Claim::weak_type> claims_;
 };
 
 }  // namespace kiln::cann

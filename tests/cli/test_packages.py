@@ -63,11 +63,19 @@ def test_the_deterministic_twin_differs_only_in_its_file_name_and_goes_with_its_
     assert [fields["supportInfo"]["deterministic"] for fields in package(ws)[1]] == ["ignore"]
 
 
-def test_a_kernel_that_is_listed_as_the_deterministic_twin_takes_its_place(ws, toolkit):
-    ws.write("add_custom.cpp", source(body="ENABLE_DETERMINISTIC();" + STORE_MODE))
+@pytest.mark.parametrize("mark", ["ENABLE_DETERMINISTIC();", ""])
+def test_a_kernel_that_is_listed_as_the_deterministic_twin_takes_its_place(ws, toolkit, mark):
+    ws.write("add_custom.cpp", source(body=mark + STORE_MODE))
     kernel = {"source": "add_custom.cpp", "op_type": "AddCustom", **OPERANDS}
     ws.project({"name": "Exact", "deterministic": True, **kernel}, {"name": "AddCustom", **kernel})
     assert modes_by_call(ws) == {"d=0": [0], "d=1": [1]}
+
+
+def test_a_renamed_kernels_old_binary_may_not_stand_beside_its_new_one(ws, toolkit):
+    add_custom(ws, **OPERANDS)
+    package(ws)
+    add_custom(ws, name="Renamed", op_type="AddCustom", **OPERANDS)
+    assert "both have the key AddCustom/d=0" in build(ws, "--layout", "opp", status=2).stderr
 
 
 def test_placeholders_and_tensor_lists_are_declared(ws, toolkit):

@@ -76,8 +76,8 @@ struct Binary {
   const ScriptCall* script = nullptr;
   bool has_siblings = false;  ///< The kernel has other combinations.
   bool relocatable = false;   ///< This is the twin from which super kernels are made.
-  /// In a package, it is listed only for calls that do not ask for deterministic results.
-  bool only_nondeterministic = false;
+  /// If set, a package lists it only for calls in that deterministic mode.
+  std::optional<bool> only_mode;
   std::vector<std::string> warnings;
 };
 

@@ -1,5 +1,6 @@
 #include "cann/package.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -107,6 +108,17 @@ void add_to_summary(json& entry, const json& sidecar, const std::string& stem) {
                  {"binPath", stem + ".o"},
                  {"jsonPath", stem + ".json"}};
   if (core_type == "MIX" && sidecar.value("taskRation", "") == "tilingKey") binary["multiKernelType"] = 1;
+  for (const json& other : entry["binaryList"]) {
+    const json& keys = binary["simplifiedKey"];
+    const json& others = other["simplifiedKey"];
+    const auto shared = std::find_first_of(keys.begin(), keys.end(), others.begin(), others.end());
+    if (shared == keys.end()) continue;
+    throw Error(
+        ErrorKind::configuration,
+        other["binPath"].get<std::string>() + " and " + stem + ".o both have the key " +
+            shared->get<std::string>() +
+            ", so the runtime could take either; remove one and its sidecar, if it is from an earlier build");
+  }
   entry["binaryList"].push_back(std::move(binary));
 }
 

@@ -108,7 +108,7 @@ void add_operands(json& sidecar, const Binary& binary, const Description& descri
     const auto own = is_deterministic(binary, description, variant);
     if (own) mode = mode.value_or(true) && *own;
   }
-  if (binary.only_nondeterministic) mode = mode.value_or(false);
+  if (!mode) mode = binary.only_mode;
   json& support = sidecar["supportInfo"] = json::parse(support_info(binary, mode));
   for (const char* name : {"dynamicParamMode", "optionalInputMode", "optionalOutputMode"}) {
     if (sidecar.contains(name)) support[name] = sidecar[name];
