@@ -120,6 +120,14 @@ TEST_F(Operators, OptionsReachTheKernel) {
               HasSubstr("bad.ini:2"));
 }
 
+TEST_F(Operators, ADeterministicCallTakesTheTwinThatTheProjectLists) {
+  write("kiln.yaml", read("kiln.yaml") + "  - {name: Twin, deterministic: true, defines: {ENGINE: 2000}}\n");
+  compiler.add_project(project());
+  EXPECT_EQ(run(op)[2], 0);
+  compiler.set_option("op_deterministic", "1");
+  EXPECT_EQ(run(op)[2], 2001);
+}
+
 TEST_F(Operators, CacheAndDebugOptions) {
   const auto compiles_with = [&](const char* name, const std::string& value) {
     compiler.set_option(name, value);

@@ -390,6 +390,18 @@ extern "C" __global__ __aicore__ void times(GM_ADDR a, GM_ADDR b, GM_ADDR c, GM_
   if (TILING_KEY_IS(1)) *(__gm__ int*)d = *(__gm__ int*)a * 100 + *(__gm__ int*)b * 10 + (c ? *(__gm__ int*)c : 9);
 })";
 
+TEST_F(Packaged, AProjectCompilesAnOptionalDtypeThatItsPackageLacks) {
+  write("kiln.yaml", R"(kernels: [{name: Times, source: times.cpp, kernel_type: AIV_ONLY,
+    inputs: [{name: x, dtype: [int32, float32], param: optional}], outputs: [{name: y, dtype: int32}]}])");
+  install_custom(false);
+  const OperatorCompiler compiler(session(), "910B");
+  compiler.add_project(project());
+  op.tiling_key = 1;
+  EXPECT_NE(compiler.compile(op).value().prebuilt, "");
+  op.inputs[0].dtype = "float32";
+  EXPECT_EQ(compiler.compile(op).value().prebuilt, "");
+}
+
 TEST_F(Packaged, TheSidecarSaysWhichOperandsHaveParameters) {
   write("times.cpp", kFourOperands);
   write(

@@ -81,6 +81,7 @@ class EntrySearch {
       : folder_(folder),
         entry_(entry),
         op_(query.op),
+        is_declared_(query.kernel),
         folding_(profile_values),
         head_(op_.type + (query.deterministic ? "/d=1,p=" : "/d=0,p=") + std::to_string(query.mode)) {}
 
@@ -97,7 +98,7 @@ class EntrySearch {
               : first_with([&](std::string_view rest) {
                   return mode == KeyMode::own ? rest == "/" + binary_key : fits(rest, mode, loosely);
                 });
-      if (binary == nullptr) continue;
+      if (binary == nullptr || (is_declared_ && !has_optional_types(*binary))) continue;
       match.binary = path_of(*binary);
       return match;
     }
@@ -210,6 +211,25 @@ class EntrySearch {
     return types;
   }
 
+  /// A key may leave the optional operands out, but the sidecar lists the types that they were built for.
+  bool has_optional_types(const Value& binary) const {
+    const Value sidecar = read_sidecar(path_of(binary));
+    for (const auto& [side, operands] : sides()) {
+      const Value::Range built = sidecar["supportInfo"][side].items();
+      for (std::size_t index = 0; index < std::min(built.size(), operands->size()); ++index) {
+        const Tensor& given = (*operands)[index].item(0);
+        const Value& own = built[index];
+        if (own.type() != Value::Type::map || text_of(own["paramType"]) != "optional" || !own["dtype"] ||
+            given.dtype.empty())
+          continue;
+        if (folding_.numbers(given.dtype, given.format, own) !=
+            folding_.numbers(own["dtype"].text(), text_of(own["format"]), own))
+          return false;
+      }
+    }
+    return true;
+  }
+
   /// Only the operator's code can write a key of mode 2, but each sidecar lists what its binary is for. The
   /// attributes there are mere samples, so they decide nothing.
   const Value* by_operands(bool loosely) const {
@@ -242,6 +262,7 @@ class EntrySearch {
   const fs::path& folder_;
   const Value& entry_;
   const Operator& op_;
+  const bool is_declared_;  ///< A project can compile what the package lacks.
   const TypeFolding folding_;
   const std::string head_;
 };

@@ -95,13 +95,24 @@ struct OperatorCompiler::State {
   void find_kernel(Call& call) const {
     const Operator& op = call.op;
     const auto at_path = op.path.empty() ? decltype(Setup::kernels)() : kernels_of(Project::load(op.path));
+    // A project may list a kernel twice, to give its deterministic form other settings.
+    const auto suits_the_mode = [&](const Declared& kernel) {
+      const Value& mode = kernel.keys["deterministic"];
+      return (mode && mode.boolean()) == call.setup->options.is_on(Role::deterministic);
+    };
+    std::shared_ptr<const Declared> chosen;
     std::vector<std::string_view> types;
     for (const auto& kernel : op.path.empty() ? call.setup->kernels : at_path) {
       if (types.emplace_back(kernel->op_type()) != op.type) continue;
       const std::string reason = mismatch(op, kernel->keys, values);
-      if (reason.empty()) return void(call.kernel = kernel);
-      call.refusal += "\nnote: " + kernel->keys["name"].text() + " in " + kernel->folder + ": " + reason;
+      if (!reason.empty()) {
+        call.refusal += "\nnote: " + kernel->keys["name"].text() + " in " + kernel->folder + ": " + reason;
+      } else if (chosen == nullptr ||
+                 (kernel->folder == chosen->folder && !suits_the_mode(*chosen) && suits_the_mode(*kernel))) {
+        chosen = kernel;
+      }
     }
+    if (chosen != nullptr) return void(call.kernel = chosen);
     call.refusal = call.refusal.empty()
                        ? "no project has the operator '" + op.type + "' for " + platform.soc.name +
                              (types.empty() ? "" : suggest(op.type, types))
