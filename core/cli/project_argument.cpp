@@ -70,7 +70,8 @@ std::string suggest_kernel_option(const std::string& word) {
 
 bool is_source_name(const std::string& path) {
   const std::string extension = " " + lower(extension_of(path)) + " ";
-  return gnu::is_source_of_any_language(path) || contains(" .cce .asc .aicpu .h .hpp ", extension);
+  return gnu::is_source_of_any_language(path) ||
+         contains(" .cce .asc .aicpu .h .hpp .hxx .cuh .inc .inl .s ", extension);
 }
 
 Project load_project(const std::string& path, bool may_follow_a_list) {

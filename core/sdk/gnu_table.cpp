@@ -294,8 +294,7 @@ bool is_source_file(std::string_view name) {
 }
 
 bool is_source_of_any_language(std::string_view name) {
-  return is_source_file(name) ||
-         is_listed("*.cp *.CPP *.i *.ii *.s *.S *.sx *.m *.mm *.cu *.h *.hh *.hpp", name);
+  return is_source_file(name) || is_listed("*.cp *.CPP *.i *.ii *.S *.sx *.m *.mm *.cu *.h *.hh *.hpp", name);
 }
 
 bool is_linker_file(std::string_view name) {

@@ -69,7 +69,7 @@ std::vector<Option> parse(const Args& args);
 
 /// In C or C++.
 bool is_source_file(std::string_view name);
-/// In any language that a driver knows by the name's end.
+/// In any language that a driver knows by the name's end, but for plain assembly, which needs no flags.
 bool is_source_of_any_language(std::string_view name);
 bool is_linker_file(std::string_view name);
 

@@ -23,6 +23,12 @@ class SingleSourceRecipe : public CannRecipe {
   }
 
   void compile(Steps& steps) override {
+    for (const char* key : {"kernel_type", "deterministic", "relocatable", "func_align"}) {
+      if (binary_.unit.settings[key])
+        steps.warn("'" + std::string(key) + "' acts only on Ascend C kernels, so it has no effect here");
+    }
+    if (binary_.settings.debugs("oom"))
+      steps.warn("the checks of 'debug: oom' are only for Ascend C kernels");
     const Args line = commands_.compiler_line(is_aicpu() ? "aicpu" : "asc", {});
     const Path object = work_file(binary_.name + ".o");
     steps.run(compiler_job("", compiler_, line, binary_.unit.source, object));

@@ -148,10 +148,8 @@ class HostRecipe : public Recipe {
       if (::memmem(library.data(), library.size(), symbol.c_str(), symbol.size() + 1) == nullptr) {
         later.warn("the library lacks " + symbol + ", as the source has no extern \"C\" function '" +
                    unit_.entry + "'; check 'entry'");
-      } else if (links_with("-shared") && ObjectFile::can_read(library) &&
-                 !ObjectFile(library).exports(symbol)) {
-        later.warn("the library does not export " + symbol + "; check that '" + unit_.entry +
-                   "' is not static, nor hidden by -fvisibility or a version script");
+      } else if (links_with("-shared") && ObjectFile::can_read(library)) {
+        warn_of_hidden_entry(later, ObjectFile(library).exports());
       }
     });
   }
@@ -171,6 +169,15 @@ class HostRecipe : public Recipe {
     const auto has_it = [&](const Arg& arg) { return boost::contains(arg.text, flag); };
     return std::any_of(link_flags_.begin(), link_flags_.end(), has_it) ||
            std::any_of(libraries_.begin(), libraries_.end(), has_it);
+  }
+
+  void warn_of_hidden_entry(Steps& steps, const std::set<std::string>& exports) const {
+    for (const std::uint64_t key : keys_) {
+      const std::string symbol = name_ + "_" + std::to_string(key);
+      if (exports.count(symbol) != 0) continue;
+      return steps.warn("the library does not export " + symbol + "; check that '" + unit_.entry +
+                        "' is not static, nor hidden by -fvisibility or a version script");
+    }
   }
 
   bool hides_symbols_of_archives() const { return links_with("-exclude-libs"); }

@@ -157,17 +157,18 @@ std::map<std::uint64_t, std::string> ObjectFile::addresses_in(const Symbol& data
   return addresses;
 }
 
-bool ObjectFile::exports(std::string_view name) const {
+std::set<std::string> ObjectFile::exports() const {
+  std::set<std::string> exported;
   for (std::size_t index = 0; index < sections_.sh_size / sizeof(Elf64_Shdr); ++index) {
     const Elf64_Shdr table = section(index);
     if (table.sh_type != SHT_DYNSYM) continue;
     const std::string_view names = bytes(section(table.sh_link).sh_offset, section(table.sh_link).sh_size);
     for (std::size_t row = table.sh_info; row < table.sh_size / sizeof(Elf64_Sym); ++row) {
       const auto entry = item<Elf64_Sym>(table, row);
-      if (entry.st_shndx != SHN_UNDEF && name_at(names, entry.st_name) == name) return true;
+      if (entry.st_shndx != SHN_UNDEF) exported.emplace(name_at(names, entry.st_name));
     }
   }
-  return false;
+  return exported;
 }
 
 void ObjectFile::rename(const Symbol& symbol, const std::string& name) {

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,7 +40,7 @@ class ObjectFile {
   /// empty if that has no name which another object would give it too.
   std::map<std::uint64_t, std::string> addresses_in(const Symbol& data) const;
   /// Of a shared library.
-  bool exports(std::string_view name) const;
+  std::set<std::string> exports() const;
   /// Also keeps the symbol from being exported. All else in the object refers to it by its index.
   void rename(const Symbol& symbol, const std::string& name);
   std::string image() &&;

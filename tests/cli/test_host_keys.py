@@ -133,6 +133,9 @@ def test_objects_for_link_time_optimisation_are_linked_too(ws, compiler, options
 def test_an_entry_that_is_hidden_draws_a_warning(ws):
     one_kernel(ws, options=["-fvisibility=hidden"])
     assert "does not export K_0" in ws.kiln("build").stderr
+    ws.write("v.map", "{ global: K_1; local: *; };")
+    one_kernel(ws, options=["-Wl,--version-script=v.map"], tiling_keys=[1, 2])
+    assert "does not export K_2" in ws.kiln("build").stderr
 
 
 def test_a_definition_that_clashes_between_keys_is_named(ws):

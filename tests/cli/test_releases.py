@@ -171,6 +171,12 @@ def test_a_single_source_file_gets_its_releases_architecture(ws, toolkit, soc, a
     assert [arg for arg in toolkit.compiles()[0] if arg.startswith("--npu-arch")] == [f"--npu-arch=dav-{arch}"]
 
 
+@pytest.mark.parametrize("keys", [{"deterministic": True}, {"func_align": 64}, {"debug": "oom"}], ids=str)
+def test_a_setting_that_a_single_source_file_cannot_use_draws_a_warning(ws, toolkit, keys):
+    add_custom(ws, text="int hello() { return 1; }", language="asc", **keys)
+    assert "Ascend C kernels" in build(ws).stderr
+
+
 @pytest.mark.parametrize("toolkit", ["9.1"], indirect=True)
 def test_a_profile_can_add_a_release(ws, toolkit):
     set_versions(toolkit, "version=9.2.0\n", None)

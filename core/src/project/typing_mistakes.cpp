@@ -130,7 +130,8 @@ class MistakeFinder {
   /// A compiler passes over a folder that is missing, and may then find another header of the same name.
   void check_path(const Flag& flag, const Arg& path) {
     const std::string& name = path.path.name;
-    if ((starts_with(name, "~") || contains(name, "$")) && !exists(roots_.absolute(path.path))) {
+    const bool has_variable = contains(name, "$") && !starts_with(name, "$SYSROOT");  // GCC expands that one.
+    if ((starts_with(name, "~") || has_variable) && !exists(roots_.absolute(path.path))) {
       report(false, path.origin,
              "there is no '" + name +
                  "', as no shell expands it; write a variable in braces, as in \"${HOME}/include\"");
