@@ -149,11 +149,17 @@ def test_a_fall_through_comment_in_another_files_macro_counts(ws):
     assert after_edit(ws, ["gcc", "-xc", "-Wextra"], text + '#include "user.h"\n', "fall through", "go on") == "misses"
 
 
-@pytest.mark.parametrize("last, outcome", [("", "misses"), ("#pragma GCC pop_options\n", "hits")])
-def test_a_pragma_that_a_system_header_leaves_in_force_counts(ws, last, outcome):
-    ws.write("sys/small.h", '#pragma GCC push_options\n#pragma GCC optimize("Os")\n' + last)
-    text = "#include <small.h>\n#ifdef __OPTIMIZE_SIZE__\nint v = 1;\n#endif\n"
-    assert after_edit(ws, ["gcc", "-xc", "-O1", "-isystem", "sys"], text, "v = 1", "v = 2") == outcome
+@pytest.mark.parametrize("last", ["", "#pragma GCC pop_options\n"])
+def test_a_macro_that_a_system_headers_pragma_defines_counts(ws, last):
+    ws.write("sys/small.h", '#pragma GCC push_options\n#pragma GCC optimize("Os")\n'
+                            "#ifdef __OPTIMIZE_SIZE__\n#define SMALL\n#endif\n" + last)
+    text = "#include <small.h>\n#ifdef SMALL\nint v = 1;\n#endif\n"
+    assert after_edit(ws, ["gcc", "-xc", "-O1", "-isystem", "sys"], text, "v = 1", "v = 2") == "misses"
+
+
+def test_the_pragmas_of_gccs_own_headers_do_not(ws):
+    text = "#if defined __x86_64__\n#include <smmintrin.h>\n#elif defined __aarch64__\n#include <arm_acle.h>\n#endif\n"
+    assert after_edit(ws, ["gcc", "-xc"], text, *MOVE) == "hits"
 
 
 @pytest.mark.parametrize("line, text, change", [

@@ -73,32 +73,13 @@ std::string_view pragma_in(std::string_view line) {
 }
 
 /// When it compiles, GCC lets these define macros or turn the preprocessor's warnings on. With -E it does
-/// not.
-bool steers_the_preprocessor(std::string_view pragma) {
-  return starts_with(pragma, "GCC ") &&
-         (contains_any(pragma, {" target", " optimize"}) ||
-          (contains(pragma, " diagnostic ") && contains_any(pragma, {" warning", " error"})));
+/// not. Its own headers, such as immintrin.h, close theirs and work either way.
+bool steers_the_preprocessor(std::string_view pragma, const LineMarker& place) {
+  if (!starts_with(pragma, "GCC ")) return false;
+  if (contains_any(pragma, {" target", " optimize"}))
+    return !place.is_system || !contains(place.file, "/lib/gcc/");
+  return !place.is_system && contains(pragma, " diagnostic ") && contains_any(pragma, {" warning", " error"});
 }
-
-/// Whether a system header has left a target or optimize pragma in force. Most close theirs again.
-class OptionPragmas {
- public:
-  void add(std::string_view pragma) {
-    if (!starts_with(pragma, "GCC ")) return;
-    if (contains(pragma, " push_options")) {
-      in_force_.push_back(in_force_.back());
-    } else if (contains(pragma, " pop_options") && in_force_.size() > 1) {
-      in_force_.pop_back();
-    } else if (contains_any(pragma, {" target", " optimize"})) {
-      in_force_.back() = true;
-    }
-  }
-
-  bool are_in_force() const { return in_force_.back(); }
-
- private:
-  std::vector<bool> in_force_ = {false};
-};
 
 /// The identifiers after the pragma's name.
 void add_words(std::string_view pragma, std::set<std::string>& words) {
@@ -170,7 +151,6 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
   LineMarker place;
   std::string origin;  // Of the last tokens.
   bool has_moved = false;
-  OptionPragmas option_pragmas;
   Tokens tokens{{}, reach == Reach::positions};
   std::string& description = tokens.description;
   description.reserve(2 * preprocessed.size());
@@ -179,7 +159,6 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
     const std::string_view line = preprocessed.substr(start, end - start);
     if (std::optional<LineMarker> marker = LineMarker::parse(line)) {
       place = std::move(*marker);
-      if (is_gcc && !place.is_system && option_pragmas.are_in_force()) return std::nullopt;
       const File* before = std::exchange(file, &files[place.file]);
       if (file->places == nullptr) {
         *file = {nullptr, 0, roots.abstract(place.file), nullptr, files.size()};
@@ -202,8 +181,7 @@ std::optional<Tokens> describe_tokens(std::string_view preprocessed, const Args&
     const std::string_view trimmed = trim(line);
     if (file == nullptr || trimmed.empty()) continue;
     if (const std::string_view pragma = pragma_in(trimmed); !pragma.empty()) {
-      if (is_gcc && !place.is_system && steers_the_preprocessor(pragma)) return std::nullopt;
-      option_pragmas.add(pragma);
+      if (is_gcc && steers_the_preprocessor(pragma, place)) return std::nullopt;
       add_words(pragma, tokens.words_in_pragmas);
     }
     // A system header's tokens draw no warnings.
