@@ -170,13 +170,15 @@ def test_a_file_that_is_appended_to_is_never_lost(project):
         assert check(project, "gcc", "-Iinc", "-O2", "-fopt-info-all=notes.txt", "-c", "src/a.c") == UNCACHED
 
 
-def test_a_default_that_a_wrapper_made_does_not_replace_an_edit(ws):
+@pytest.mark.parametrize("first_line", ['#include "n.h"', "#define N 2"])
+def test_a_default_that_a_wrapper_made_does_not_replace_an_edit(ws, first_line):
     ws.write("mycc", '#!/bin/sh\n[ -f n.h ] || echo "#define N 1" > n.h\nexec gcc "$@"\n', executable=True)
-    ws.write("a.c", '#include "n.h"\nint main(void) { return N; }\n')
+    ws.write("a.c", first_line + "\nint main(void) { return N; }\n")
     cc(ws, "./mycc", "a.c", "-o", "program")
     ws.write("n.h", "#define N 2\n")
     cc(ws, "./mycc", "a.c", "-o", "program")
     ws.run("./program", status=2)
+    assert (ws.dir / "n.h").read_text() == "#define N 2\n"
 
 
 def test_the_clock_is_never_replayed(ws):

@@ -84,7 +84,8 @@ Change first_change_of_links(const Footprint& footprint, const Disk& disk) {
     if (disk.link_text(path) != text) return moved(path);
   }
   for (const auto& [path, resolution] : footprint.real_paths) {
-    if (disk.resolution(path, disk.files.real_path(disk.roots.absolute(path), disk.age)) != resolution)
+    const std::string real = disk.files.real_path(disk.roots.absolute(path), disk.age);
+    if ((resolution.empty() ? disk.resolution(path, real) : disk.real_roots().abstract(real)) != resolution)
       return moved(path);
   }
   for (const auto& [name, matches] : footprint.programs) {
@@ -114,10 +115,7 @@ std::string Disk::link_text(const Path& path) const {
 
 std::string Disk::resolution(const Path& path, const std::string& real) const {
   const std::string unchanged = real_roots().absolute(path);
-  // After "..", the real path may lie outside the root, and GCC goes on to open that.
-  const bool follows_its_root =
-      real == unchanged || (!contains(path.name, "..") && real == normal_path(unchanged));
-  return follows_its_root ? "" : real_roots().abstract(real);
+  return real == unchanged || real == normal_path(unchanged) ? "" : real_roots().abstract(real);
 }
 
 Digest Disk::listing(const Path& folder, const std::vector<std::string>& own_names) const {

@@ -101,8 +101,7 @@ class Disk {
 
   /// Empty for what is no link.
   std::string link_text(const Path& path) const;
-  /// A real path in a form that follows the roots. It is empty if no link or ".." lies between `path` and its
-  /// root.
+  /// A real path in a form that follows the roots. It is empty if no link lies between `path` and its root.
   std::string resolution(const Path& path, const std::string& real) const;
   Digest listing(const Path& folder, const std::vector<std::string>& own_names) const;
   /// The folder that holds a program or the link to it, without links and in a form that follows the roots.

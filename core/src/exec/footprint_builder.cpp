@@ -53,6 +53,9 @@ FootprintBuilder::FootprintBuilder(RunContext& context, const Step& step, const 
       above_program_(join_path(parent_of(program_), "..")) {
   for (const std::string& folder : path_folders(context.environment))
     path_folders_.insert(normal_path(folder.empty() ? "." : folder));
+  for (const Observation& seen : run.record.observations) {
+    if (seen.event.kind == kWatchRead) paths_read_.insert(seen.path);
+  }
   for (const Observation& seen : run.record.observations) observe(seen);
   if (run.prepared) merge(*run.prepared);
 }
@@ -106,7 +109,7 @@ void FootprintBuilder::observe(const Observation& seen) {
     } else if (event.kind == kWatchReadLink) {
       note(links_, path, disk_.roots.abstract(seen.value));
     } else if (event.kind == kWatchResolved) {
-      note(real_paths_, path, disk_.resolution(path, seen.value));
+      add_resolution(path, seen.value);
     } else if (event.kind == kWatchListed) {
       add_listing(path, seen.seeks_modules);
     } else if (event.kind == kWatchTested || !is_file) {
@@ -114,8 +117,7 @@ void FootprintBuilder::observe(const Observation& seen) {
     } else {
       // A tool that asks for a file's times may stand in for reading it, as Python does for a module.
       add_file(path, &event);
-      if (event.kind == kWatchRan)
-        note(real_paths_, path, disk_.resolution(path, real_path(disk_.roots.absolute(path))));
+      if (event.kind == kWatchRan) add_resolution(path, real_path(disk_.roots.absolute(path)));
       if (event.kind == kWatchRead && starts_with(seen.path, "/") && path.root != Root::none)
         seen_roots_.insert(path.root);
     }
@@ -135,6 +137,17 @@ void FootprintBuilder::add_file(const Path& path, const WatchEvent* seen) {
   if (seen == nullptr || seen->kind != kWatchExamined)
     throw Uncacheable{"kiln cannot read " + disk_.roots.spell(path)};
   note(probes_, path, now.kind);
+}
+
+/// GCC goes on to open a system header by its real path, which after ".." or "//" may lie in another root.
+void FootprintBuilder::add_resolution(const Path& path, const std::string& real) {
+  const auto below = paths_read_.lower_bound(real + "/");
+  const bool is_used =
+      paths_read_.count(real) != 0 || (below != paths_read_.end() && is_within(*below, real));
+  const std::string placed = disk_.real_roots().abstract(real);
+  const bool leaves_its_root =
+      real != disk_.real_roots().absolute(path) && (path.root != Root::none || placed != real);
+  note(real_paths_, path, is_used && leaves_its_root ? placed : disk_.resolution(path, real));
 }
 
 void FootprintBuilder::add_unseen_file(const std::string& spelled) {
@@ -214,7 +227,7 @@ void FootprintBuilder::merge(const Footprint& prepared) {
   for (const Path& place : prepared.seen_places) seen_roots_.insert(place.root);
 }
 
-/// Whether the command, or a text that the tool read, spells out `folder`.
+/// Whether the command, its script, or a text that the tool read, spells out `folder`.
 bool FootprintBuilder::is_written_out(const std::string& folder) {
   bool names_target = false;  // A depfile's target is no path to the tool.
   for (const Arg& arg : step_.job()->args) {
@@ -222,10 +235,24 @@ bool FootprintBuilder::is_written_out(const std::string& folder) {
         kiln::search(arg.text, folder, size_of_mapped_prefix(arg.text)) != npos)
       return true;
   }
-  return std::any_of(looked_at_.begin(), looked_at_.end(), [&](const auto& file) {
-    return mentions_.get(encode(file.second.digest) + folder,
-                         [&] { return is_text_that_holds(disk_.roots.absolute(file.first), folder); });
-  });
+  const auto mentions_it = [&](const Path& file, const FileState& state) {
+    return mentions_.get(encode(state.digest) + folder,
+                         [&] { return is_text_that_holds(disk_.roots.absolute(file), folder); });
+  };
+  const Path& program = step_.job()->program;
+  return mentions_it(program, disk_.look(program)) ||
+         std::any_of(looked_at_.begin(), looked_at_.end(),
+                     [&](const auto& file) { return mentions_it(file.first, file.second); });
+}
+
+/// A script may find such a file from its own place, as with "$(dirname $0)/../..".
+bool FootprintBuilder::script_read_beside_its_toolkit() const {
+  if (step_.job()->program.root != Root::toolkit || magic_of(program_) == "\177ELF") return false;
+  const std::string_view above = parent_of(disk_.real_roots()[Root::toolkit]);
+  const std::string_view outer = parent_of(above).size() > 1 ? parent_of(above) : above;
+  return outer.size() > 1 && std::any_of(files_.begin(), files_.end(), [&](const auto& file) {
+           return file.first.root == Root::none && is_within(file.first.name, outer);
+         });
 }
 
 std::vector<Path> FootprintBuilder::twins_among(const std::vector<Footprint::File>& files) const {
@@ -256,6 +283,7 @@ Footprint FootprintBuilder::finish() {
   for (const Root root : placer_.roots_reached()) {
     if (is_written_out(disk_.roots[root]) || is_written_out(real[root])) fixed_roots_.insert(root);
   }
+  if (script_read_beside_its_toolkit()) fixed_roots_.insert(Root::toolkit);
   for (const Root root : fixed_roots_) footprint.fixed_places.push_back({root, real[root]});
   for (const Root root : Roots::kMovable) {
     if (root == Root::work || real[root].empty()) continue;

@@ -34,6 +34,7 @@ class FootprintBuilder {
   void observe(const Observation& seen);
   void observe_work_file(const Observation& seen, const Path& path) const;
   void add_file(const Path& path, const WatchEvent* seen);
+  void add_resolution(const Path& path, const std::string& real);
   void add_probe(const Path& path, const WatchEvent& seen);
   void add_absence(Path path);
   void add_listing(const Path& path, bool only_modules);
@@ -43,6 +44,7 @@ class FootprintBuilder {
   [[noreturn]] void throw_changed(const Path& path) const;
   FileKind kind_now(const Path& path);
   bool is_written_out(const std::string& folder);
+  bool script_read_beside_its_toolkit() const;
   std::vector<Path> twins_among(const std::vector<Footprint::File>& files) const;
 
   const Step& step_;
@@ -63,6 +65,7 @@ class FootprintBuilder {
   std::set<std::string> programs_;
   bool resolved_program_ = false;
   bool looked_above_program_ = false;
+  std::set<std::string_view> paths_read_;  ///< As they were spelt.
   std::set<Root> fixed_roots_;
   std::set<Root> seen_roots_;
 };

@@ -17,16 +17,18 @@ bool is_within_any(const std::string& path, const std::vector<std::string>& fold
 
 PathPlacer::PathPlacer(const Step& step, const Disk& disk) : step_(step), disk_(disk) {
   const Job& job = *step.job();
+  const auto is_outer = [&](const std::string& folder) {
+    return holds_the_project(folder) || is_within(disk.roots[Root::toolkit], folder);
+  };
   for (const Arg& arg : job.args) {
     if (arg.kind == Arg::Kind::literal || arg.is_output()) continue;
     const std::string path = disk.roots.absolute(arg.path);
     const std::string folder(arg.kind == Arg::Kind::search_folder ? path : parent_of(path));
-    if (arg.path.root == Root::none)
-      (holds_the_project(folder) ? outer_folders_ : fixed_folders_).push_back(folder);
+    if (arg.path.root == Root::none) (is_outer(folder) ? outer_folders_ : fixed_folders_).push_back(folder);
     if (arg.path.root == Root::checkout) checkout_folders_.push_back(folder);
   }
   for (std::string& folder : search_folders_in(disk.environment)) {
-    if (disk.roots.locate(folder).root == Root::none && holds_the_project(folder))
+    if (disk.roots.locate(folder).root == Root::none && is_outer(folder))
       outer_folders_.push_back(std::move(folder));
   }
   if (job.program.root != Root::none) return;
@@ -68,8 +70,7 @@ std::vector<Path> PathPlacer::place(const std::string& spelled) {
     paths.push_back(below_a_root(absolute, false));
   }
   for (const Path& path : paths) reached_.insert(path.root);
-  if (innermost.root != Root::toolkit && is_within_any(absolute, outer_folders_))
-    paths.push_back({Root::none, absolute});
+  if (is_within_any(absolute, outer_folders_)) paths.push_back({Root::none, absolute});
   return paths;
 }
 

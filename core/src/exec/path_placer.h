@@ -30,8 +30,8 @@ class PathPlacer {
 
   const Step& step_;
   const Disk& disk_;
-  std::vector<std::string> fixed_folders_;  ///< The command names them by paths that do not move.
-  std::vector<std::string> outer_folders_;  ///< The same, but they hold the project, whose own paths do move.
+  std::vector<std::string> fixed_folders_;     ///< The command names them by paths that do not move.
+  std::vector<std::string> outer_folders_;     ///< The same, but they hold a root, whose own paths do move.
   std::vector<std::string> checkout_folders_;  ///< It names them below the checkout.
   std::set<Root> reached_;
 };

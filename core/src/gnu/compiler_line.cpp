@@ -33,7 +33,7 @@ bool only_debug_information_hides_paths(const Args& args) {
 
 std::vector<std::string> search_folders_in(const Environment& environment) {
   std::vector<std::string> folders;
-  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"}) {
     for (const std::string_view folder : split(environment[name], ":")) {
       if (starts_with(folder, "/")) folders.emplace_back(folder);
     }

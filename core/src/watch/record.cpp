@@ -158,22 +158,25 @@ class OwnFiles {
   std::unordered_set<std::string> folders_;
 };
 
+/// A compiler also looks for its own outputs, but only in order to replace them. So a file counts if a script
+/// sought it, or if it is then read by another process than its maker and is no intermediate file.
 std::set<std::string> find_made_if_missing(const std::vector<Observation>& events, const OwnFiles& own,
                                            const std::set<std::string>& left_behind) {
+  std::set<std::uint32_t> scripts;
   std::set<std::string> missed;
   std::map<std::string, std::uint32_t> makers;
   std::set<std::string> found;
   for (const auto& [event, path, value, seeks_modules] : events) {
-    if (left_behind.empty()) break;
     const std::string file = own.place_of(path);
-    // A compiler looks at its own intermediate files only in order to replace them.
-    const bool is_intermediate =
-        contains(" .i .ii .bc .s .o .dwo ", " " + std::string(extension_of(file)) + " ");
-    if (left_behind.count(file) == 0 || is_intermediate) continue;
-    if (event.kind == kWatchMissed) missed.insert(file);
+    if (event.kind == kWatchStarted)
+      starts_with(magic_of(file), "#!") ? void(scripts.insert(event.process))
+                                        : void(scripts.erase(event.process));
+    if (left_behind.count(file) == 0) continue;
+    if (event.kind == kWatchMissed) (scripts.count(event.process) != 0 ? found : missed).insert(file);
     if (event.kind == kWatchCreated && missed.count(file) != 0) makers[file] = event.process;
     const auto maker = makers.find(file);
-    if (event.kind == kWatchRead && maker != makers.end() && maker->second != event.process)
+    if (event.kind == kWatchRead && maker != makers.end() && maker->second != event.process &&
+        !contains(" .i .ii .bc .s .o .dwo ", " " + std::string(extension_of(file)) + " "))
       found.insert(file);
   }
   return found;
@@ -196,7 +199,8 @@ ToolRecord read_record(std::string_view bytes, const WatchedJob& job) {
   forget_opens_for_unlinking(*events);
 
   const OwnFiles own(job, *events, record);
-  record.made_if_missing = find_made_if_missing(*events, own, record.left_behind);
+  if (!record.left_behind.empty())
+    record.made_if_missing = find_made_if_missing(*events, own, record.left_behind);
   std::unordered_set<std::string> inputs;
   for (const std::string& input : job.inputs) inputs.insert(own.absolute(input));
   std::unordered_set<std::uint32_t> readers;

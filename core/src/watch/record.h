@@ -26,7 +26,7 @@ struct ToolRecord {
   std::set<std::string> left_behind;
   std::set<std::string> removed;  ///< Files that were there before it.
   std::set<std::string> appended;
-  /// Of `left_behind`, those that it sought in vain, then made, and then read in another process.
+  /// Of `left_behind`, those that it may have made only because they were missing.
   std::set<std::string> made_if_missing;
   /// A process that had read an input, or a copy, turned a time into a date, as for __DATE__.
   bool read_calendar = false;
