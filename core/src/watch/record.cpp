@@ -162,17 +162,15 @@ class OwnFiles {
 /// sought it, or if it is then read by another process than its maker and is no intermediate file.
 std::set<std::string> find_made_if_missing(const std::vector<Observation>& events, const OwnFiles& own,
                                            const std::set<std::string>& left_behind) {
-  std::set<std::uint32_t> scripts;
+  std::map<std::uint32_t, bool> is_script;
   std::set<std::string> missed;
   std::map<std::string, std::uint32_t> makers;
   std::set<std::string> found;
   for (const auto& [event, path, value, seeks_modules] : events) {
     const std::string file = own.place_of(path);
-    if (event.kind == kWatchStarted)
-      starts_with(magic_of(file), "#!") ? void(scripts.insert(event.process))
-                                        : void(scripts.erase(event.process));
+    if (event.kind == kWatchStarted) is_script[event.process] = starts_with(magic_of(file), "#!");
     if (left_behind.count(file) == 0) continue;
-    if (event.kind == kWatchMissed) (scripts.count(event.process) != 0 ? found : missed).insert(file);
+    if (event.kind == kWatchMissed) (is_script[event.process] ? found : missed).insert(file);
     if (event.kind == kWatchCreated && missed.count(file) != 0) makers[file] = event.process;
     const auto maker = makers.find(file);
     if (event.kind == kWatchRead && maker != makers.end() && maker->second != event.process &&
