@@ -18,6 +18,9 @@ struct ForkState {
   bool guards_are_held = false;
   std::mutex mutex;  ///< Guards the rest.
   std::list<std::function<void()>> actions;
+  /// Made before the fork. Under ThreadSanitizer, an allocation in the child can wait for ever for a lock
+  /// that another thread held.
+  std::unique_ptr<ForkState> for_child;
 };
 
 ForkState* start_watching_forks();
@@ -31,6 +34,7 @@ void before_fork() {
       fork_state->guards.try_lock_until(std::chrono::system_clock::now() + std::chrono::seconds(5));
   fork_state->mutex.lock();
   fork_state->guards_are_held = is_held;
+  if (!fork_state->for_child) fork_state->for_child = std::make_unique<ForkState>();
 }
 
 void after_fork_in_parent() {
@@ -39,7 +43,7 @@ void after_fork_in_parent() {
 }
 
 void after_fork_in_child() {
-  const ForkState* inherited = std::exchange(fork_state, new ForkState);
+  const ForkState* inherited = std::exchange(fork_state, fork_state->for_child.release());
   ++fork_depth;
   for (const std::function<void()>& action : inherited->actions) action();
 }
