@@ -29,10 +29,10 @@ BuildGraph graph_of(const ExportedBuild& exported, const std::string& output_dir
                     const std::vector<std::string>& request, const std::string& export_option,
                     const std::string& file);
 
-/// Both throw Error for a path or an argument that the format cannot hold.
 /// Throws a configuration Error if `file` holds anything but an earlier export.
 void check_is_no_other_build_file(const std::string& file);
 
+/// Both throw Error for a path or an argument that the format cannot hold.
 std::string to_ninja(const BuildGraph& graph);
 std::string to_makefile(const BuildGraph& graph);
 
